@@ -1,0 +1,222 @@
+"""The pipeline: parse the answer, index the evidence, run the checks, report."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+from grounding_core import leniency
+from grounding_core.checks import builtin_checks
+from grounding_core.checks.base import Check, Context
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.sources import SourceLike, as_sources
+from grounding_core.evidence.workspace import Workspace
+from grounding_core.model import Claim, Source, Status
+from grounding_core.report import HARD_STATUSES, Reason, Report, Skipped
+from grounding_core.text.answer import Answer
+from grounding_core.text.content import answer_text
+from grounding_core.text.nearest import nearest
+from grounding_core.turn import Turn
+
+logger = logging.getLogger("grounding")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checker:
+    """The settings of a check. Immutable, thread-safe and picklable.
+
+    Attributes:
+        only: Names of the only built-in checks to run; None for all.
+        disable: Names of built-in checks to leave out.
+        extra_checks: Checks of your own.
+        allow: Texts, or patterns for whole texts, that are never flagged.
+        known_commands: Commands, such as "/help", that exist although no source lists them.
+        threshold: From 0 to 1, the score above which a sentence is unverified. Higher flags
+            less. None takes the fitted default.
+        block_on: The statuses and codes that make a report fail.
+        max_answer_chars: A longer answer is unchecked.
+        max_evidence_chars: With more evidence than this, the answer is unchecked.
+    """
+
+    only: Collection[str] | None = None
+    disable: Collection[str] = ()
+    extra_checks: Sequence[Check[Any]] = ()
+    allow: Sequence[leniency.Allowed] = ()
+    known_commands: Collection[str] = ()
+    threshold: float | None = None
+    block_on: Collection[str] = HARD_STATUSES
+    max_answer_chars: int = 2**20
+    max_evidence_chars: int = 50 * 2**20
+
+    def __post_init__(self) -> None:
+        for name in ("only", "disable", "extra_checks", "allow", "known_commands", "block_on"):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _as_tuple(given))
+        for extra in self.extra_checks:
+            if not isinstance(extra, Check) or not hasattr(extra, "name"):
+                raise TypeError(
+                    f"extra_checks holds {extra!r}; pass an instance of a Check subclass that "
+                    "sets `name`"
+                )
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise ValueError(f"threshold is {self.threshold}; pass a number from 0 to 1")
+        if self.only or self.disable:
+            names = [check.name for check in builtin_checks()]
+            _require_known("check", [*(self.only or ()), *self.disable], names)
+        if not set(self.block_on) <= set(HARD_STATUSES):
+            self._validate_block_on()
+
+    def _validate_block_on(self) -> None:
+        if all(extra.codes for extra in self.extra_checks):  # else their codes are not known
+            checks = (*builtin_checks(), *self.extra_checks)
+            codes = [code for check in checks for code in check.codes]
+            statuses = [status.value for status in Status if status is not Status.SUPPORTED]
+            _require_known("status or code", self.block_on, [*statuses, *codes, *leniency.CODES])
+
+    @property
+    def checks(self) -> list[Check[Any]]:
+        """The checks that are on, in the order in which they run."""
+        enabled = [check for check in builtin_checks() if self._is_on(check.name)]
+        return sorted([*enabled, *self.extra_checks], key=lambda check: check.phase)
+
+    def _is_on(self, name: str) -> bool:
+        return name not in self.disable and (self.only is None or name in self.only)
+
+    def check(
+        self,
+        answer: object,
+        sources: Iterable[SourceLike] | SourceLike | None,
+        question: str | None = None,
+        history: Iterable[str] = (),
+        workspace: Workspace | None = None,
+    ) -> Report:
+        """Check an answer against its sources. See `grounding_core.check`."""
+        if question is not None and not isinstance(question, str):
+            raise TypeError(f"question is a {type(question).__name__}; pass its text")
+        messages = _as_tuple(history)
+        if not all(isinstance(message, str) for message in messages):
+            raise TypeError("history must hold the user's earlier messages as strings")
+        if isinstance(answer, bytes):
+            raise TypeError("answer is bytes; decode it to a str first")
+        try:
+            given = None if sources is None else as_sources(sources)
+            turn = Turn("" if answer is None else answer_text(answer), given, question, messages)
+        except RecursionError:
+            detail = "a record is nested too deeply to read, or contains itself; flatten it"
+            text = answer if isinstance(answer, str) else ""
+            turn = Turn(text, (), question, failure=Reason.TOO_LARGE, detail=detail)
+        if answer is None:
+            detail = "the answer is None; pass the model's text"
+            turn = replace(turn, failure=Reason.INCOMPLETE_ANSWER, detail=detail)
+        return self.check_turn(turn, workspace)
+
+    def check_turn(self, turn: Turn, workspace: Workspace | None = None) -> Report:
+        """Check what an adapter captured. A fault in a check gives an unchecked report."""
+        if workspace is not None and not isinstance(workspace, Workspace):
+            raise TypeError(f"workspace is {workspace!r}; pass Workspace(path)")
+        report = Report(
+            answer=turn.answer,
+            question=turn.question,
+            sources=as_sources(turn.sources or ()),
+            failure=turn.failure,
+            detail=turn.detail,
+            block_on=tuple(map(str, self.block_on)),
+            run=turn.run,
+        )
+        if turn.failure or not turn.answer.strip():
+            return report
+        if obstacle := self._obstacle(turn, report.sources):
+            return _unchecked(report, *obstacle)
+        try:
+            context = Context(
+                answer=Answer(turn.answer),
+                evidence=EvidenceIndex(
+                    report.sources,
+                    question=turn.question,
+                    history=turn.history,
+                    numbering_known=turn.numbering_known,
+                ),
+                question=turn.question,
+                workspace=workspace,
+                known_commands=frozenset(self.known_commands),
+                threshold=self.threshold,
+            )
+        except Exception as error:
+            return _crashed(report, "reading the answer and its sources", error)
+        return self._run_checks(context, report)
+
+    def _obstacle(self, turn: Turn, sources: Sequence[Source]) -> tuple[Reason, str] | None:
+        if turn.sources is None:
+            return Reason.NO_EVIDENCE_CAPTURED, turn.detail or (
+                "no sources were given; pass them, or an empty list if retrieval found nothing"
+            )
+        typed = [turn.question or "", *turn.history]
+        evidence_chars = sum(len(source.text) for source in sources) + sum(map(len, typed))
+        for what, size, setting in (
+            ("answer", len(turn.answer), "max_answer_chars"),
+            ("evidence", evidence_chars, "max_evidence_chars"),
+        ):
+            if size > (limit := getattr(self, setting)):
+                return Reason.TOO_LARGE, (
+                    f"the {what} has {size:,} characters and the limit is {limit:,}; "
+                    f"raise it with Checker({setting}=...)"
+                )
+        if sources and not any(source.readable or source.text.strip() for source in sources):
+            return Reason.UNREADABLE_EVIDENCE, "no source has text; pass their text or captions"
+        return None
+
+    def _run_checks(self, context: Context, report: Report) -> Report:
+        claims: list[Claim] = []
+        language = context.answer.language
+        skipped = [
+            Skipped(check=check.name, reason="switched off")
+            for check in builtin_checks()
+            if not self._is_on(check.name)
+        ]
+        for _, checks in groupby(self.checks, key=lambda check: check.phase):
+            context = replace(context, claims=tuple(claims))
+            for check in checks:
+                if check.languages is not None and language not in check.languages:
+                    reason = f"reads only {', '.join(sorted(check.languages))}, not {language}"
+                    skipped.append(Skipped(check=check.name, reason=reason))
+                    continue
+                try:
+                    claims += self._run_check(check, context)
+                except Exception as error:
+                    report = _crashed(report, f"the {check.name} check", error)
+        return report.with_claims(claims).model_copy(update={"skipped": tuple(skipped)})
+
+    def _run_check(self, check: Check[Any], context: Context) -> list[Claim]:
+        found = list(check.find(context.answer))
+        claims = []
+        for claim in check.judge(found, context) if found else ():
+            if context.answer.text[claim.start : claim.end] != claim.text:
+                raise ValueError(f"a claim's text is not answer[{claim.start}:{claim.end}]")
+            if reported := leniency.apply_leniency(claim, context, self.allow):
+                claims.append(reported)
+        return claims
+
+
+def _as_tuple(given: object) -> tuple[Any, ...]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return (given,)
+    return tuple(sorted(given, key=str) if isinstance(given, set | frozenset) else given)
+
+
+def _require_known(what: str, given: Iterable[str], known: Sequence[str]) -> None:
+    for name in given:
+        if name not in known:
+            options = nearest(str(name), known, cutoff=60) or sorted(known)
+            raise ValueError(f"there is no {what} {name!r}; try: {', '.join(options)}")
+
+
+def _unchecked(report: Report, reason: Reason, detail: str) -> Report:
+    return report.model_copy(update={"failure": reason, "detail": detail})
+
+
+def _crashed(report: Report, step: str, error: Exception) -> Report:
+    logger.error("%s failed", step, exc_info=error)
+    return _unchecked(report, Reason.ERROR, f"{step} raised {type(error).__name__}: {error}")

@@ -1,0 +1,114 @@
+"""What a check is, and what it is handed."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import ClassVar, Generic, TypeVar
+
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.workspace import Workspace
+from grounding_core.model import Claim, Evidence, Stage, Status
+from grounding_core.text.answer import Answer
+from grounding_core.text.spans import Located, SpanSet
+
+Found = TypeVar("Found", bound=Located)
+
+STATEMENT_KIND = "statement"
+
+
+class Phase(IntEnum):
+    """When a check runs. It is handed the claims of all earlier phases."""
+
+    ADDRESS = 10  # URLs, tool citations
+    LOCATION = 20  # paths, lines, commands
+    NAME = 30  # symbols, keys, identifiers, dates
+    VALUE = 40  # numbers, quotes, proper names
+    STATEMENT = 50  # polarity, record fields, refusals
+    ATTRIBUTION = 60  # citations, bluffs
+    SUPPORT = 70  # whole sentences
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that a check may look at.
+
+    Attributes:
+        claims: What the earlier phases found.
+        known_commands: Commands that exist although no source lists them.
+        threshold: The score above which a sentence is unverified; None for the fitted one.
+    """
+
+    answer: Answer
+    evidence: EvidenceIndex
+    question: str | None = None
+    workspace: Workspace | None = None
+    claims: Sequence[Claim] = ()
+    known_commands: frozenset[str] = frozenset()
+    threshold: float | None = None
+
+    def claimed(self, span: Located) -> bool:
+        """Whether an earlier phase already took part of a span for a specific of its own."""
+        return self._claimed.overlaps(span.start, span.end)
+
+    @cached_property
+    def _claimed(self) -> SpanSet:
+        return SpanSet(self.claims)
+
+
+class Check(ABC, Generic[Found]):
+    """One kind of claim: `find` reads the answer, and `judge` looks each find up.
+
+    Attributes:
+        name: The `kind` of the check's claims, and its name in `Checker(disable=...)`.
+        codes: Each code that the check gives, with its meaning.
+        languages: The only languages that the check applies to; None for all.
+        whole_sentences: Whether `find` yields sentences, not the specifics within them.
+    """
+
+    name: ClassVar[str]
+    codes: ClassVar[Mapping[str, str]] = {}
+    phase: ClassVar[Phase] = Phase.VALUE
+    stage: ClassVar[Stage] = Stage.RULE
+    languages: ClassVar[frozenset[str] | None] = None
+    whole_sentences: ClassVar[bool] = False
+
+    @abstractmethod
+    def find(self, answer: Answer) -> Iterable[Found]:
+        """The candidates in an answer: any objects with `start` and `end`."""
+
+    @abstractmethod
+    def judge(self, found: Sequence[Found], context: Context) -> Iterable[Claim]:
+        """The claims among the candidates. Not called when there are none."""
+
+    def claim(
+        self,
+        context: Context,
+        span: Located,
+        status: Status,
+        code: str,
+        message: str,
+        *,
+        evidence: Iterable[Evidence] = (),
+        suggestions: Iterable[str] = (),
+        derivation: str | None = None,
+        score: float | None = None,
+    ) -> Claim:
+        """A claim of this check's kind about a span of the answer."""
+        return Claim(
+            kind=self.name,
+            text=context.answer.text[span.start : span.end],
+            start=span.start,
+            end=span.end,
+            status=status,
+            code=code,
+            message=message,
+            evidence=tuple(evidence),
+            suggestions=tuple(suggestions),
+            stage=self.stage,
+            derivation=derivation,
+            score=score,
+        )

@@ -1,0 +1,1 @@
+"""The evidence, indexed once and shared by every check."""

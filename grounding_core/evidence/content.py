@@ -1,0 +1,124 @@
+"""What is read from one source, kept between checks so that an agent's turns share it."""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from functools import cached_property
+
+from grounding_core.model import Role, Source
+from grounding_core.text.sentences import Sentence, split_sentences
+from grounding_core.text.views import Viewable
+from grounding_core.text.words import fold
+
+_PATH_KEYS = ("file_path", "filepath", "path", "source", "file_name", "filename")
+_SHORTEST_ECHO = 3
+
+CACHE_BYTES = 256_000_000
+# An upper estimate of what all the views of a text take.
+_BYTES_PER_CHARACTER = 200
+_BYTES_PER_SOURCE = 8_000
+
+
+class Content(Viewable):
+    """A source's text and what checks have read from it. It does not know its position.
+
+    Attributes:
+        source: The source as given.
+        text: Its text, blank where a failed tool call only echoes the model's arguments.
+        path: The file that it comes from, by its own field or its metadata.
+    """
+
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self.source = source
+        self.text = _without_echoes(source)
+        self.path = _path_of(source)
+
+    @cached_property
+    def folded(self) -> str:
+        """The text in lower case with plain typography, at the same offsets."""
+        return fold(self.text)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        """The text's sentences."""
+        return split_sentences(self.text, self.folded)
+
+    @cached_property
+    def sentences_by_term(self) -> dict[str, list[Sentence]]:
+        """For each content stem, the sentences that hold it."""
+        holding: dict[str, list[Sentence]] = {}
+        for sentence in self.sentences:
+            for term in sentence.terms:
+                if term in holding:
+                    holding[term].append(sentence)
+                else:
+                    holding[term] = [sentence]
+        return holding
+
+
+def _path_of(source: Source) -> str | None:
+    named = (source.path, *map(source.metadata.get, _PATH_KEYS))
+    return next((at for at in named if at and isinstance(at, str) and "://" not in at), None)
+
+
+def _without_echoes(source: Source) -> str:
+    text = source.text
+    if source.tool_call and not source.tool_call.succeeded:
+        for argument in _argument_values(source.tool_call.arguments):
+            if len(argument) >= _SHORTEST_ECHO:
+                text = text.replace(argument, " " * len(argument))
+    return text
+
+
+def _argument_values(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _argument_values(item)
+    else:
+        yield str(value)
+
+
+_Key = tuple[str, str | None, int | None, Role, bool, str]
+
+
+class ContentCache:
+    """The most recently used contents, within a budget of bytes."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._bytes = 0
+        self._entries: OrderedDict[_Key, Content] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def read(self, source: Source) -> Content:
+        """The source's content, shared with any equal source seen lately."""
+        # The id and label say where a source stands in one turn, so they are no part of this.
+        extras = repr((source.tool_call, source.metadata))
+        key = source.text, source.path, source.start_line, source.role, source.whole_file, extras
+        if _estimated_bytes(key) > self._max_bytes:
+            return Content(source)
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+                return self._entries[key]
+            content = self._entries[key] = Content(source)
+            self._bytes += _estimated_bytes(key)
+            while self._bytes > self._max_bytes:
+                self._bytes -= _estimated_bytes(self._entries.popitem(last=False)[0])
+            return content
+
+    def clear(self) -> None:
+        """Forget every source."""
+        with self._lock:
+            self._entries.clear()
+            self._bytes = 0
+
+
+def _estimated_bytes(key: _Key) -> int:
+    return _BYTES_PER_SOURCE + (len(key[0]) + len(key[-1])) * _BYTES_PER_CHARACTER
+
+
+CONTENT_CACHE = ContentCache(CACHE_BYTES)

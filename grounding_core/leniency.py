@@ -1,0 +1,69 @@
+"""The grounds, common to all checks, on which a flag is softened or dropped."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from grounding_core.checks.base import Context
+from grounding_core.model import Claim, Status
+from grounding_core.report import MARKED_UNVERIFIED_CODE
+from grounding_core.text.nearest import excerpt
+from grounding_core.text.stance import Stance
+from grounding_core.text.words import fold
+
+CODES = {
+    "allowed": "The text is on the allow list.",
+    MARKED_UNVERIFIED_CODE: "The answer itself marks the claim unverified. It never blocks.",
+    "guess": "A hard flag, softened because the answer offers the claim as a guess.",
+    "example": "A hard flag, softened because the answer offers the claim as an example.",
+    "from_earlier_answer": "A missing value that repeats an earlier answer, whose sources may "
+    "be gone.",
+    "evidence_unreadable": "A missing value that may be in evidence that could not be read.",
+}
+
+Allowed = str | re.Pattern[str]
+
+
+def apply_leniency(claim: Claim, context: Context, allow: Sequence[Allowed]) -> Claim | None:
+    """The claim as it should be reported; None when the answer does not assert it at all."""
+    if claim.status is Status.SUPPORTED:
+        return claim
+    if any(_matches(entry, claim.text) for entry in allow):
+        message = f"{excerpt(claim.text)} is on the allow list."
+        update = {"status": Status.SUPPORTED, "code": "allowed", "message": message, "score": None}
+        return claim.model_copy(update=update)
+    stance = context.answer.stance_at(claim.start)
+    missing = claim.status is Status.FABRICATED
+    if stance is Stance.QUESTION or (stance is Stance.ABSENCE and missing):
+        return None
+    if stance is Stance.MARKED_UNVERIFIED:
+        return _softened(claim, MARKED_UNVERIFIED_CODE, "the answer marks it unverified")
+    if not claim.status.hard:
+        return claim
+    if stance is Stance.GUESS:
+        return _softened(claim, "guess", "offered as a guess")
+    if stance is Stance.EXAMPLE:
+        return _softened(claim, "example", "offered as an example")
+    if missing and _said_earlier(claim.text, context):
+        return _softened(claim, "from_earlier_answer", "it repeats an earlier answer")
+    if missing and not context.evidence.readable:
+        return _softened(claim, "evidence_unreadable", "part of the evidence could not be read")
+    return claim
+
+
+def _matches(entry: Allowed, text: str) -> bool:
+    return fold(entry) == fold(text) if isinstance(entry, str) else bool(entry.fullmatch(text))
+
+
+def _said_earlier(text: str, context: Context) -> bool:
+    earlier = context.evidence.earlier_answers
+    if not earlier:
+        return False
+    whole = re.compile(rf"(?<![0-9a-z]){re.escape(fold(text))}(?![0-9a-z])")
+    return any(whole.search(answer.content.folded) for answer in earlier)
+
+
+def _softened(claim: Claim, code: str, why: str) -> Claim:
+    message = f"{claim.message.removesuffix('.')} ({why})."
+    return claim.model_copy(update={"status": Status.UNVERIFIED, "code": code, "message": message})

@@ -1,0 +1,227 @@
+"""The result of a check, and the errors that carry it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Self
+
+from pydantic import Field, computed_field, model_validator
+
+from grounding_core.model import Claim, Frozen, JsonObject, Review, Source, Status
+from grounding_core.risk import estimate_risk
+
+SCHEMA_VERSION = 1
+HARD_STATUSES = (Status.FABRICATED.value, Status.CONTRADICTED.value)
+REFUSAL_KIND = "refusal"
+MARKED_UNVERIFIED_CODE = "marked_unverified"
+FEEDBACK_OPENING = "Your previous answer made claims that the sources do not support:"
+_LISTED_CLAIMS = 20
+
+
+class Verdict(StrEnum):
+    """The result for a whole answer."""
+
+    UNCHECKED = "unchecked"
+    UNGROUNDED = "ungrounded"
+    CONTESTED = "contested"
+    ABSTAINED = "abstained"
+    GROUNDED = "grounded"
+
+
+class Reason(StrEnum):
+    """Why an answer is unchecked."""
+
+    NO_EVIDENCE_CAPTURED = "no_evidence_captured"
+    UNREADABLE_EVIDENCE = "unreadable_evidence"
+    TOO_LARGE = "too_large"
+    INCOMPLETE_ANSWER = "incomplete_answer"
+    ERROR = "error"
+    NOTHING_TO_CHECK = "nothing_to_check"
+
+
+class EvidenceOrigin(StrEnum):
+    """Where an adapter found the evidence."""
+
+    RETRIEVER = "retriever"
+    TOOL = "tool"
+    PROMPT = "prompt"
+    EARLIER_TURN = "earlier_turn"
+    CALLER = "caller"
+
+
+class RunInfo(Frozen):
+    """The framework run that produced an answer."""
+
+    id: str | None = None
+    time: datetime | None = None
+    tags: tuple[str, ...] = ()
+    metadata: JsonObject = Field(default_factory=dict)
+    model: str | None = None
+    evidence_from: tuple[EvidenceOrigin, ...] = ()
+
+
+class Skipped(Frozen):
+    """A check that did not apply, and why."""
+
+    check: str
+    reason: str
+
+
+class Attempt(Frozen):
+    """One draft of an answer that was retried."""
+
+    answer: str
+    verdict: Verdict
+    flags: tuple[Claim, ...] = ()
+
+
+class Report(Frozen):
+    """An answer, its sources, and what was found about each claim.
+
+    `verdict`, `reason`, `risk`, `passed` and `flags` follow from the other fields, so they
+    cannot disagree with the claims.
+
+    Attributes:
+        failure: Set when the answer could not be checked; `detail` then names the cause.
+        block_on: The statuses and codes that make `passed` false.
+        attempts: After a retry, every draft in order, this answer last. Otherwise empty.
+    """
+
+    schema_version: int = SCHEMA_VERSION
+    answer: str
+    question: str | None = None
+    sources: tuple[Source, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    failure: Reason | None = None
+    detail: str | None = None
+    block_on: tuple[str, ...] = HARD_STATUSES
+    skipped: tuple[Skipped, ...] = ()
+    review: Review | None = None
+    attempts: tuple[Attempt, ...] = ()
+    run: RunInfo | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_saved(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        version = fields.get("schema_version", SCHEMA_VERSION)
+        if version != SCHEMA_VERSION:
+            raise ValueError(
+                f"this report has schema version {version}, and this release reads version "
+                f"{SCHEMA_VERSION}; upgrade grounding-middleware"
+            )
+        return {name: value for name, value in fields.items() if name not in _DERIVED_FIELDS}
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def flags(self) -> list[Claim]:
+        """The claims that are not supported."""
+        return [claim for claim in self.claims if claim.status is not Status.SUPPORTED]
+
+    @property
+    def blocking(self) -> list[Claim]:
+        """The flags that `block_on` names."""
+        return [
+            flag
+            for flag in self.flags
+            if (flag.status in self.block_on or flag.code in self.block_on)
+            and flag.code != MARKED_UNVERIFIED_CODE
+        ]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> Verdict:
+        """The result for the whole answer."""
+        if self.failure or not self.claims:
+            return Verdict.UNCHECKED
+        if flags := self.flags:
+            hard = any(flag.status.hard for flag in flags)
+            return Verdict.UNGROUNDED if hard else Verdict.CONTESTED
+        declines = any(claim.kind == REFUSAL_KIND for claim in self.claims)
+        return Verdict.ABSTAINED if declines else Verdict.GROUNDED
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def reason(self) -> Reason | None:
+        """Why the verdict is `unchecked`; None for any other verdict."""
+        return self.failure or (None if self.claims else Reason.NOTHING_TO_CHECK)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def risk(self) -> float:
+        """From 0 to 1, for ranking. An answer that could not be checked has risk 1."""
+        return 1.0 if self.failure else estimate_risk(self.claims)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        """Whether the answer could be checked and nothing blocks it."""
+        return self.failure is None and not self.blocking
+
+    def with_claims(self, claims: Iterable[Claim]) -> Self:
+        """A copy that holds these claims instead, in the order of the answer."""
+        ordered = sorted(claims, key=lambda claim: (claim.start, claim.end, claim.kind))
+        return self.model_copy(update={"claims": tuple(ordered)})
+
+    def feedback(self) -> str:
+        """A prompt that asks the model to correct its answer; empty when nothing is flagged."""
+        flags = self.blocking or self.flags
+        if not flags:
+            return ""
+        return (
+            f"{FEEDBACK_OPENING}\n{list_claims(flags)}\n"
+            "Answer again using only the sources. Correct or leave out each of these claims, "
+            "and say so if the sources do not hold the answer."
+        )
+
+    def summary(self) -> str:
+        """The verdict, and a line for the cause or for each flag."""
+        if self.reason:
+            cause = f": {self.detail}" if self.detail else ""
+            return f"{self.verdict} ({self.reason}){cause}"
+        flags = self.blocking or self.flags
+        return f"{self.verdict}\n{list_claims(flags)}" if flags else str(self.verdict)
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def __repr__(self) -> str:
+        # The default would print every source, and those are private.
+        return f"<Report {self.verdict}: {len(self.claims)} claims, {len(self.flags)} flagged>"
+
+
+_DERIVED_FIELDS = frozenset({"flags", "verdict", "reason", "risk", "passed"})
+
+
+def list_claims(claims: Sequence[Claim]) -> str:
+    """One bullet for each distinct message."""
+    messages = list(dict.fromkeys(claim.message for claim in claims))
+    lines = [f"- {message}" for message in messages[:_LISTED_CLAIMS]]
+    if len(messages) > _LISTED_CLAIMS:
+        lines.append(f"- and {len(messages) - _LISTED_CLAIMS} more")
+    return "\n".join(lines)
+
+
+class GroundingError(Exception):
+    """An answer did not pass. `report` says why.
+
+    Not a ValueError, because LlamaIndex swallows those when a parser raises them.
+    """
+
+    def __init__(self, report: Report) -> None:
+        Exception.__init__(self, f"The answer is {report.summary()}")
+        self.report = report
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Report]]:
+        return type(self), (self.report,)
+
+
+class FabricationError(GroundingError):
+    """A claim in the answer blocks it."""
+
+
+class UncheckedError(GroundingError):
+    """The answer could not be checked. `on_unchecked="warn"` logs this instead."""

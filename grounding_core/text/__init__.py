@@ -1,0 +1,1 @@
+"""Reading text: Markdown regions, sentences, words and the values they spell."""

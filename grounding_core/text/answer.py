@@ -1,0 +1,75 @@
+"""An answer, parsed once for every check."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+from itertools import chain, islice
+
+from grounding_core.text.regions import read_regions
+from grounding_core.text.sentences import Sentence, sentence_spans
+from grounding_core.text.spans import Span, SpanSet
+from grounding_core.text.stance import Stance, read_stances
+from grounding_core.text.views import Viewable
+from grounding_core.text.words import detect_language, fold
+
+_LANGUAGE_SAMPLE_WORDS = 400
+
+
+class Answer(Viewable):
+    """The structure of an answer. All its texts have the same length, so offsets are shared.
+
+    Attributes:
+        text: The answer as written.
+        regions: Its code, URLs and links.
+        prose: The text, blank where it is thinking, code, a URL or a list marker.
+        folded: `prose` in lower case with plain typography.
+        sentences: Its sentences. Their text includes inline code; their words do not.
+        language: A code such as "en", or "und" when no word list matches.
+    """
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.text = text
+        self.regions = read_regions(text)
+        self.prose = self.regions.prose
+        self.folded = fold(self.prose)
+        self.sentences = [
+            Sentence(start, text[start:end], self.folded[start:end])
+            for start, end in sentence_spans(self._with_code_neutralised())
+        ]
+        self._sentence_starts = [sentence.start for sentence in self.sentences]
+        words = chain.from_iterable(sentence.words for sentence in self.sentences)
+        self.language = detect_language(list(islice(words, _LANGUAGE_SAMPLE_WORDS)))
+
+    def sentence_at(self, offset: int) -> Sentence | None:
+        """The sentence that holds an offset; None inside a fenced block or between sentences."""
+        position = bisect_right(self._sentence_starts, offset) - 1
+        if position >= 0 and offset < self.sentences[position].end:
+            return self.sentences[position]
+        return None
+
+    def stance_at(self, offset: int) -> Stance:
+        """How the answer puts what stands at an offset."""
+        for stance, stretches in self.view(_stances):
+            if stretches.overlaps(offset, offset + 1):
+                return stance
+        return Stance.ASSERTED
+
+    def _with_code_neutralised(self) -> str:
+        """The body with no full stops inside inline code."""
+        body = self.regions.body
+        pieces = []
+        position = 0
+        for code in self.regions.inline_code:
+            pieces += [body[position : code.start], "x" * len(code.text)]
+            position = code.end
+        return "".join(pieces) + body[position:]
+
+
+def _stances(answer: Answer) -> list[tuple[Stance, SpanSet]]:
+    stretches: defaultdict[Stance, list[Span]] = defaultdict(list)
+    for sentence in answer.sentences:
+        for span, stance in read_stances(sentence, answer.language):
+            stretches[stance].append(span)
+    return [(stance, SpanSet(stretches[stance])) for stance in Stance if stance in stretches]

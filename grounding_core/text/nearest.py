@@ -1,0 +1,37 @@
+"""The nearest real values to an invented one, and how messages show values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from rapidfuzz import fuzz, process
+
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_LONGEST_COMPARED = 300
+
+
+def nearest(
+    value: str, real: Iterable[str], *, limit: int = 3, cutoff: float = 50
+) -> tuple[str, ...]:
+    """The real values most like `value`, best first; ties go by spelling, not by order given."""
+    matches = process.extract(
+        value[:_LONGEST_COMPARED],
+        sorted(set(real)),
+        scorer=fuzz.ratio,
+        limit=limit,
+        score_cutoff=cutoff,
+    )
+    return tuple(match for match, _, _ in matches)
+
+
+def excerpt(text: str, length: int = 120) -> str:
+    """A text on one printable line, shortened to fit in a message."""
+    line = _UNPRINTABLE.sub(" ", text[: length * 4]).strip()
+    return line if len(line) <= length else f"{line[: length - 1].rstrip()}…"
+
+
+def not_in_sources(text: str, suggestions: Sequence[str] = ()) -> str:
+    """The usual message for an invented value."""
+    hint = f"; nearest: {', '.join(map(excerpt, suggestions))}" if suggestions else ""
+    return f"{excerpt(text)} is not in the sources{hint}."

@@ -1,0 +1,119 @@
+"""Sentence splitting that keeps offsets, for answers and sources alike."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from grounding_core.text.lexicon import languages_of, lexicon
+from grounding_core.text.spans import Span
+from grounding_core.text.words import stem, stopwords, word_pattern
+
+# A stop takes its closing quotes and citation markers with it.
+_BOUNDARY = re.compile(
+    r"[.!?\n。！？।؟]"
+    r"(?:(?<=\n)|(?<=[。！？।؟])[」』”]?"
+    r"|[.!?]{0,5}+[\"'”’»)*_]{0,4}+(?: ?\[\d{1,3}\]){0,8}(?=\s|$))"
+)
+_WORD_BEFORE = re.compile(r"[^\W\d][\w.]*$|\d+$")
+_NEXT_CHARACTER = re.compile(r"\s{0,8}(.?)")
+_LONGEST_ABBREVIATION = 12
+_WRAPPED_LINE_LENGTH = 40
+
+
+class Sentence:
+    """A sentence, list item, heading or table row, with its words.
+
+    Attributes:
+        text: The sentence as written.
+        folded: The same length as `text`, folded, and blank where it is not prose.
+        words: The words of `folded`.
+        stems: The stem of each word.
+        terms: The stems of the content words.
+    """
+
+    __slots__ = ("end", "folded", "start", "stems", "terms", "text", "words")
+
+    def __init__(self, start: int, text: str, folded: str) -> None:
+        self.start = start
+        self.end = start + len(text)
+        self.text = text
+        self.folded = folded
+        self.words: list[str] = word_pattern(folded).findall(folded)
+        self.stems: list[str] = list(map(stem, self.words))
+        self.terms = frozenset(map(stem, set(self.words) - stopwords()))
+
+    def word_spans(self) -> list[Span]:
+        """The offsets of each word in the whole text."""
+        matches = word_pattern(self.folded).finditer(self.folded)
+        return [Span(self.start + match.start(), self.start + match.end()) for match in matches]
+
+    def __repr__(self) -> str:
+        return f"Sentence({self.start}, {self.text!r})"
+
+
+def split_sentences(text: str, folded: str) -> list[Sentence]:
+    """The sentences of a text, given its folded form."""
+    return [
+        Sentence(start, text[start:end], folded[start:end]) for start, end in sentence_spans(text)
+    ]
+
+
+def sentence_spans(text: str) -> Iterator[Span]:
+    """The offsets of each sentence, without the white space around it."""
+    start = 0
+    for boundary in _BOUNDARY.finditer(text):
+        if _ends_sentence(text, boundary, start):
+            yield from _trimmed(text, start, boundary.end())
+            start = boundary.end()
+    yield from _trimmed(text, start, len(text))
+
+
+def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
+    piece = text[start:end]
+    if stripped := piece.strip():
+        start += len(piece) - len(piece.lstrip())
+        yield Span(start, start + len(stripped))
+
+
+def _ends_sentence(text: str, boundary: re.Match[str], sentence_start: int) -> bool:
+    at, mark = boundary.start(), boundary[0]
+    if mark == "\n":
+        return not _is_wrapped_line(text, at, sentence_start)
+    if mark[0] not in ".!?":
+        return True
+    following = _NEXT_CHARACTER.match(text, boundary.end())
+    next_character = following[1] if following else ""
+    if mark != ".":
+        return not next_character.islower()
+    word = _WORD_BEFORE.search(text, max(sentence_start, at - _LONGEST_ABBREVIATION), at)
+    if word is None:
+        return True
+    if word[0].isdigit():
+        return bool(text[sentence_start : word.start()].strip())  # else it numbers a list item
+    folded = word[0].lower()
+    if folded in _abbreviations("always") or (len(folded) == 1 and word[0].isupper()):
+        return False
+    if folded in _abbreviations("unless_capital_follows") or "." in folded:
+        return next_character.isupper() or not next_character.isalnum()
+    return True
+
+
+def _is_wrapped_line(text: str, at: int, sentence_start: int) -> bool:
+    """Whether a line break only wraps a sentence, as in text taken from a PDF."""
+    return (
+        at - sentence_start >= _WRAPPED_LINE_LENGTH
+        and text[at + 1 : at + 2].islower()
+        and (text[at - 1].isalpha() or text[at - 1] == ",")
+        and text.count(" ", at - _WRAPPED_LINE_LENGTH, at) >= 4
+    )
+
+
+@cache
+def _abbreviations(group: str) -> frozenset[str]:
+    return frozenset(
+        word
+        for language in languages_of("abbreviations")
+        for word in lexicon("abbreviations", language)[group].split()
+    )

@@ -1,0 +1,89 @@
+"""Words and their stems, in any script."""
+
+from __future__ import annotations
+
+import re
+import threading
+from functools import cache
+
+import Stemmer
+
+from grounding_core.text.lexicon import languages_of, lexicon
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+# `\w` leaves out combining marks, and would cut Indic and Arabic words at each vowel sign.
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
+WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}++(?:'{_LETTER}++)*+")
+_ASCII_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++)*+")
+
+_TYPOGRAPHY = str.maketrans(
+    "‘’‚′“”„‟‐‑‒–—−\u00a0\u2009\u202f\u200b\u200e\u200f\ufeffİ",
+    "''''\"\"\"\"------       i",
+)
+_TYPOGRAPHIC = re.compile(f"[{''.join(map(chr, _TYPOGRAPHY))}]")
+_STEM_CACHE_WORDS = 50_000
+_LONGEST_CACHED_WORD = 40
+
+
+def fold(text: str) -> str:
+    """Lower case with plain quotes, dashes and spaces. Offsets into the text still hold."""
+    if not text.isascii():
+        text = _TYPOGRAPHIC.sub(lambda match: match[0].translate(_TYPOGRAPHY), text)
+    return text.lower()
+
+
+def word_pattern(folded: str) -> re.Pattern[str]:
+    """The fastest pattern that finds the words of a folded text."""
+    return _ASCII_WORD if folded.isascii() else WORD
+
+
+class _Stems(dict[str, str]):
+    def __init__(self) -> None:
+        self._stemmer = Stemmer.Stemmer("english", 0)
+        self._lock = threading.Lock()  # a stemmer keeps state while it works
+
+    def __missing__(self, word: str) -> str:
+        if len(word) > _LONGEST_CACHED_WORD:
+            return word
+        with self._lock:
+            if len(self) >= _STEM_CACHE_WORDS:
+                self.clear()
+            stemmed: str = self._stemmer.stemWord(word)
+            self[word] = stemmed
+        return stemmed
+
+
+stem = _Stems().__getitem__
+"""The English stem of a folded word."""
+
+
+@cache
+def stopwords(language: str = "en") -> frozenset[str]:
+    """The words of a language that carry no content."""
+    return frozenset(lexicon("stopwords", language).get("words", "").split())
+
+
+def content_terms(text: str) -> frozenset[str]:
+    """The stems of a text's content words."""
+    folded = fold(text)
+    return frozenset(map(stem, set(word_pattern(folded).findall(folded)) - stopwords()))
+
+
+def detect_language(words: list[str]) -> str:
+    """The language of some folded words: a code that has stopwords, or "und" for any other.
+
+    Text too short to tell is taken for English when it is spelled like English.
+    """
+    sample = words[:400]
+    hits = {
+        language: sum(map(stopwords(language).__contains__, sample))
+        for language in languages_of("stopwords")
+    }
+    best = max(hits, key=lambda language: (hits[language], language == "en"))
+    if best != "en" and hits[best] >= 2:
+        return best
+    foreign = sum(not word.isascii() for word in sample)
+    if foreign > hits["en"] and foreign * 5 > len(sample):
+        return best if hits[best] and best != "en" else "und"
+    return "en"

@@ -1,0 +1,31 @@
+"""What an adapter captured from one run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grounding_core.model import Source
+from grounding_core.report import Reason, RunInfo
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """An answer with all that is needed to check it.
+
+    Attributes:
+        sources: Empty when retrieval found nothing; None when no evidence was captured.
+        history: The user's earlier messages.
+        numbering_known: Whether `[n]` surely means the source so labelled, or else the n-th.
+        failure: Set when the adapter already knows that the answer cannot be checked.
+        detail: The cause of that failure, or of an empty answer, and the fix.
+    """
+
+    answer: str
+    sources: Sequence[Source] | None
+    question: str | None = None
+    history: Sequence[str] = ()
+    numbering_known: bool = True
+    run: RunInfo | None = None
+    failure: Reason | None = None
+    detail: str | None = None

@@ -1,0 +1,1 @@
+"""Grounding checks for LangChain."""

@@ -1,0 +1,10 @@
+"""Short ways to state what a check should find."""
+
+from grounding_core import Checker
+
+
+def flags(answer, sources, *, only=None, **given):
+    """Each flag as (text, status, code), from all checks or just the named ones."""
+    report = Checker(only=only).check(answer, sources, **given)
+    assert report.failure is None, report.detail
+    return [(flag.text, flag.status, flag.code) for flag in report.flags]
