@@ -192,6 +192,15 @@ class Report(Frozen):
         # The default would print every source, and those are private.
         return f"<Report {self.verdict}: {len(self.claims)} claims, {len(self.flags)} flagged>"
 
+    def to_html(self) -> str:
+        """The notebook view, as an HTML fragment with its own styles and no script."""
+        from grounding_core.render.html import report_html  # Jinja is slow to import
+
+        return report_html(self)
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
 
 _DERIVED_FIELDS = frozenset({"flags", "verdict", "reason", "risk", "passed"})
 
