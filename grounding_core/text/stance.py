@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
 
-from grounding_core.text.lexicon import any_of, lexicon
+from grounding_core.text.clauses import clauses, opens_with
+from grounding_core.text.lexicon import languages_of
+from grounding_core.text.phrases import phrases, word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
 
@@ -24,36 +27,118 @@ class Stance(Enum):
     ASSERTED = auto()
 
 
-_GOVERNS_WHOLE_CLAUSE = (Stance.GUESS, Stance.ABSENCE)
-_CUED = (Stance.MARKED_UNVERIFIED, Stance.ABSENCE, Stance.EXAMPLE, Stance.GUESS, Stance.INTENT)
+_STANCE_OF_CUE = {
+    "marked_unverified": Stance.MARKED_UNVERIFIED,
+    "disclaimer": Stance.GUESS,
+    "supposition": Stance.EXAMPLE,
+    "example": Stance.EXAMPLE,
+    "guess": Stance.GUESS,
+    "intent": Stance.INTENT,
+}
+_QUESTION_END = re.compile(r"[?？؟][*_)\s]{0,6}$")
+_BRACKET = re.compile(r"[()]")
+_LIST_ITEM_WORDS = 5
+# Bounds the work on one endless sentence.
+_REACH = 600
 
 
 def read_stances(sentence: Sentence, language: str) -> Iterator[tuple[Span, Stance]]:
     """The stretches of a sentence that are not plain assertions."""
-    whole = Span(sentence.start, sentence.end)
-    if sentence.text.rstrip("*_\"”')").endswith(("?", "？", "؟")):
-        yield whole, Stance.QUESTION
-    cues, clause_break = _patterns(language)
-    breaks: list[re.Match[str]] | None = None
-    for cue in cues.finditer(sentence.folded):
-        stance = Stance[str(cue.lastgroup)]
-        if stance is Stance.MARKED_UNVERIFIED:
-            yield whole, stance
-            continue
-        if breaks is None:
-            breaks = list(clause_break.finditer(sentence.folded))
-        start = cue.start()
-        if stance in _GOVERNS_WHOLE_CLAUSE:
-            start = max((mark.end() for mark in breaks if mark.end() <= start), default=0)
-        ends = (mark.start() for mark in breaks if mark.start() >= cue.end())
-        yield Span(whole.start + start, whole.start + next(ends, len(sentence.text))), stance
+    language = language if language in languages_of("stance") else "en"
+    found = [
+        *((span, Stance.QUESTION) for span in _questions(sentence, language)),
+        *((span, Stance.ABSENCE) for span in _absences(sentence, language, also="not_there")),
+        *_cued(sentence, language),
+    ]
+    for span, stance in found:
+        yield Span(sentence.start + span.start, sentence.start + span.end), stance
+
+
+def lacking(sentence: Sentence, language: str) -> list[Span]:
+    """The stretches, within a sentence, that say what the evidence or the model cannot tell."""
+    return list(_absences(sentence, language))
+
+
+def _questions(sentence: Sentence, language: str) -> Iterator[Span]:
+    """Only the last clause asks: "The fee is $45, but would you like a quote?"."""
+    if _QUESTION_END.search(sentence.text[-8:]):
+        folded = sentence.folded
+        start = max(folded.rfind(mark) + 1 for mark in (";", "¿"))
+        if not start and not opens_with("question_openers", folded, Span(0, len(folded)), language):
+            start = clauses(sentence, language)[-1].start
+        yield Span(start, len(folded))
+
+
+def _absences(sentence: Sentence, language: str, also: str = "") -> Iterator[Span]:
+    if word_set("stance", "negations", language).isdisjoint(sentence.words):
+        return
+    folded = sentence.folded
+    for clause in clauses(sentence, language):
+        for name in filter(None, ("not_in_evidence", also, "evidence_lacks")):
+            if cue := phrases("stance", name, language).search(folded, *clause):
+                reach = _within_brackets(folded, clause, cue)
+                start = _subject_start(folded, reach, cue.start(), language)
+                yield Span(start, reach.end)
+                break
+
+
+def _subject_start(folded: str, clause: Span, cue: int, language: str) -> int:
+    """Where the words start that a cue is about: its own phrase, and a list that leads to it."""
+    if opens_with("topic_openers", folded, clause, language):
+        return clause.start
+    first = max(clause.start, cue - _REACH)
+    joints = [joint.end() for joint in _list_joints(language).finditer(folded, first, cue)]
+    start = joints.pop() if joints else clause.start
+    verbs = word_set("stance", "finite_verbs", language)
+    while start > clause.start:
+        before = joints.pop() if joints else clause.start
+        item = folded[before:start].split()
+        if len(item) > _LIST_ITEM_WORDS or not verbs.isdisjoint(item):
+            break
+        start = before
+    return start
+
+
+def _cued(sentence: Sentence, language: str) -> Iterator[tuple[Span, Stance]]:
+    folded = sentence.folded
+    parts: list[Span] = []
+    for cue in _cues(language).finditer(folded):
+        name = str(cue.lastgroup)
+        reach = Span(0, len(folded))
+        if name in ("guess", "intent"):
+            parts = parts or clauses(sentence, language)
+            reach = parts[bisect_right(parts, cue.start(), key=lambda part: part.start) - 1]
+        if name != "marked_unverified":
+            reach = _within_brackets(folded, reach, cue)
+        if name in ("example", "intent") or (name == "supposition" and "," in folded[: cue.end()]):
+            reach = Span(cue.start(), reach.end)
+        yield reach, _STANCE_OF_CUE[name]
+
+
+def _within_brackets(folded: str, reach: Span, cue: re.Match[str]) -> Span:
+    """A cue inside brackets reaches no further than they do."""
+    opening = folded.rfind("(", max(reach.start, cue.start() - _REACH), cue.start())
+    if opening < 0 or folded.find(")", opening, cue.start()) >= 0:
+        return reach
+    depth = 1
+    for bracket in _BRACKET.finditer(folded, cue.end(), cue.end() + _REACH):
+        depth += 1 if bracket[0] == "(" else -1
+        if depth == 0:
+            return Span(opening, bracket.end())
+    return Span(opening, reach.end)
 
 
 @cache
-def _patterns(language: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    words = lexicon("stance", language) or lexicon("stance")
-    groups = (f"(?P<{stance.name}>{any_of(words[stance.name.lower()])})" for stance in _CUED)
-    return (
-        re.compile(rf"(?<!\w)(?:{'|'.join(groups)})(?!\w)"),
-        re.compile(rf";|\b{any_of(words['clause_breaks'])}\b"),
-    )
+def _cues(language: str) -> re.Pattern[str]:
+    patterns = {name: phrases("stance", name, language).pattern for name in _STANCE_OF_CUE}
+    mark = patterns["marked_unverified"]
+    # Only as a label: "unverified accounts are locked" is a plain statement.
+    patterns["marked_unverified"] = rf"(?<=[\[(]){mark}(?=[\])])|{mark}(?=[*_]{{0,2}}:)"
+    groups = "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items())
+    return re.compile(rf"(?<![^\W_])(?:{groups})")
+
+
+@cache
+def _list_joints(language: str) -> re.Pattern[str]:
+    conjunction = phrases("stance", "conjunctions", language).pattern
+    return re.compile(rf",\s(?:{conjunction})?|{conjunction}")

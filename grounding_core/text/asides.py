@@ -1,0 +1,113 @@
+"""The sentences of an answer that assert nothing about the world."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cache
+
+from grounding_core.text.answer import Answer
+from grounding_core.text.clauses import clauses
+from grounding_core.text.lexicon import languages_of
+from grounding_core.text.phrases import phrases, word_set
+from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import Span, blank_out
+from grounding_core.text.stance import lacking
+from grounding_core.text.words import stopwords, word_pattern
+
+_HEADING_MARK = re.compile(r"(?:^|\n)[ \t]{0,3}#{1,6}[ \t][^\w\n]{0,8}(?:\d{1,3}[.)][* \t]{1,4})?$")
+_ALL_BOLD = re.compile(r"(?:\*\*|__)?[^*.!\n]{1,80}(?:\*\*|__):?")
+_ENDS_WITH_COLON = re.compile(r"[:：][*_]{0,2}$")
+_ENDS_AS_QUESTION = re.compile(r"[?？؟][*_)\s]{0,6}$")
+_LONGEST_HEADING_MARK = 32
+_LONGEST_LABEL_WORDS = 5
+# Too few words to tell the language by.
+_SHORT_ANSWER_WORDS = 16
+
+
+class Aside(Enum):
+    """What a sentence does instead of asserting."""
+
+    HEADING = auto()
+    LEAD_IN = auto()  # "Here is a summary:"
+    SMALL_TALK = auto()  # thanks, apologies, offers of help
+    QUESTION = auto()
+    REFUSAL = auto()  # "The documents do not say."
+
+
+def read_asides(answer: Answer) -> dict[Sentence, Aside]:
+    """The sentences that assert nothing, each with its kind. Use `answer.view(read_asides)`.
+
+    A sentence that also asserts something, as in "I'm not sure, but it is $5", is no aside.
+    """
+    languages = likely_languages(answer)
+    asides = {}
+    for sentence in answer.sentences:
+        kinds = (_aside(answer, sentence, language) for language in languages)
+        if kind := next(filter(None, kinds), None):
+            asides[sentence] = kind
+    return asides
+
+
+def likely_languages(answer: Answer) -> list[str]:
+    """The languages in which to look for set phrases, the likeliest first."""
+    known = languages_of("asides")
+    first = answer.language if answer.language in known else "en"
+    is_short = sum(len(sentence.words) for sentence in answer.sentences) < _SHORT_ANSWER_WORDS
+    return [first, *(other for other in known if is_short and other != first)]
+
+
+def asserting_clauses(sentence: Sentence, language: str) -> Iterator[Span]:
+    """The clauses within a sentence that are more than courtesy, an offer or a refusal."""
+    rest = blank_out(sentence.folded, lacking(sentence, language))
+    offers = phrases("asides", "offers", language)
+    for clause in clauses(sentence, language):
+        offer = offers.search(rest, *clause)
+        if offer and not any(map(str.isdigit, rest[offer.end() : clause.end])):
+            clause = Span(clause.start, offer.start())
+        if not _empty_words(language).issuperset(word_pattern(rest).findall(rest, *clause)):
+            yield clause
+
+
+def _aside(answer: Answer, sentence: Sentence, language: str) -> Aside | None:
+    if _is_heading(answer, sentence):
+        return Aside.HEADING
+    if _ENDS_AS_QUESTION.search(sentence.text[-8:]):
+        return Aside.QUESTION
+    declines = bool(lacking(sentence, language))
+    if declines or _may_be_small_talk(sentence, language):
+        if not any(asserting_clauses(sentence, language)):
+            return Aside.REFUSAL if declines else Aside.SMALL_TALK
+        return None
+    if _ENDS_WITH_COLON.search(sentence.text[-3:]):
+        content = set(sentence.words) - _empty_words(language)
+        announces = phrases("asides", "lead_ins", language).search(sentence.folded)
+        return Aside.LEAD_IN if announces or len(content) <= _LONGEST_LABEL_WORDS else None
+    return None
+
+
+def _is_heading(answer: Answer, sentence: Sentence) -> bool:
+    before = answer.text[max(sentence.start - _LONGEST_HEADING_MARK, 0) : sentence.start]
+    if "#" in before and _HEADING_MARK.search(before):
+        return True
+    # An answer that is only "**Paris**" has no body for it to head.
+    return (
+        sentence is not answer.sentences[-1]
+        and before[-1:] in ("", "\n")
+        and answer.text.startswith(("\n", "\r"), sentence.end)
+        and _ALL_BOLD.fullmatch(sentence.text) is not None
+    )
+
+
+def _may_be_small_talk(sentence: Sentence, language: str) -> bool:
+    if word_set("asides", "chatter", language).isdisjoint(sentence.words):
+        return not sentence.words and "`" not in sentence.text
+    return _empty_words(language).issuperset(sentence.words) or bool(
+        phrases("asides", "offers", language).search(sentence.folded)
+    )
+
+
+@cache
+def _empty_words(language: str) -> frozenset[str]:
+    return stopwords(language) | word_set("asides", "chatter", language)
