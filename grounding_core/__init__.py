@@ -4,6 +4,7 @@ from grounding_core.api import check
 from grounding_core.checker import Checker
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.workspace import Workspace
+from grounding_core.halves import classify_claims, extract_claims
 from grounding_core.model import Claim, Evidence, Role, Source, Stage, Status, ToolCall
 from grounding_core.report import (
     FabricationError,
@@ -13,6 +14,7 @@ from grounding_core.report import (
     UncheckedError,
     Verdict,
 )
+from grounding_core.sink import ReportSink, read_reports
 from grounding_core.text.answer import Answer
 from grounding_core.text.spans import Span
 
@@ -28,6 +30,7 @@ __all__ = [
     "Phase",
     "Reason",
     "Report",
+    "ReportSink",
     "Role",
     "Source",
     "Span",
@@ -38,4 +41,7 @@ __all__ = [
     "Verdict",
     "Workspace",
     "check",
+    "classify_claims",
+    "extract_claims",
+    "read_reports",
 ]

@@ -13,6 +13,10 @@ from grounding_audit.files import InputError, decode, read_documents, read_text
 from grounding_core import Checker, Source, Workspace
 
 _STANDARD_INPUT = "-"
+# Binary files that may well hold what the answer says, unlike a logo or a compiled module.
+_DOCUMENT_SUFFIXES = frozenset(
+    {".doc", ".docx", ".epub", ".odt", ".pdf", ".ppt", ".pptx", ".txt", ".xls", ".xlsx"}
+)
 
 
 def check(
@@ -22,7 +26,9 @@ def check(
             metavar="ANSWER", help="A file, - for standard input, or the answer itself in quotes."
         ),
     ],
-    more_sources: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more_sources: Annotated[
+        list[Path] | None, typer.Argument(hidden=True, metavar="MORE_SOURCES")
+    ] = None,
     source: Annotated[
         list[Path] | None,
         typer.Option("--source", "-s", metavar="FILE_OR_FOLDER...", help="The evidence."),
@@ -33,7 +39,10 @@ def check(
     ] = None,
     block_on: Annotated[
         list[str] | None,
-        typer.Option(help="A status or code that fails the answer, in place of the hard ones."),
+        typer.Option(
+            metavar="NAME",
+            help="A status or code that fails the answer, in place of the hard ones.",
+        ),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
@@ -90,6 +99,9 @@ def _read_sources(paths: list[Path], answer_file: Path | None) -> list[Source]:
         names = ", ".join(map(str, paths))
         raise InputError(f"there is no text file in {names}; pass the documents as text")
     for file in documents.not_text:
-        say(f"warning: {file} is not text, so a missing value is only unverified", error=True)
-        sources.append(Source(text="", id=file.as_posix(), path=file.as_posix(), readable=False))
+        is_document = file.suffix.lower() in _DOCUMENT_SUFFIXES
+        effect = "a missing value is only unverified" if is_document else "only its name counts"
+        say(f"warning: {file} is not text, so {effect}", error=True)
+        name = file.as_posix()
+        sources.append(Source(text="", id=name, path=name, readable=not is_document))
     return sources

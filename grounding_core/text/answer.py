@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from itertools import chain, islice
 
+from grounding_core.text.language import detect_language
 from grounding_core.text.regions import read_regions
 from grounding_core.text.sentences import Sentence, sentence_spans
 from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.stance import Stance, read_stances
 from grounding_core.text.views import Viewable
-from grounding_core.text.words import detect_language, fold
-
-_LANGUAGE_SAMPLE_WORDS = 400
+from grounding_core.text.words import fold
 
 
 class Answer(Viewable):
@@ -39,8 +37,7 @@ class Answer(Viewable):
             for start, end in sentence_spans(self._with_code_neutralised())
         ]
         self._sentence_starts = [sentence.start for sentence in self.sentences]
-        words = chain.from_iterable(sentence.words for sentence in self.sentences)
-        self.language = detect_language(list(islice(words, _LANGUAGE_SAMPLE_WORDS)))
+        self.language = detect_language(self.prose)
 
     def sentence_at(self, offset: int) -> Sentence | None:
         """The sentence that holds an offset; None inside a fenced block or between sentences."""

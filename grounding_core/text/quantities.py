@@ -236,9 +236,7 @@ def _read_suffix(quantity: Quantity, folded: str) -> None:
             quantity.rescale(scales()[" ".join(word.split())])
     if letter := after["letter"]:
         scale = spelled("letters", "en")[letter]
-        if (paid := quantity.unit or unit) and paid.is_money:
-            quantity.rescale(scale)
-        elif letter == "mil":
+        if ((paid := quantity.unit or unit) and paid.is_money) or letter == "mil":
             quantity.rescale(scale)
         else:
             if not after["space"] or letter in "km":  # "5m" is five metres or five million

@@ -91,13 +91,22 @@ def _ends_sentence(text: str, boundary: re.Match[str], sentence_start: int) -> b
     if word is None:
         return True
     if word[0].isdigit():
-        return bool(text[sentence_start : word.start()].strip())  # else it numbers a list item
+        numbers_an_item = (
+            word.start() - sentence_start < 20 and not text[sentence_start : word.start()].strip()
+        )
+        return not numbers_an_item and not _is_ordinal(text, word, sentence_start)
     folded = word[0].lower()
     if folded in _abbreviations("always") or (len(folded) == 1 and word[0].isupper()):
         return False
     if folded in _abbreviations("unless_capital_follows") or "." in folded:
         return next_character.isupper() or not next_character.isalnum()
     return True
+
+
+def _is_ordinal(text: str, digits: re.Match[str], sentence_start: int) -> bool:
+    """Whether a full stop makes an ordinal, as in the German "am 3. März"."""
+    before = text[max(sentence_start, digits.start() - 8) : digits.start()].lower().split()
+    return len(digits[0]) <= 2 and bool(before) and before[-1] in _abbreviations("before_ordinal")
 
 
 def _is_wrapped_line(text: str, at: int, sentence_start: int) -> bool:
@@ -115,5 +124,5 @@ def _abbreviations(group: str) -> frozenset[str]:
     return frozenset(
         word
         for language in languages_of("abbreviations")
-        for word in lexicon("abbreviations", language)[group].split()
+        for word in lexicon("abbreviations", language).get(group, "").split()
     )

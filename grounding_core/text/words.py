@@ -8,7 +8,7 @@ from functools import cache
 
 import Stemmer
 
-from grounding_core.text.lexicon import languages_of, lexicon
+from grounding_core.text.lexicon import lexicon
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 # `\w` leaves out combining marks, and would cut Indic and Arabic words at each vowel sign.
@@ -68,22 +68,3 @@ def content_terms(text: str) -> frozenset[str]:
     """The stems of a text's content words."""
     folded = fold(text)
     return frozenset(map(stem, set(word_pattern(folded).findall(folded)) - stopwords()))
-
-
-def detect_language(words: list[str]) -> str:
-    """The language of some folded words: a code that has stopwords, or "und" for any other.
-
-    Text too short to tell is taken for English when it is spelled like English.
-    """
-    sample = words[:400]
-    hits = {
-        language: sum(map(stopwords(language).__contains__, sample))
-        for language in languages_of("stopwords")
-    }
-    best = max(hits, key=lambda language: (hits[language], language == "en"))
-    if best != "en" and hits[best] >= 2:
-        return best
-    foreign = sum(not word.isascii() for word in sample)
-    if foreign > hits["en"] and foreign * 5 > len(sample):
-        return best if hits[best] and best != "en" else "und"
-    return "en"

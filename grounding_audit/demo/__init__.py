@@ -1,0 +1,1 @@
+"""The chain and the documents behind `grounding demo`."""

@@ -1,0 +1,1 @@
+"""Exploring reports in a notebook."""

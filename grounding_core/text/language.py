@@ -1,0 +1,32 @@
+"""Tells a text's language from its function words."""
+
+from __future__ import annotations
+
+from grounding_core.text.lexicon import languages_of
+from grounding_core.text.words import WORD, stopwords
+
+_SAMPLE_CHARS = 1_500
+# English prose of this many lower-case words all but surely has a function word.
+_WORDS_TO_RULE_OUT_ENGLISH = 10
+
+
+def detect_language(text: str) -> str:
+    """The code of a language that has stopwords, or "und" for any other.
+
+    Text too short to tell is taken for English when it is spelled like English.
+    """
+    words = WORD.findall(text.lstrip()[:_SAMPLE_CHARS].replace("’", "'"))
+    # A capital past the first word marks a name, as in "Los Angeles".
+    common = [word.lower() for word in words[:1]] + [word for word in words[1:] if word.islower()]
+    hits = {
+        language: sum(map(stopwords(language).__contains__, common))
+        for language in languages_of("stopwords")
+    }
+    best = max(hits, key=lambda language: (hits[language], language == "en"))
+    if best != "en" and hits[best] >= 2:
+        return best
+    foreign = sum(not word.isascii() for word in words)
+    if foreign > hits["en"] and foreign * 5 > len(words):
+        return best if best != "en" else "und"
+    is_prose = len(common) >= _WORDS_TO_RULE_OUT_ENGLISH and text.count(",") * 4 < len(common)
+    return "und" if is_prose and not hits["en"] and "\n" not in text.strip() else "en"

@@ -1,0 +1,139 @@
+import asyncio
+import pickle
+import threading
+
+import pytest
+
+from grounding_core import Check, Checker, FabricationError, Source, UncheckedError
+from grounding_core.policy import Policy
+from grounding_core.store import ReportStore
+from grounding_core.turn import Turn
+
+RIGHT = "Returns start at https://shop.test/returns."
+SOURCES = [Source(text=RIGHT)]
+
+
+def wrong(page="refunds"):
+    return f"Returns start at https://shop.test/{page}."
+
+
+@pytest.fixture(params=["sync", "async"])
+def settle(request):
+    def run(policy, answer, redrafts=(), sources=SOURCES):
+        drafts = iter(redrafts)
+        turn = Turn(answer, sources)
+        if request.param == "sync":
+            return policy.settle(turn, lambda report: next(drafts))
+
+        async def redraft(report):
+            return next(drafts)
+
+        return asyncio.run(policy.asettle(turn, redraft))
+
+    return run
+
+
+def test_warn_logs_and_leaves_the_answer(settle, caplog):
+    outcome = settle(Policy(), wrong())
+
+    assert (outcome.report.passed, outcome.replacement) == (False, None)
+    assert "https://shop.test/refunds is not in the sources" in caplog.text
+
+
+def test_annotate_names_the_claim(settle):
+    replacement = settle(Policy(on_fail="annotate"), wrong()).replacement
+
+    assert replacement.startswith(wrong())
+    assert "https://shop.test/refunds is not in the sources" in replacement
+
+
+def test_a_function_may_replace_the_answer(settle):
+    assert settle(Policy(on_fail=lambda report: "Sorry."), wrong()).replacement == "Sorry."
+    assert settle(Policy(on_fail=lambda report: "Sorry."), RIGHT).replacement is None
+
+
+def test_the_error_carries_the_report_across_processes(settle):
+    with pytest.raises(FabricationError) as raised:
+        settle(Policy(on_fail="raise"), wrong())
+
+    assert not isinstance(raised.value, ValueError)
+    assert pickle.loads(pickle.dumps(raised.value)).report == raised.value.report
+
+
+def test_retry_keeps_every_attempt_and_publishes_once(settle):
+    published = []
+
+    outcome = settle(Policy(on_fail="retry", on_report=published.append), wrong(), [RIGHT])
+
+    assert [attempt.verdict for attempt in outcome.report.attempts] == ["ungrounded", "grounded"]
+    assert published == [outcome.report]
+
+
+@pytest.mark.parametrize(
+    ("pages", "attempts"), [(["refunds"] * 9, 2), (["one", "two", "three", "four"], 4)]
+)
+def test_retry_stops_when_nothing_changes_or_after_three(settle, pages, attempts):
+    with pytest.raises(FabricationError) as raised:
+        settle(Policy(on_fail="retry"), wrong(), map(wrong, pages))
+
+    assert len(raised.value.report.attempts) == attempts
+
+
+def test_could_not_check_is_a_sibling_error_or_a_warning(settle, caplog):
+    with pytest.raises(UncheckedError) as raised:
+        settle(Policy(on_fail="retry"), RIGHT, sources=None)
+    outcome = settle(Policy(on_fail="raise", on_unchecked="warn"), RIGHT, sources=None)
+
+    assert not isinstance(raised.value, FabricationError)
+    assert not outcome.report.passed
+    assert "no_evidence_captured" in caplog.text
+
+
+def test_on_report_cannot_break_a_run(settle, caplog):
+    assert settle(Policy(on_report=lambda report: 1 / 0), RIGHT).report.passed
+    assert "ZeroDivisionError" in caplog.text
+
+
+async def test_a_large_check_leaves_the_event_loop():
+    threads = []
+
+    class Where(Check):
+        name = "where"
+
+        def find(self, answer):
+            threads.append(threading.current_thread())
+            return []
+
+        def judge(self, found, context):
+            return []
+
+    policy = Policy(checker=Checker(extra_checks=[Where()]))
+    await policy.aassess(Turn(RIGHT, [Source(text="Filler text. " * 5_000)]))
+
+    assert threads[0] is not threading.current_thread()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"on_fail": "block"}, "'warn'"),
+        ({"on_report": asyncio.sleep}, "never be awaited"),
+        ({"allow": ["x"]}, "checker=Checker"),
+        ({"workspace": "."}, "Workspace"),
+        ({"max_retries": -1}, "0 or more"),
+    ],
+)
+def test_a_wrong_option_names_the_fix(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        Policy(**options)
+
+
+@pytest.mark.parametrize(("limit", "kept"), [({"max_reports": 3}, 3), ({"max_bytes": 250_000}, 2)])
+def test_a_store_drops_its_oldest_reports(limit, kept):
+    store = ReportStore(**limit)
+    reports = [Checker().check("", [f"{n}" * 100_000]) for n in range(5)]
+
+    for report in reports:
+        store.add(report)
+
+    assert store.reports == reports[-kept:]
