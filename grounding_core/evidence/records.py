@@ -90,6 +90,7 @@ class Field(NamedTuple):
     end: int
     key_start: int
     record: Record
+    quoted: bool = False
 
     @property
     def value(self) -> str:
@@ -99,7 +100,7 @@ class Field(NamedTuple):
     @property
     def pair_end(self) -> int:
         """Where the value ends, with its closing quote."""
-        return self.end + (self.kind is Kind.TEXT)
+        return self.end + self.quoted
 
 
 def read_fields(content: Content) -> list[Field]:
@@ -156,9 +157,9 @@ def _field(item: re.Match[str], path: tuple[str, ...], record: Record) -> Field:
     start, end = item.span(group)
     key_start = max(item.start("key"), item.start("bare_key"))
     key_start = start if key_start < 0 else key_start
-    if group == "TEXT":
+    if quoted := group == "TEXT":
         start, end = start + 1, end - 1
-    return Field(path, _KINDS[group], item.string[start:end], start, end, key_start, record)
+    return Field(path, _KINDS[group], item.string[start:end], start, end, key_start, record, quoted)
 
 
 def _unescaped(raw: str) -> str:

@@ -1,0 +1,157 @@
+"""The yes-or-no and short text fields of the evidence, indexed by the words that name them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from grounding_core.evidence.content import Content
+from grounding_core.evidence.records import Field, Kind, Record, key_words, read_fields
+from grounding_core.text.mentions import field_words, singular
+from grounding_core.text.spans import Span, blank_out
+from grounding_core.text.words import fold, stopwords, word_pattern
+
+_LABELLED_LINE = re.compile(
+    r"^[ \t]{0,12}+(?:[-*] )?\*{0,2}+([A-Za-z][\w ?-]{0,40}+)\*{0,2}+:\*{0,2}+ ++([^\n]{1,80}+)$",
+    re.MULTILINE,
+)
+_LONGEST_KEY = 60
+_LONGEST_VALUE = 60
+LONGEST_VALUE_WORDS = 6
+
+Words = tuple[str, ...]
+
+
+class Name(NamedTuple):
+    """How an answer may refer to a key.
+
+    Attributes:
+        words: In the singular, without such words as "has" and "allowed".
+        inverted: Whether the key denies them, as "no_smoking" does.
+    """
+
+    words: Words
+    inverted: bool
+
+
+@dataclass
+class Facts:
+    """One source's fields.
+
+    Attributes:
+        switches: The fields that are true, false or null, by path.
+        texts: The fields that hold a short text, by its words.
+        paths: Every path of a field.
+    """
+
+    switches: dict[Words, list[Field]] = field(default_factory=dict)
+    texts: dict[Words, list[Field]] = field(default_factory=dict)
+    paths: dict[Words, None] = field(default_factory=dict)
+
+
+def read_facts(content: Content) -> Facts:
+    """Sort the fields of a source's records, tables and "key: value" lines."""
+    facts = Facts()
+    for item in _all_fields(content):
+        facts.paths[item.path] = None
+        if item.kind is Kind.TEXT and len(item.raw) <= _LONGEST_VALUE:
+            value = fold(item.value).strip()
+            if kind := _spelled_kinds().get(value):
+                facts.switches.setdefault(item.path, []).append(item._replace(kind=kind))
+            elif 0 < len(words := words_of(value)) <= LONGEST_VALUE_WORDS:
+                facts.texts.setdefault(words, []).append(item)
+        elif item.kind in (Kind.TRUE, Kind.FALSE, Kind.NULL):
+            facts.switches.setdefault(item.path, []).append(item)
+        elif item.kind is Kind.NUMBER and len(item.raw) > 2 and is_identifier(item):
+            facts.texts.setdefault((item.raw,), []).append(item)
+    return facts
+
+
+def is_identifier(item: Field) -> bool:
+    """Whether a field says which thing its record is: by its key, or as its first text."""
+    words = name_of(item.path).words
+    if words and words[-1] in field_words("identifiers"):
+        return True
+    return item.kind is Kind.TEXT and item.record.listed and item.record.fields[0] is item
+
+
+def words_of(folded: str) -> Words:
+    """The words of a folded text."""
+    return tuple(word_pattern(folded).findall(folded))
+
+
+def free_words(content: Content) -> frozenset[str]:
+    """The words of a source outside its keys, in the singular, and each two of them joined."""
+    keys = (Span(item.key_start, item.start) for item in _all_fields(content))
+    words = [
+        singular(word) for word in words_of(blank_out(content.folded, keys).replace("\\n", " "))
+    ]
+    return frozenset([*words, *map(str.__add__, words, words[1:])])
+
+
+@lru_cache(maxsize=4096)
+def _name_of(key: str) -> Name:
+    written = [word for word in key_words(key) if word not in field_words("key_negators")]
+    inverted = len(written) < len(key_words(key))
+    return Name(tuple(singular(w) for w in written if w not in field_words("carriers")), inverted)
+
+
+def name_of(path: Words) -> Name:
+    """The name of the last key that says what it is about: "pool" for `pool.available`."""
+    for key in reversed(path):
+        if len(key) <= _LONGEST_KEY and (name := _name_of(key)).words:
+            return name
+    return Name((), inverted=False)
+
+
+def names_by_path(paths: dict[Words, None]) -> dict[Words, list[Words]]:
+    """Each path's name, and its name without a first word that several keys use as a prefix."""
+    keys = {name_of(path[: depth + 1]).words for path in paths for depth in range(len(path))}
+    prefixes = Counter(words[0] for words in keys if len(words) > 1)
+    names = defaultdict(list)
+    for path in paths:
+        if words := name_of(path).words:
+            names[path].append(words)
+            if prefixes[words[0]] > 1 and not stopwords().issuperset(words[1:]):
+                names[path].append(words[1:])
+    return names
+
+
+def _all_fields(content: Content) -> list[Field]:
+    return content.view(read_fields) or content.view(_labelled_lines)
+
+
+def _labelled_lines(content: Content) -> list[Field]:
+    """Runs of "key: value" lines, which is how loaders write a row and YAML a flat object."""
+    if content.text.count(": ") < 2 or "\n" not in content.text:
+        return []
+    return [item for record in _runs(content.text) if record.fields[1:] for item in record.fields]
+
+
+def _runs(text: str) -> Iterator[Record]:
+    record, end = None, 0
+    for line in _LABELLED_LINE.finditer(text):
+        if record is None or line.start() > end + 1 or _starts_again(record, line[1]):
+            if record is not None:
+                yield record
+            record = Record((), None, listed=True)
+        raw, start, end = line[2].rstrip(), line.start(2), line.end()
+        record.fields.append(
+            Field((line[1],), Kind.TEXT, raw, start, start + len(raw), line.start(1), record)
+        )
+    if record is not None:
+        yield record
+
+
+def _starts_again(record: Record, key: str) -> bool:
+    return record.fields[0].path == (key,) != record.fields[-1].path
+
+
+@lru_cache(maxsize=1)
+def _spelled_kinds() -> dict[str, Kind]:
+    lists = {"yes_values": Kind.TRUE, "no_values": Kind.FALSE, "blank_values": Kind.NULL}
+    return {value: kind for name, kind in lists.items() for value in field_words(name)}
