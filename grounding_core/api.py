@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from grounding_core.checker import Checker
 from grounding_core.evidence.sources import SourceLike
 from grounding_core.evidence.workspace import Workspace
-from grounding_core.report import Report
+from grounding_core.report import Report, RunInfo
+
+if TYPE_CHECKING:
+    from grounding_core.review import ReviewerLike
 
 _DEFAULT = Checker()
 
@@ -18,6 +22,9 @@ def check(
     question: str | None = None,
     history: Iterable[str] = (),
     workspace: Workspace | None = None,
+    *,
+    reviewer: ReviewerLike | None = None,
+    drafter: str | None = None,
 ) -> Report:
     """Classify each claim of an answer against its sources, with the default settings.
 
@@ -28,5 +35,17 @@ def check(
         question: What the user asked.
         history: The user's earlier messages.
         workspace: What exists, whether retrieved or not.
+        reviewer: A model of another family, or several, for a second opinion.
+        drafter: The name of the model that wrote the answer.
+
+    Raises:
+        FamilyError: No reviewer is known to be of another family than the drafter.
     """
-    return _DEFAULT.check(answer, sources, question, history, workspace)
+    report = _DEFAULT.check(answer, sources, question, history, workspace)
+    if drafter is not None:
+        report = report.model_copy(update={"run": RunInfo(model=drafter)})
+    if reviewer is None:
+        return report
+    from grounding_core.review import as_review_step  # loads asyncio, which most callers skip
+
+    return as_review_step(reviewer).review(report)
