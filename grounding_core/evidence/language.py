@@ -1,0 +1,25 @@
+"""The language of the evidence: an answer that translates it shares none of its wording."""
+
+from __future__ import annotations
+
+from grounding_core.evidence.content import Content
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.text.answer import Answer
+from grounding_core.text.words import detect_language, fold, word_pattern
+
+_SAMPLE_CHARS = 600
+
+
+def language_of(content: Content) -> str:
+    """The language in which a source starts. Use `content.view(language_of)`."""
+    sample = fold(content.text[:_SAMPLE_CHARS])
+    return detect_language(word_pattern(sample).findall(sample))
+
+
+def may_translate(answer: Answer, evidence: EvidenceIndex) -> bool:
+    """Whether some document is in another language than the answer."""
+    return bool(evidence.view(_languages) - {answer.language})
+
+
+def _languages(evidence: EvidenceIndex) -> frozenset[str]:
+    return frozenset(document.content.view(language_of) for document in evidence.documents)
