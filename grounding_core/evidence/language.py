@@ -5,15 +5,14 @@ from __future__ import annotations
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.text.answer import Answer
-from grounding_core.text.words import detect_language, fold, word_pattern
+from grounding_core.text.language import detect_language
 
 _SAMPLE_CHARS = 600
 
 
 def language_of(content: Content) -> str:
     """The language in which a source starts. Use `content.view(language_of)`."""
-    sample = fold(content.text[:_SAMPLE_CHARS])
-    return detect_language(word_pattern(sample).findall(sample))
+    return detect_language(content.text[:_SAMPLE_CHARS])
 
 
 def may_translate(answer: Answer, evidence: EvidenceIndex) -> bool:
