@@ -10,6 +10,7 @@ import typer
 
 from grounding_audit.cli.check import check
 from grounding_audit.cli.output import ExitCode, say
+from grounding_audit.cli.probe import probe
 
 app = typer.Typer(
     help="Check an LLM's answers against their sources.",
@@ -18,7 +19,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (check,):
+for command in (
+    check,
+    probe,
+):
     app.command()(command)
 
 
