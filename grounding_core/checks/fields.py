@@ -15,7 +15,14 @@ from grounding_core.evidence.facts import is_identifier, name_of, words_of
 from grounding_core.evidence.records import Field, Kind, Record, key_words
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
-from grounding_core.text.mentions import Reading, field_words, is_thing, read_mention, singular
+from grounding_core.text.mentions import (
+    Reading,
+    field_words,
+    is_list_item,
+    is_thing,
+    read_mention,
+    singular,
+)
 from grounding_core.text.nearest import excerpt
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
@@ -158,7 +165,7 @@ def _statements(
         values = list(index.values_in(sentence))[:_MOST_MENTIONS]
         named = [one for each in values for one in each.value.identified[: _MOST_SUBJECTS + 1]]
         subjects = list(dict.fromkeys(named)) or subjects
-        is_item = _is_list_item(sentence, answer)
+        is_item = is_list_item(sentence, answer)
         follows_on = is_item or not _PRONOUNS.isdisjoint(sentence.words[:1])
         sure = bool(named) or (follows_on and len(subjects) == 1)
         keys = list(index.keys_in(sentence))[:_MOST_MENTIONS]
@@ -169,13 +176,6 @@ def _statements(
             lead_in = f"{sentence.folded[-_LONGEST_LEAD_IN:].rstrip('*:')} "
         elif not is_item:
             lead_in = ""
-
-
-def _is_list_item(sentence: Sentence, answer: Answer) -> bool:
-    line_so_far = answer.text[max(sentence.start - 8, 0) : sentence.start].rpartition("\n")[2]
-    return line_so_far.strip().strip("0123456789") in ("-", "*", "+", "•", ".", ")") and not (
-        answer.prose[sentence.start - len(line_so_far) : sentence.start].strip()
-    )
 
 
 def _is_table_header(sentence: Sentence, answer: Answer) -> bool:

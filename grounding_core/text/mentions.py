@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import any_of, lexicon
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
@@ -17,6 +18,8 @@ _NOT_A_DENIAL = re.compile(
     r"\bnot (?:only|just)\b|\bno[- ](?:frills|doubt|wonder|extra|additional)\b"
 )
 _FREE_OF = re.compile(r"-(?:free|less)\b")
+_ITEM_MARK = re.compile(r"(?:^|\n)[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]++$")
+_LONGEST_ITEM_MARK = 16
 _CLAUSE_REACH = 240
 _VERB_REACH = 3
 _JOINERS = frozenset({",", "and", "or", "nor"})
@@ -136,6 +139,12 @@ def is_thing(sentence: Sentence, mention: Span) -> bool:
     after = _TOKEN.findall(sentence.folded[mention.end - sentence.start :][:_CLAUSE_REACH])[:1]
     has_article = bool(_ARTICLES.intersection(_TOKEN.findall(before)[-2:]))
     return has_article and (not after or after[0] in stopwords() - _JOINERS)
+
+
+def is_list_item(sentence: Sentence, answer: Answer) -> bool:
+    """Whether a sentence opens an item of a list."""
+    start = max(sentence.start - _LONGEST_ITEM_MARK, 0)
+    return _ITEM_MARK.search(answer.text, start, sentence.start) is not None
 
 
 def _any(name: str, words: Sequence[str]) -> bool:

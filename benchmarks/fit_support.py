@@ -1,0 +1,114 @@
+"""Refits the sentence-support model on RAGTruth, and writes it into the package."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.data import Row, check_row
+from benchmarks.ragtruth_data import read_ragtruth
+from grounding_core import Checker, Claim, Status
+from grounding_core.checks.base import Context
+from grounding_core.checks.support import SupportCheck, bounds, measure
+from grounding_core.evidence.support_model import MODEL_FILE, SupportModel, features_of
+from grounding_core.evidence.vocabulary import Vocabulary
+from grounding_core.text.regions import Code
+from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import Span, SpanSet
+
+# The share of clean answers that all checks together may flag, in the data fitted on.
+CLEAN_FLAGGED = 0.19
+_REGULARISATION = 0.1
+# Below 1, this keeps the weights for records near those for prose unless the data insists.
+_RECORDS_SCALE = 0.5
+
+
+@dataclass
+class Example:
+    """A labelled answer, with what the support check sees of each of its sentences."""
+
+    row: Row
+    flagged_by_rules: bool = False
+    of_records: bool = False
+    features: list[list[float]] = field(default_factory=list)
+    bounds: list[tuple[float, float]] = field(default_factory=list)
+    labels: list[bool] = field(default_factory=list)
+
+
+class _Recorder(SupportCheck):
+    """Stands in the pipeline where the support check does, and notes what that would see."""
+
+    def __init__(self, example: Example) -> None:
+        self._example = example
+
+    def judge(self, found: Sequence[Sentence | Code], context: Context) -> Iterator[Claim]:
+        example, overlaps = self._example, measure(found, context)
+        labelled = SpanSet(Span(span["start"], span["end"]) for span in example.row["spans"])
+        example.of_records = context.evidence.view(Vocabulary).of_records
+        example.features = list(features_of(overlaps, context.answer))
+        example.bounds = list(bounds(overlaps))
+        example.labels = [labelled.overlaps(o.sentence.start, o.sentence.end) for o in overlaps]
+        return iter(())
+
+
+def with_support(check: SupportCheck) -> Checker:
+    """The default checker, with another support check in place of its own."""
+    return Checker(disable="support", extra_checks=[check])
+
+
+def read_example(row: Row) -> Example:
+    """Run the rules on a row."""
+    example = Example(row)
+    report = check_row(row, with_support(_Recorder(example)))
+    example.flagged_by_rules = any(claim.status is not Status.SUPPORTED for claim in report.claims)
+    return example
+
+
+def fit(examples: Sequence[Example]) -> SupportModel:
+    """The weights, and the threshold that flags `CLEAN_FLAGGED` of these clean answers."""
+    features = np.array([row[1:] for example in examples for row in example.features])
+    labels = [label for example in examples for label in example.labels]
+    of_records = np.array([[example.of_records] for example in examples for _ in example.labels])
+    mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-9
+    shared = (features - mean) / spread
+    columns = np.hstack([of_records, shared, shared * of_records * _RECORDS_SCALE])
+    fitted = LogisticRegression(C=_REGULARISATION, max_iter=1000).fit(columns, labels)
+    offset, (common, extra) = fitted.coef_[0, 0], np.split(fitted.coef_[0, 1:], 2)
+
+    def unscaled(constant: float, weights: np.ndarray) -> list[float]:
+        plain = [constant - weights @ (mean / spread), *(weights / spread)]
+        return [round(float(weight), 3) for weight in plain]
+
+    model = SupportModel(
+        prose=unscaled(fitted.intercept_[0], common),
+        records=unscaled(fitted.intercept_[0] + offset, common + extra * _RECORDS_SCALE),
+        threshold=1,
+    )
+    clean = [highest_score(one, model) for one in examples if not one.row["hallucinated"]]
+    return replace(model, threshold=round(float(np.quantile(clean, 1 - CLEAN_FLAGGED)), 3))
+
+
+def highest_score(example: Example, model: SupportModel) -> float:
+    """The threshold below which an answer is flagged."""
+    scores = (
+        min(max(model.score(features, of_records=example.of_records), least), most)
+        for features, (least, most) in zip(example.features, example.bounds, strict=True)
+    )
+    return 1.0 if example.flagged_by_rules else max(scores, default=0.0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds the data")
+    model = fit([read_example(row) for row in read_ragtruth(parser.parse_args().data)])
+    MODEL_FILE.write_text(model.to_json(), encoding="utf-8")
+    print(f"Wrote {MODEL_FILE}; the threshold is {model.threshold}.")
+
+
+if __name__ == "__main__":
+    main()

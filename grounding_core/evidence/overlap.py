@@ -1,0 +1,131 @@
+"""How far the words of each sentence of an answer overlap with the evidence."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
+
+from grounding_core.evidence.index import EvidenceIndex, Passage
+from grounding_core.evidence.vocabulary import Vocabulary, is_character
+from grounding_core.model import Claim, Status
+from grounding_core.text.answer import Answer
+from grounding_core.text.phrases import word_set
+from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import Span, SpanSet
+from grounding_core.text.stance import Stance
+from grounding_core.text.words import stem, stopwords
+
+# A longer claim is about a whole statement, and does not vouch for each of its words.
+_LONGEST_SPECIFIC = 60
+_NOT_ASSERTED = (Stance.QUESTION, Stance.ABSENCE)
+# Bounds the work on one endless sentence of the evidence.
+_LONGEST_PASSAGE_WORDS = 400
+
+
+@dataclass(slots=True)
+class Overlap:
+    """A sentence's content words, sorted by what the evidence holds.
+
+    Attributes:
+        stated: How many the evidence states, or a rule supported.
+        asked: How many only the user's questions hold.
+        proved: How many a rule supported.
+        unseen: The rest, but for those that a rule flagged.
+        longest_run: The most unseen words with no other content word between them.
+        flagged: Whether a rule flagged part of the sentence.
+        passages: The closest sentences of the evidence, best first.
+    """
+
+    sentence: Sentence
+    stated: int = 0
+    asked: int = 0
+    proved: int = 0
+    unseen: list[Span] = field(default_factory=list)
+    longest_run: int = 0
+    flagged: bool = False
+    passages: Sequence[Passage] = ()
+
+    @property
+    def size(self) -> int:
+        """The number of content words."""
+        return self.stated + self.asked + len(self.unseen)
+
+    def pairs(self) -> tuple[int, int]:
+        """How many pairs of neighbouring words the closest passages hold, and how many not."""
+        wanted = set(pairwise(self.sentence.stems))
+        count = len(wanted)
+        for passage in self.passages:
+            wanted.difference_update(pairwise(passage.sentence.stems[:_LONGEST_PASSAGE_WORDS]))
+        return count - len(wanted), len(wanted)
+
+
+class OverlapReader:
+    """Measures sentences against the evidence, crediting what the rules found."""
+
+    def __init__(self, answer: Answer, evidence: EvidenceIndex, claims: Iterable[Claim]) -> None:
+        self._answer = answer
+        self._evidence = evidence
+        self._vocabulary = evidence.view(Vocabulary)
+        supported, flags = [], []
+        for claim in claims:
+            if claim.status is not Status.SUPPORTED:
+                flags.append(claim)
+            elif len(claim.text) <= _LONGEST_SPECIFIC:
+                supported.append(claim)
+        self._supported, self._flags = SpanSet(supported), SpanSet(flags)
+        # Inline code and links have no words, but a rule's support for them counts as one.
+        self._wordless_proofs = Counter(
+            answer.sentence_at(claim.start)
+            for claim in supported
+            if not answer.prose[claim.start : claim.end].strip()
+        )
+
+    def read(self, sentence: Sentence, *, with_framing: bool = False) -> Overlap:
+        """Measure one sentence. Words such as "mention" and "overall" count only if asked for."""
+        overlap = Overlap(sentence, flagged=self._flags.overlaps(sentence.start, sentence.end))
+        overlap.proved = overlap.stated = self._wordless_proofs[sentence]
+        has_proof = self._supported.overlaps(sentence.start, sentence.end)
+        stated, spans, run = self._vocabulary.stated, sentence.word_spans(), 0
+        for at in self._content_words(sentence, with_framing):
+            term, span = sentence.stems[at], spans[at]
+            if has_proof and self._supported.overlaps(*span):
+                overlap.proved += 1
+                overlap.stated += 1
+            elif (term in stated and not is_character(term)) or self._is_variant(sentence, at):
+                overlap.stated += 1
+            elif self._flags.overlaps(*span) or self._answer.stance_at(span.start) in _NOT_ASSERTED:
+                continue
+            elif term in self._vocabulary.asked:
+                overlap.asked += 1
+            else:
+                overlap.unseen.append(span)
+                run += 1
+                overlap.longest_run = max(overlap.longest_run, run)
+                continue
+            run = 0
+        if overlap.size:
+            overlap.passages = self._evidence.closest(sentence.terms)
+        return overlap
+
+    def _content_words(self, sentence: Sentence, with_framing: bool) -> Iterator[int]:
+        idle = stopwords(self._answer.language)
+        framing = frozenset() if with_framing else _framing_terms()
+        for at, (word, term) in enumerate(zip(sentence.words, sentence.stems, strict=True)):
+            if term in sentence.terms and word not in idle and term not in framing:
+                yield at
+
+    def _is_variant(self, sentence: Sentence, at: int) -> bool:
+        words, vocabulary = sentence.words, self._vocabulary
+        return (
+            vocabulary.has_relative(sentence.stems[at])
+            or (at > 0 and vocabulary.has_joined(words[at - 1], words[at]))
+            or (at + 1 < len(words) and vocabulary.has_joined(words[at], words[at + 1]))
+        )
+
+
+@cache
+def _framing_terms() -> frozenset[str]:
+    return frozenset(map(stem, word_set("support", "framing", "en")))

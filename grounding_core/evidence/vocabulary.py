@@ -1,0 +1,95 @@
+"""Which words the evidence uses, however it inflects or joins them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from grounding_core.evidence.content import Content
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.records import key_words, read_fields
+from grounding_core.model import Role
+from grounding_core.text.language import detect_language
+from grounding_core.text.words import content_terms, stem
+
+_CAMEL_CASE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]{0,30}+(?:[A-Z][a-z]{0,30}+){1,8}+")
+_AFTER_ESCAPE = re.compile(r"\\[nt](\w{1,40}+)")
+_SHARED_PREFIX = 5
+_FIRST_UNSPACED = "\u0e00"
+
+
+class Vocabulary:
+    """The content stems of the evidence. Use as `evidence.view(Vocabulary)`.
+
+    Attributes:
+        stated: The stems of all that states something.
+        asked: The stems of the user's questions, which set the topic but prove nothing.
+        of_records: Whether most of the documents' text is records.
+    """
+
+    def __init__(self, evidence: EvidenceIndex) -> None:
+        self._documents = [source.content for source in evidence.documents]
+        self._contents = [source.content for source in evidence.supporting]
+        self.stated: set[str] = set()
+        self.asked: set[str] = set()
+        for content in self._contents:
+            if content.source.role is Role.USER:
+                self._add_message(content)
+            else:
+                self.stated.update(content.sentences_by_term, content.view(_hidden_terms))
+        in_records = sum(len(one.text) for one in self._documents if _is_records(one))
+        self.of_records = 2 * in_records > sum(len(one.text) for one in self._documents)
+
+    def _add_message(self, content: Content) -> None:
+        for sentence in content.sentences:
+            # People leave the question mark off a message of one sentence.
+            asks = sentence.text.endswith(("?", "？", "؟")) or len(content.sentences) == 1
+            (self.asked if asks else self.stated).update(sentence.terms)
+
+    def has_relative(self, term: str) -> bool:
+        """Whether a stem starts as a stated one does, which covers what stemming misses."""
+        return len(term) >= _SHARED_PREFIX and term[:_SHARED_PREFIX] in self._prefixes
+
+    def has_joined(self, first: str, second: str) -> bool:
+        """Whether two words are stated as one, or two characters of an unspaced script in turn."""
+        if is_character(first) and is_character(second):
+            return any(first + second in one.view(_character_pairs) for one in self._contents)
+        return bool(first and second) and stem(first + second) in self.stated
+
+    @cached_property
+    def languages(self) -> frozenset[str]:
+        """The languages of the documents."""
+        return frozenset(content.view(_language) for content in self._documents)
+
+    @cached_property
+    def _prefixes(self) -> frozenset[str]:
+        return frozenset([term[:_SHARED_PREFIX] for term in self.stated])
+
+
+def is_character(word: str) -> bool:
+    """Whether a word is one character of a script without spaces, and so means little alone."""
+    return len(word) == 1 and word >= _FIRST_UNSPACED
+
+
+def _is_records(content: Content) -> bool:
+    fields = content.view(read_fields)
+    return bool(fields) and 2 * (fields[-1].end - fields[0].key_start) > len(content.text)
+
+
+def _hidden_terms(content: Content) -> frozenset[str]:
+    """The stems that plain splitting misses: within camelCase, and after an escaped newline."""
+    text = content.text
+    if "{" not in text and "=" not in text and "(" not in text:
+        return frozenset()
+    parts: Iterable[str] = (w for name in set(_CAMEL_CASE.findall(text)) for w in key_words(name))
+    return frozenset(map(stem, parts)) | content_terms(" ".join(_AFTER_ESCAPE.findall(text)))
+
+
+def _character_pairs(content: Content) -> frozenset[str]:
+    folded = content.folded
+    return frozenset() if folded.isascii() else frozenset(map(str.__add__, folded, folded[1:]))
+
+
+def _language(content: Content) -> str:
+    return detect_language(content.text)
