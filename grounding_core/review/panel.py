@@ -34,10 +34,11 @@ def as_review_step(given: ReviewerLike) -> ReviewStep:
 
 
 def _as_reviewer(given: object) -> ReviewStep:
-    if isinstance(given, ReviewStep):
-        return given
-    if callable(given) and not isinstance(given, type) and not hasattr(given, "invoke"):
-        return UnnamedReviewer(given)
+    if not isinstance(given, type):
+        if isinstance(given, ReviewStep):
+            return given
+        if callable(given) and not hasattr(given, "invoke"):
+            return UnnamedReviewer(given)
     raise TypeError(
         f"reviewer is a {type(given).__name__}; pass grounding_lc.Reviewer(chat_model), "
         "grounding_li.Reviewer(llm), NLIReviewer() or a function from prompt to text"

@@ -8,15 +8,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from typing import Any
 
 from grounding_core.model import Finding, FindingKind, ReviewFailure
 from grounding_core.text.lexicon import any_of, lexicon
 from grounding_core.text.nearest import excerpt
+from grounding_core.text.regions import read_regions
 from grounding_core.text.words import fold
 
 _FINDINGS_KEY = re.compile(r'(?<!\\)"findings"\s*+:\s*+', re.IGNORECASE)
 _FENCED = re.compile(r"```(?:json)?+(.*)```", re.DOTALL | re.IGNORECASE)
-_THINKING_ENDS = re.compile(r"^\s*+</think(?:ing)?>|</think(?:ing)?>\s*+(?=[{`\[]|$)", re.MULTILINE)
 _KIND_JOINT = re.compile(r"[\s-]+")
 _KINDS = {kind.value: kind for kind in FindingKind}
 _DECODER = json.JSONDecoder(strict=False)  # models break lines inside strings
@@ -24,8 +25,9 @@ _LISTS_READ = 20
 _REFUSAL_OPENING_CHARS = 200
 _EXPLANATION_CHARS = 400
 
-_CUT_OFF = frozenset({"length", "max_tokens", "model_context_window_exceeded"})
+_CUT_OFF = frozenset({"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"})
 _REFUSED = frozenset({"refusal", "content_filter", "content_filtered", "safety"})
+_STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "reason")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,17 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
     stop_reason: str | None = None
+
+
+def stop_reason_in(*records: object) -> str | None:
+    """Why a model stopped, from the parts of its response, in whichever provider's words."""
+    reasons = (field_of(record, key) for record in records for key in _STOP_KEYS)
+    return next((reason for reason in reasons if isinstance(reason, str)), None)
+
+
+def field_of(record: object, name: str) -> Any:
+    """A field of a provider's response, which may be a dict or an object; None if it has none."""
+    return record.get(name) if isinstance(record, Mapping) else getattr(record, name, None)
 
 
 class BadReply(Exception):
@@ -65,7 +78,7 @@ def read_findings(reply: Reply, material: str) -> list[Finding]:
         # Clients mend cut-off JSON, which can turn half a finding into none.
         raise BadReply("it was cut off at the model's limit on output tokens")
     text = reply.text.strip()
-    lists = _whole(text) or _among_chatter(_THINKING_ENDS.split(text)[-1].strip(), material)
+    lists = _whole(text) or _among_chatter(read_regions(text).visible.strip(), material)
     findings = [_finding(item) for items in lists for item in items]
     if findings and all(finding.kind is None for finding in findings):
         raise BadReply('no finding has a "quote" and a known "kind"')
@@ -87,8 +100,6 @@ def _whole(text: str) -> list[list[object]]:
 
 
 def _among_chatter(text: str, material: str) -> list[list[object]]:
-    if text.startswith("<think"):
-        raise BadReply("it ends before its thinking does")
     lists = _whole(text) or list(_lists(text, material))
     if not any(lists) and _refusal().search(fold(text[:_REFUSAL_OPENING_CHARS])):
         raise BadReply(f"the model declined: {text}", ReviewFailure.REFUSED)
