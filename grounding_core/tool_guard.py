@@ -95,7 +95,7 @@ def path_arguments(
 ) -> Iterator[PathArgument]:
     """The paths in a call, nested ones included, and what the call does with each."""
     verbs = set(_name_parts(tool_name))
-    for name in lexicon("tools")["operation_arguments"]:
+    for name in lexicon("tool_arguments")["operation_arguments"]:
         if isinstance(operation := arguments.get(name), str):
             verbs.update(_name_parts(operation)[:1])
     for name, value in arguments.items():
@@ -118,7 +118,7 @@ def _name_parts(name: object) -> list[str]:
 
 
 def _inferred_use(parts: list[str], verbs: set[str]) -> Use | None:
-    words = lexicon("tools")
+    words = lexicon("tool_arguments")
 
     def tool_is(group: str) -> bool:
         return not verbs.isdisjoint(words[f"{group}_verbs"])
