@@ -1,0 +1,38 @@
+"""Names that belong to a language, not to a project."""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+import keyword
+import sys
+from functools import cache
+
+from grounding_core.text.lexicon import lexicon
+
+_PYTHON_TYPES = (str, bytes, list, dict, set, int, float, type, BaseException, property)
+
+
+@cache
+def standard(group: str) -> frozenset[str]:
+    """One of the lists of well-known names."""
+    return frozenset(lexicon("builtins", "common")[group].split())
+
+
+@cache
+def _names() -> frozenset[str]:
+    modules = map(importlib.import_module, sorted(standard("python_modules")))
+    members = (name for owner in (builtins, *_PYTHON_TYPES, *modules) for name in dir(owner))
+    public = (name for name in members if not name.startswith("_"))
+    return frozenset([*public, *keyword.kwlist]) | standard("names") | standard("variables")
+
+
+def is_standard_name(name: str) -> bool:
+    """Whether a name is a keyword, a special method, or in a standard library."""
+    is_special = name.startswith("__") and name.endswith("__")
+    return is_special or name in _names() or is_standard_namespace(name)
+
+
+def is_standard_namespace(name: str) -> bool:
+    """Whether a name is a standard module or global object."""
+    return name in sys.stdlib_module_names or name in standard("namespaces")
