@@ -6,7 +6,7 @@ import logging
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grounding_core import leniency
 from grounding_core.checks import builtin_checks
@@ -14,12 +14,15 @@ from grounding_core.checks.base import Check, Context
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sources import SourceLike, as_sources
 from grounding_core.evidence.workspace import Workspace
-from grounding_core.model import Claim, Source, Status
+from grounding_core.model import REVIEW_CODES, Claim, Source, Status
 from grounding_core.report import HARD_STATUSES, Reason, Report, Skipped
 from grounding_core.text.answer import Answer
 from grounding_core.text.content import answer_text
 from grounding_core.text.nearest import nearest
 from grounding_core.turn import Turn
+
+if TYPE_CHECKING:
+    from grounding_core.checks.tool_citations import CitationPolicy
 
 logger = logging.getLogger("grounding")
 
@@ -36,6 +39,8 @@ class Checker:
         known_commands: Commands, such as "/help", that exist although no source lists them.
         threshold: From 0 to 1, the score above which a sentence is unverified. Higher flags
             less. None takes the fitted default.
+        citation_policy: Verify citations such as `Read(path:line)`, and flag a substantial
+            answer that has none. True takes the built-in table of tools.
         block_on: The statuses and codes that make a report fail.
         max_answer_chars: A longer answer is unchecked.
         max_evidence_chars: With more evidence than this, the answer is unchecked.
@@ -47,6 +52,7 @@ class Checker:
     allow: Sequence[leniency.Allowed] = ()
     known_commands: Collection[str] = ()
     threshold: float | None = None
+    citation_policy: CitationPolicy | bool = False
     block_on: Collection[str] = HARD_STATUSES
     max_answer_chars: int = 2**20
     max_evidence_chars: int = 50 * 2**20
@@ -55,6 +61,8 @@ class Checker:
         for name in ("only", "disable", "extra_checks", "allow", "known_commands", "block_on"):
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _as_tuple(given))
+        citations = _as_citation_policy(self.citation_policy) if self.citation_policy else False
+        object.__setattr__(self, "citation_policy", citations)
         for extra in self.extra_checks:
             if not isinstance(extra, Check) or not hasattr(extra, "name"):
                 raise TypeError(
@@ -71,8 +79,8 @@ class Checker:
 
     def _validate_block_on(self) -> None:
         if all(extra.codes for extra in self.extra_checks):  # else their codes are not known
-            checks = (*builtin_checks(), *self.extra_checks)
-            codes = [code for check in checks for code in check.codes]
+            checks = (*builtin_checks(), *self.checks)
+            codes = [*REVIEW_CODES, *(code for check in checks for code in check.codes)]
             statuses = [status.value for status in Status if status is not Status.SUPPORTED]
             _require_known("status or code", self.block_on, [*statuses, *codes, *leniency.CODES])
 
@@ -80,6 +88,8 @@ class Checker:
     def checks(self) -> list[Check[Any]]:
         """The checks that are on, in the order in which they run."""
         enabled = [check for check in builtin_checks() if self._is_on(check.name)]
+        if not isinstance(self.citation_policy, bool):
+            enabled += self.citation_policy.checks
         return sorted([*enabled, *self.extra_checks], key=lambda check: check.phase)
 
     def _is_on(self, name: str) -> bool:
@@ -204,6 +214,16 @@ def _as_tuple(given: object) -> tuple[Any, ...]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         return (given,)
     return tuple(sorted(given, key=str) if isinstance(given, set | frozenset) else given)
+
+
+def _as_citation_policy(given: object) -> CitationPolicy:
+    from grounding_core.checks.tool_citations import CitationPolicy  # loads every code reader
+
+    if not isinstance(given, CitationPolicy | bool):
+        raise TypeError(
+            f"citation_policy is a {type(given).__name__}; pass True or a CitationPolicy"
+        )
+    return given if isinstance(given, CitationPolicy) else CitationPolicy()
 
 
 def _require_known(what: str, given: Iterable[str], known: Sequence[str]) -> None:

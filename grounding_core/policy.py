@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+import inspect
 import logging
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol, TypeAlias, TypedDict, Unpack, get_args
+from typing import Literal, TypeAlias, TypedDict, Unpack, get_args
 
 from grounding_core.checker import Checker
+from grounding_core.checks.tool_citations import CitationPolicy
 from grounding_core.evidence.workspace import Workspace
+from grounding_core.model import Claim
 from grounding_core.report import (
     Attempt,
     FabricationError,
@@ -17,6 +21,7 @@ from grounding_core.report import (
     UncheckedError,
     list_claims,
 )
+from grounding_core.review import FamilyError, ReviewerLike, as_review_step
 from grounding_core.turn import Turn
 
 logger = logging.getLogger("grounding")
@@ -29,14 +34,6 @@ OnFail: TypeAlias = Strategy | Callable[[Report], str | None]
 _INLINE_CHARS = 20_000
 
 
-class ReviewStep(Protocol):
-    """A second opinion on a report."""
-
-    def review(self, report: Report) -> Report: ...
-
-    async def areview(self, report: Report) -> Report: ...
-
-
 class Options(TypedDict, total=False):
     """The keyword options that every handler, parser, guard and evaluator takes.
 
@@ -45,6 +42,8 @@ class Options(TypedDict, total=False):
         workspace: What exists, whether retrieved or not.
         block_on: The statuses and codes that fail an answer; overrides the checker's.
         reviewer: A model of another family, or several, for a second opinion.
+        citation_policy: Verify tool citations such as `Read(path:line)`, and flag an answer that
+            has none. Agent guards also add the policy to the prompt.
         on_report: Called with each final report. What it raises is logged.
         on_unchecked: "warn" logs an answer that could not be checked, instead of raising.
     """
@@ -52,7 +51,8 @@ class Options(TypedDict, total=False):
     checker: Checker | None
     workspace: Workspace | None
     block_on: Collection[str] | None
-    reviewer: ReviewStep | Sequence[ReviewStep] | None
+    reviewer: ReviewerLike | None
+    citation_policy: bool | CitationPolicy
     on_report: Callable[[Report], object] | None
     on_unchecked: Literal["raise", "warn"]
 
@@ -79,11 +79,10 @@ class Policy:
         _validate(on_fail, max_retries, options)
         self.on_fail = on_fail
         self.max_retries = max_retries
-        self.checker = options.get("checker") or Checker()
-        if (block_on := options.get("block_on")) is not None:
-            self.checker = replace(self.checker, block_on=block_on)
+        self.checker = _configured_checker(options)
         self.workspace = options.get("workspace")
-        self.reviewer = _review_step(options.get("reviewer"))
+        reviewer = options.get("reviewer")
+        self.reviewer = None if reviewer is None else as_review_step(reviewer)
         self._on_report = options.get("on_report")
         self._on_unchecked = options.get("on_unchecked", "raise")
         self._fabrication_error = fabrication_error
@@ -93,38 +92,67 @@ class Policy:
         """Whether text must be kept from the caller until it has been checked."""
         return self.on_fail not in ("warn", "annotate")
 
+    @property
+    def instructions(self) -> str:
+        """The citation policy's text for the system prompt; empty without a policy."""
+        citations = self.checker.citation_policy
+        return citations.prompt if isinstance(citations, CitationPolicy) else ""
+
+    def expect_drafter(self, model_name: str | None) -> None:
+        """Raise `FamilyError` now, if no reviewer is of another family than this model."""
+        if self.reviewer:
+            self.reviewer.expect_drafter(model_name)
+
+    def is_slow(self, turn: Turn) -> bool:
+        """Whether assessing a turn may take long enough to stall an event loop."""
+        return self.reviewer is not None or self._is_slow_to_check(turn)
+
     def assess(self, turn: Turn) -> Report:
-        """Check and review one draft. Nothing is raised, logged or published."""
+        """Check and review one draft, without acting on the result."""
         report = self.checker.check_turn(turn, self.workspace)
-        return self.reviewer.review(report) if self.reviewer else report
+        with self._publishing_unreviewed():
+            return self.reviewer.review(report) if self.reviewer else report
 
     async def aassess(self, turn: Turn) -> Report:
         """`assess`, leaving the event loop free during a large check."""
-        size = 4 * len(turn.answer) + sum(len(source.text) for source in turn.sources or ())
-        if size > _INLINE_CHARS or self.workspace is not None:
+        if self._is_slow_to_check(turn):
             report = await asyncio.to_thread(self.checker.check_turn, turn, self.workspace)
         else:
             report = self.checker.check_turn(turn)
-        return await self.reviewer.areview(report) if self.reviewer else report
+        with self._publishing_unreviewed():
+            return await self.reviewer.areview(report) if self.reviewer else report
 
-    def settle(self, turn: Turn, redraft: Callable[[Report], str] | None = None) -> Outcome:
+    def settle(
+        self,
+        turn: Turn,
+        redraft: Callable[[Report], str] | None = None,
+        *,
+        earlier: Sequence[Attempt] = (),
+    ) -> Outcome:
         """Assess a turn, retry it through `redraft` if that is the strategy, and act.
 
         Each new draft is checked against the first one's evidence, so feedback never counts.
+        `earlier` holds the drafts that an agent already had rejected in this turn.
         """
-        drafts = [self.assess(turn)]
-        while redraft and self._should_retry(drafts):
-            drafts.append(self.assess(replace(turn, answer=redraft(drafts[-1]))))
-        return self.act(_with_attempts(drafts))
+        report = self.assess(turn)
+        while redraft and self._should_retry(report, earlier):
+            earlier = (*earlier, as_attempt(report))
+            report = self.assess(replace(turn, answer=redraft(report)))
+        return self.act(_with_attempts(report, earlier))
 
     async def asettle(
-        self, turn: Turn, redraft: Callable[[Report], Awaitable[str]] | None = None
+        self,
+        turn: Turn,
+        redraft: Callable[[Report], Awaitable[str]] | None = None,
+        *,
+        earlier: Sequence[Attempt] = (),
     ) -> Outcome:
         """The async twin of `settle`."""
-        drafts = [await self.aassess(turn)]
-        while redraft and self._should_retry(drafts):
-            drafts.append(await self.aassess(replace(turn, answer=await redraft(drafts[-1]))))
-        return self.act(_with_attempts(drafts))
+        report = await self.aassess(turn)
+        while redraft and self._should_retry(report, earlier):
+            earlier = (*earlier, as_attempt(report))
+            report = await self.aassess(replace(turn, answer=await redraft(report)))
+        return self.act(_with_attempts(report, earlier))
 
     def publish(self, report: Report) -> None:
         """Hand a final report to `on_report`, which may not break the run."""
@@ -154,10 +182,24 @@ class Policy:
         logger.warning("The answer is %s", report.summary())
         return Outcome(report)
 
-    def _should_retry(self, drafts: Sequence[Report]) -> bool:
-        if self.on_fail != "retry" or not drafts[-1].blocking or len(drafts) > self.max_retries:
+    def _should_retry(self, report: Report, earlier: Sequence[Attempt]) -> bool:
+        if self.on_fail != "retry" or not report.blocking or len(earlier) >= self.max_retries:
             return False
-        return len(drafts) == 1 or _faults(drafts[-1]) != _faults(drafts[-2])
+        return not earlier or _faults(report.flags) != _faults(earlier[-1].flags)
+
+    def _is_slow_to_check(self, turn: Turn) -> bool:
+        size = 4 * len(turn.answer) + sum(len(source.text) for source in turn.sources or ())
+        return size > _INLINE_CHARS or self.workspace is not None
+
+    @contextmanager
+    def _publishing_unreviewed(self) -> Iterator[None]:
+        """Keeps the rules' report from being lost when no reviewer is fit to see it."""
+        try:
+            yield
+        except FamilyError as error:
+            if error.report is not None:
+                self.publish(error.report)
+            raise
 
 
 def note(report: Report) -> str:
@@ -167,22 +209,27 @@ def note(report: Report) -> str:
     return f"\n\nNote: the sources do not support these claims:\n{list_claims(report.blocking)}"
 
 
-def _faults(report: Report) -> set[tuple[str, str]]:
-    return {(claim.code, claim.text) for claim in report.blocking}
+def as_attempt(report: Report) -> Attempt:
+    """A draft's report, as `Report.attempts` keeps it."""
+    return Attempt(answer=report.answer, verdict=report.verdict, flags=tuple(report.flags))
 
 
-def _with_attempts(drafts: Sequence[Report]) -> Report:
-    if len(drafts) == 1:
-        return drafts[0]
-    attempts = tuple(
-        Attempt(answer=draft.answer, verdict=draft.verdict, flags=tuple(draft.flags))
-        for draft in drafts
-    )
-    return drafts[-1].model_copy(update={"attempts": attempts})
+def _faults(flags: Sequence[Claim]) -> set[tuple[str, str]]:
+    return {(flag.code, flag.text) for flag in flags}
 
 
-def _review_step(given: ReviewStep | Sequence[ReviewStep] | None) -> ReviewStep | None:
-    return given[0] if isinstance(given, Sequence) else given
+def _with_attempts(report: Report, earlier: Sequence[Attempt]) -> Report:
+    if not earlier:
+        return report
+    return report.model_copy(update={"attempts": (*earlier, as_attempt(report))})
+
+
+def _configured_checker(options: Options) -> Checker:
+    checker = options.get("checker") or Checker()
+    if citations := options.get("citation_policy"):
+        checker = replace(checker, citation_policy=citations)
+    block_on = options.get("block_on")
+    return checker if block_on is None else replace(checker, block_on=block_on)
 
 
 def _validate(on_fail: OnFail, max_retries: int, options: Options) -> None:
@@ -195,7 +242,7 @@ def _validate(on_fail: OnFail, max_retries: int, options: Options) -> None:
     if not callable(on_fail) and on_fail not in get_args(Strategy):
         raise ValueError(f"on_fail is {on_fail!r}; pass a function or one of {get_args(Strategy)}")
     for name, function in (("on_fail", on_fail), ("on_report", options.get("on_report"))):
-        if asyncio.iscoroutinefunction(function):
+        if inspect.iscoroutinefunction(function):
             raise TypeError(f"{name} is async and would never be awaited; pass a plain function")
     if max_retries < 0:
         raise ValueError(f"max_retries is {max_retries}; pass 0 or more")

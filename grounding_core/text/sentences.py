@@ -10,11 +10,12 @@ from grounding_core.text.lexicon import languages_of, lexicon
 from grounding_core.text.spans import Span
 from grounding_core.text.words import stem, stopwords, word_pattern
 
+_MARKER = r"\[(?:[\w ^]{0,12}\d[\d, -]{0,20}|[Uu]nverified)\]"
 # A stop takes its closing quotes and citation markers with it.
 _BOUNDARY = re.compile(
     r"[.!?\n。！？।؟]"
     r"(?:(?<=\n)|(?<=[。！？।؟])[」』”]?"
-    r"|[.!?]{0,5}+[\"'”’»)*_]{0,4}+(?: ?\[\d{1,3}\]){0,8}(?=\s|$))"
+    rf"|[.!?]{{0,5}}+[\"'”’»)*_]{{0,4}}+(?: ?{_MARKER}){{0,8}}(?=\s|$))"
 )
 _WORD_BEFORE = re.compile(r"[^\W\d][\w.]*$|\d+$")
 _NEXT_CHARACTER = re.compile(r"\s{0,8}(.?)")
