@@ -1,26 +1,24 @@
 """What people run: the command line, audits and the notebook explorer."""
 
-from __future__ import annotations
-
-import importlib
 from typing import TYPE_CHECKING
+
+from grounding_core.extras import lazy_exports
 
 if TYPE_CHECKING:
     from grounding_audit.notebook.explorer import explore
     from grounding_audit.notebook.frame import to_frame
     from grounding_audit.notebook.marks import Marks
+    from grounding_audit.probe.run import probe_corpus, rebuild_probe
+else:
+    # Loaded on first use, so that each name needs only its own extra.
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "notebook.explorer": ["explore"],
+            "notebook.frame": ["to_frame"],
+            "notebook.marks": ["Marks"],
+            "probe.run": ["probe_corpus", "rebuild_probe"],
+        },
+    )
 
-__all__ = ["Marks", "explore", "to_frame"]
-
-# Imported on first use, so that each name needs only its own extra.
-_MODULES = {
-    "Marks": "notebook.marks",
-    "explore": "notebook.explorer",
-    "to_frame": "notebook.frame",
-}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+__all__ = ["Marks", "explore", "probe_corpus", "rebuild_probe", "to_frame"]

@@ -1,11 +1,24 @@
 """Checks an LLM's answer against its sources, with no model call."""
 
+from typing import TYPE_CHECKING
+
 from grounding_core.api import check
 from grounding_core.checker import Checker
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.workspace import Workspace
+from grounding_core.extras import lazy_exports
 from grounding_core.halves import classify_claims, extract_claims
-from grounding_core.model import Claim, Evidence, Role, Source, Stage, Status, ToolCall
+from grounding_core.model import (
+    Claim,
+    Evidence,
+    Finding,
+    Review,
+    Role,
+    Source,
+    Stage,
+    Status,
+    ToolCall,
+)
 from grounding_core.report import (
     FabricationError,
     GroundingError,
@@ -18,19 +31,62 @@ from grounding_core.sink import ReportSink, read_reports
 from grounding_core.text.answer import Answer
 from grounding_core.text.spans import Span
 
+if TYPE_CHECKING:
+    from grounding_core.checks.tool_citations import CitableTool, CitationPolicy, citation_policy
+    from grounding_core.plans.checking import check_plan
+    from grounding_core.plans.fields import (
+        GroundedPath,
+        GroundedQuote,
+        GroundedSymbol,
+        NewPath,
+        validation_context,
+    )
+    from grounding_core.review import FamilyError, Reply, Reviewer, risk_threshold
+    from grounding_core.review.nli import NLIReviewer
+else:
+    # What most programs never use is loaded on first use, to keep the import quick.
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "checks.tool_citations": ["CitableTool", "CitationPolicy", "citation_policy"],
+            "plans.checking": ["check_plan"],
+            "plans.fields": [
+                "GroundedPath",
+                "GroundedQuote",
+                "GroundedSymbol",
+                "NewPath",
+                "validation_context",
+            ],
+            "review": ["FamilyError", "Reply", "Reviewer", "risk_threshold"],
+            "review.nli": ["NLIReviewer"],
+        },
+    )
+
 __all__ = [
     "Answer",
     "Check",
     "Checker",
+    "CitableTool",
+    "CitationPolicy",
     "Claim",
     "Context",
     "Evidence",
     "FabricationError",
+    "FamilyError",
+    "Finding",
+    "GroundedPath",
+    "GroundedQuote",
+    "GroundedSymbol",
     "GroundingError",
+    "NLIReviewer",
+    "NewPath",
     "Phase",
     "Reason",
+    "Reply",
     "Report",
     "ReportSink",
+    "Review",
+    "Reviewer",
     "Role",
     "Source",
     "Span",
@@ -41,7 +97,11 @@ __all__ = [
     "Verdict",
     "Workspace",
     "check",
+    "check_plan",
+    "citation_policy",
     "classify_claims",
     "extract_claims",
     "read_reports",
+    "risk_threshold",
+    "validation_context",
 ]

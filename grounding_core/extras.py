@@ -1,8 +1,9 @@
-"""A clear error for an optional dependency that is not installed."""
+"""Optional parts: loading them late, and a clear error when one is not installed."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import importlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 
@@ -18,3 +19,15 @@ def needs_extra(extra: str) -> Iterator[None]:
             f'(in a checkout: pip install ".[{extra}]")',
             name=error.name,
         ) from error
+
+
+def lazy_exports(package: str, modules: Mapping[str, Sequence[str]]) -> Callable[[str], object]:
+    """A package's `__getattr__`, which imports each name from its module on first use."""
+    homes = {name: module for module, names in modules.items() for name in names}
+
+    def load(name: str) -> object:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{package}.{homes[name]}"), name)
+
+    return load

@@ -1,0 +1,1 @@
+"""Plans and structured output, checked before anything acts on them."""

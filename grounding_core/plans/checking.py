@@ -1,0 +1,154 @@
+"""Checks all of a plan before any step runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from grounding_core.checker import Checker
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.sources import SourceLike, as_sources
+from grounding_core.evidence.workspace import Workspace
+from grounding_core.model import Claim, Source, Status
+from grounding_core.plans.fields import CONTEXT_KEY, DEFERRED, validation_context
+from grounding_core.plans.references import Refers, Resolver
+from grounding_core.plans.steps import Reference, Step, read_steps
+from grounding_core.report import Report
+from grounding_core.text.answer import Answer
+from grounding_core.text.file_names import folder_of, normalise
+from grounding_core.text.nearest import excerpt
+from grounding_core.text.path_mentions import path_mentions
+from grounding_core.text.usage import Usage, proposed_names, usage_of
+from grounding_core.tool_guard import Use, fixed_part
+
+# A step's text says what to do, so only its pointers into the code can be wrong.
+_PROSE_CHECKS = ("path", "line", "symbol")
+
+
+def check_plan(
+    plan: object,
+    sources: Iterable[SourceLike] | SourceLike = (),
+    *,
+    workspace: Workspace | None = None,
+    schema: Any = None,
+) -> Report:
+    """Check what a plan's steps refer to, allowing for what earlier steps create or remove.
+
+    `report.feedback()` asks for a corrected plan, and `report.answer` lists what was checked.
+
+    Args:
+        plan: Steps, or a dict or model that holds them. A step is a tool call, a dict, a model
+            or text. Fields count by their type (`GroundedPath`, `NewPath`, ...) or their name.
+        schema: A pydantic model to parse the plan with first, from a dict or from JSON.
+    """
+    if schema is not None:
+        adapter: TypeAdapter[Any] = TypeAdapter(schema)
+        parse = adapter.validate_json if isinstance(plan, str | bytes) else adapter.validate_python
+        plan = parse(plan, context={CONTEXT_KEY: DEFERRED})  # type: ignore[arg-type]
+    given = as_sources(sources)
+    rehearsal = _Rehearsal(given, validation_context(given, workspace=workspace)[CONTEXT_KEY])
+    for step in read_steps(plan):
+        if step.references or step.prose:
+            rehearsal.take(step)
+    return rehearsal.report()
+
+
+class _Rehearsal:
+    """Goes through the steps in order, keeping track of what each would leave behind."""
+
+    def __init__(self, sources: tuple[Source, ...], resolver: Resolver) -> None:
+        self._sources = sources
+        self._resolver = resolver
+        self._made: list[Source] = []
+        self._exists: dict[str, bool] = {}
+        self._text = ""
+        self._claims: list[Claim] = []
+        self._failed: Report | None = None
+
+    def take(self, step: Step) -> None:
+        # What a step needs must be there before the step's own effects.
+        for reference in sorted(step.references, key=lambda each: each.use is Use.CREATES):
+            self._text += f"{step.tool} {reference.field}: ".lstrip()
+            self._claims.append(self._rule_on(reference))
+            self._text += f"{reference.value}\n"
+            if reference.use is Use.CREATES:
+                self._create(reference.value, step.written)
+            elif reference.use is Use.REMOVES:
+                self._exists[self._key(reference.value)] = False
+        if step.written:
+            self._made.append(Source(text=step.written, id="plan"))
+        if step.prose:
+            self._check_prose(step.prose)
+
+    def report(self) -> Report:
+        failure, detail = (
+            (self._failed.failure, self._failed.detail) if self._failed else (None,) * 2
+        )
+        if not self._text:
+            detail = "no step has a path, symbol, quote or text to check; type the plan's fields"
+        sources = (*self._sources, *self._made)
+        report = Report(answer=self._text, sources=sources, failure=failure, detail=detail)
+        return report.with_claims(self._claims)
+
+    def _rule_on(self, reference: Reference) -> Claim:
+        value, start = reference.value, len(self._text)
+        planned = self._planned(value) if reference.refers is Refers.PATH else None
+        if reference.use is Use.CREATES or planned:
+            outcome = Status.SUPPORTED, "reference_created", "is created by the plan"
+        elif planned is False:
+            outcome = Status.CONTRADICTED, "reference_removed", "is removed by an earlier step"
+        else:
+            resolver = self._resolver
+            if reference.refers is Refers.SYMBOL and self._made:
+                resolver = resolver._replace(evidence=EvidenceIndex([*self._sources, *self._made]))
+            return resolver.rule_on(reference.refers, value, start)
+        status, code, finding = outcome
+        return Claim(
+            kind=Refers.PATH.value,
+            text=value,
+            start=start,
+            end=start + len(value),
+            status=status,
+            code=code,
+            message=f"{excerpt(value)} {finding}.",
+        )
+
+    def _planned(self, path: str) -> bool | None:
+        """Whether earlier steps leave a path there; None if they do not touch it."""
+        key = self._key(fixed_part(path))
+        if key in self._exists:
+            return self._exists[key]
+        removed = (f"{other}/" for other, exists in self._exists.items() if not exists)
+        return False if key.startswith(tuple(removed)) else None
+
+    def _create(self, path: str, content: str = "") -> None:
+        key = self._key(path)
+        self._made.append(Source(text=content, id="plan", path=key))
+        while key and key != folder_of(key):
+            self._exists[key] = True
+            key = folder_of(key)
+
+    def _key(self, path: str) -> str:
+        workspace = self._resolver.workspace
+        return normalise(path).removeprefix(f"{workspace.root.as_posix()}/" if workspace else "")
+
+    def _check_prose(self, prose: str) -> None:
+        sources = [*self._sources, *self._made]
+        checker = Checker(only=_PROSE_CHECKS)
+        report = checker.check(prose, sources, workspace=self._resolver.workspace)
+        if report.failure:
+            self._failed = report
+        shift = len(self._text)
+        self._claims += [
+            claim.model_copy(update={"start": claim.start + shift, "end": claim.end + shift})
+            for claim in report.claims
+        ]
+        self._text += f"{prose}\n"
+        parsed = Answer(prose)
+        for mention in parsed.view(path_mentions):
+            if usage_of(parsed, mention) is Usage.PROPOSED:
+                self._create(mention.path)
+        if names := parsed.view(proposed_names):
+            self._made.append(Source(text=" ".join(sorted(names)), id="plan"))

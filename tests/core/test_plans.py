@@ -1,0 +1,148 @@
+import json
+
+import pytest
+from pydantic import BaseModel, ValidationError
+
+from grounding_core import (
+    GroundedPath,
+    GroundedQuote,
+    GroundedSymbol,
+    NewPath,
+    Source,
+    Workspace,
+    check_plan,
+    validation_context,
+)
+from grounding_core.tool_guard import ToolGuard
+
+CODE = "class Queue:\n    def drain(self):\n        'Sends every waiting charge.'\n"
+SOURCES = [Source(text=CODE, path="src/queue.py")]
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/queue.py").write_text(CODE)
+    (tmp_path / "src/util.py").write_text("def pause(): ...\n")
+    return Workspace(tmp_path)
+
+
+class Pointer(BaseModel):
+    files: list[GroundedPath]
+    symbol: GroundedSymbol | None = None
+    quote: GroundedQuote = "every waiting charge"
+
+
+class Change(BaseModel):
+    reads: list[GroundedPath] = []
+    makes: NewPath | None = None
+
+
+class Plan(BaseModel):
+    changes: list[Change]
+
+
+def test_fields_that_resolve(workspace):
+    data = {"files": ["src/util.py", "src"], "symbol": "Queue.drain", "quote": "sends … charge"}
+
+    pointer = Pointer.model_validate(data, context=validation_context(SOURCES, workspace=workspace))
+
+    assert pointer.model_dump() == data
+
+
+def test_each_field_that_does_not_resolve_is_an_error_with_the_nearest_value():
+    data = {"files": ["src/queues.py"], "symbol": "Queue.drained", "quote": "drops every charge"}
+
+    with pytest.raises(ValidationError) as raised:
+        Pointer.model_validate(data, context=validation_context(SOURCES))
+
+    errors = raised.value.errors()
+    assert [error["loc"][0] for error in errors] == ["files", "symbol", "quote"]
+    assert errors[0]["msg"] == "src/queues.py is not in the sources; nearest: src/queue.py."
+
+
+def test_without_evidence_a_field_does_not_pass():
+    with pytest.raises(TypeError, match="validation_context"):
+        Pointer(files=["src/queue.py"])
+
+
+def test_the_model_sees_plain_strings():
+    assert Pointer.model_json_schema()["properties"]["files"]["items"] == {"type": "string"}
+
+
+WRITE = {"tool": "write_file", "args": {"path": "src/jobs/retry.py", "content": "x = 1"}}
+READ = {"tool": "read_file", "args": {"path": "./src/jobs/retry.py"}}
+MOVE = {"action": "move", "source": "src/util.py", "destination": "src/time.py"}
+OPENAI_READ = {"type": "function", "function": {"name": "read", "arguments": '{"path": "a.py"}'}}
+
+
+@pytest.mark.parametrize(
+    ("plan", "blocked"),
+    [
+        ([WRITE, READ, {"tool": "list_dir", "directory": "src/jobs"}], []),
+        ([READ, WRITE], ["./src/jobs/retry.py"]),
+        ({"goal": "Retry", "steps": [READ]}, ["./src/jobs/retry.py"]),
+        ([MOVE, {"action": "read", "file": "src/time.py"}], []),
+        ([MOVE, {"action": "read", "file": "src/util.py"}], ["src/util.py"]),
+        ([{"op": "delete", "path": "src"}, {"op": "read", "path": "src/util.py"}], ["src/util.py"]),
+        ([OPENAI_READ], ["a.py"]),
+        (["Create `src/retry.py`.", "Import `Queue` in `src/retry.py`."], []),
+        (["Update the loop in `src/retry.py`."], ["src/retry.py"]),
+    ],
+)
+def test_plans(workspace, plan, blocked):
+    report = check_plan(plan, SOURCES, workspace=workspace)
+
+    assert [claim.text for claim in report.blocking] == blocked
+    assert report.passed == (not blocked)
+    assert all(report.answer[claim.start : claim.end] == claim.text for claim in report.claims)
+
+
+@pytest.mark.parametrize("encode", [dict, json.dumps])
+def test_a_typed_plan_is_checked_whole_and_gives_feedback(workspace, encode):
+    changes = [{"makes": "src/new.py"}, {"reads": ["src/new.py", "src/utils.py"]}]
+
+    report = check_plan(encode({"changes": changes}), workspace=workspace, schema=Plan)
+
+    assert [claim.text for claim in report.blocking] == ["src/utils.py"]
+    assert "nearest: src/util.py" in report.feedback()
+
+
+def test_a_plan_with_no_references_is_not_called_grounded(workspace):
+    report = check_plan([{"tool": "wait", "seconds": 3}], workspace=workspace)
+
+    assert (report.verdict, report.reason) == ("unchecked", "nothing_to_check")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "refused"),
+    [
+        ("read_file", {"file_path": "src/queue.py"}, False),
+        ("read_file", {"filePath": "src/queues.py"}, True),
+        ("read_file", {"path": "queue.py"}, True),
+        ("read_file", {"path": "../outside.py"}, True),
+        ("read_many", {"paths": ["src/queue.py", "gone.py"]}, True),
+        ("edit", {"edits": [{"path": "gone.py"}]}, True),
+        ("write_file", {"path": "src/new.py"}, False),
+        ("editor", {"command": "create", "path": "src/new.py"}, False),
+        ("editor", {"command": "view", "path": "src/new.py"}, True),
+        ("convert", {"input_file": "src/util.py", "output_file": "out.txt"}, False),
+        ("create_thumbnail", {"input_path": "gone.png", "output_path": "small.png"}, True),
+        ("copy_file", {"source": "gone.py", "destination": "src/new.py"}, True),
+        ("grep", {"pattern": "x", "path": "src/**/*.py"}, False),
+        ("grep", {"pattern": "x", "path": "lib/*.py"}, True),
+        ("file_exists", {"path": "gone.py"}, False),
+        ("fetch", {"url_path": "/orders", "file": "https://a.test/x"}, False),
+        ("search", {"query": "gone.py", "path": None}, False),
+    ],
+)
+def test_tool_calls(workspace, tool, arguments, refused):
+    assert bool(ToolGuard(workspace).refusal(tool, arguments)) is refused
+
+
+def test_named_arguments_override_the_guess(workspace):
+    guard = ToolGuard(workspace, paths="what", creates="path")
+
+    assert guard.refusal("run", {"what": "src/utils.py", "path": "new.py"}).startswith(
+        "run was not run. src/utils.py does not exist in the workspace; nearest: src/util.py"
+    )
