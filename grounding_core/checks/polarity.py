@@ -1,0 +1,196 @@
+"""Direction and polarity: a clause must not say the opposite of the passage that it restates."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
+
+from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.evidence.alignment import Alignment, align
+from grounding_core.evidence.index import EvidenceIndex, Passage
+from grounding_core.model import Claim, Status
+from grounding_core.text.answer import Answer
+from grounding_core.text.asides import read_asides
+from grounding_core.text.contrast import Contrast
+from grounding_core.text.nearest import excerpt
+from grounding_core.text.opposites import are_opposed
+from grounding_core.text.polarity import Term, has_cue, read_terms
+from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import Span
+from grounding_core.text.stance import Stance
+from grounding_core.text.words import content_terms
+
+_CODE_OR_DATA = re.compile(r"[={}`#\t]|\w_\w|\w\(\w{0,40}\)")
+_CAPITALISED = re.compile(r"\b[A-Z]\w*")
+_OBJECT_CHARS = 60
+_DENIALS = (Contrast.DENIAL_ADDED, Contrast.DENIAL_DROPPED)
+_CODES = {
+    Contrast.OPPOSITE: "direction_reversed",
+    Contrast.CONVERSE: "direction_reversed",
+    Contrast.BOUND: "bound_reversed",
+    Contrast.DENIAL_ADDED: "negation_added",
+    Contrast.DENIAL_DROPPED: "negation_dropped",
+    Contrast.MODAL: "obligation_changed",
+}
+
+
+class PolarityCheck(Check[Sentence]):
+    """Aligns each sentence with its closest passages, and compares them word by word."""
+
+    name = "polarity"
+    phase = Phase.STATEMENT
+    languages = frozenset({"en"})
+    whole_sentences = True
+    codes: ClassVar[Mapping[str, str]] = {
+        "polarity_agrees": "The passage has the same negation, obligation or bound.",
+        "direction_reversed": "The passage has the opposite word: rose for fell, before for after.",
+        "bound_reversed": "The passage bounds the number from the other side.",
+        "negation_added": "The answer denies what the passage states.",
+        "negation_dropped": "The answer states what the passage denies.",
+        "obligation_changed": "The answer swaps must, may, need not and must not.",
+        "polarity_doubtful": "A passage says the opposite, but perhaps of something else.",
+    }
+
+    def find(self, answer: Answer) -> Iterator[Sentence]:
+        asides = answer.view(read_asides)
+        for sentence in answer.sentences:
+            # Its words leave out inline code, which may be its subject.
+            if sentence not in asides and "`" not in sentence.text:
+                yield sentence
+
+    def judge(self, found: Sequence[Sentence], context: Context) -> Iterator[Claim]:
+        for sentence in found:
+            passages = _passages_to_compare(sentence, context.evidence)
+            known = frozenset().union(*(passage.sentence.terms for passage in passages))
+            for said in read_terms(sentence) if passages else ():
+                if said.poles or said.cue or said.stem in known or f"un{said.stem}" in known:
+                    alignments = list(align(said, sentence, passages))
+                    if alignments and (claim := self._judge_term(alignments, context)):
+                        yield claim
+
+    def _judge_term(self, alignments: list[Alignment], context: Context) -> Claim | None:
+        said = alignments[0].said
+        stance = context.answer.stance_at(said.span.start)
+        if stance in (Stance.ABSENCE, Stance.INTENT) or "i" in said.clause.words[:2]:
+            return None
+        conflicts = [
+            alignment
+            for alignment in alignments
+            if alignment.contrast is not Contrast.NONE and alignment.same_circumstances()
+        ]
+        if conflicts:
+            best = max(conflicts, key=lambda alignment: alignment.shared)
+            if status := _status(best, context):
+                code = _CODES[best.contrast] if status.hard else "polarity_doubtful"
+                return self._claim(best, status, code, "goes against", context)
+        if (said.cue or said.is_bound) and (agreement := next(filter(_agrees, alignments), None)):
+            return self._claim(
+                agreement, Status.SUPPORTED, "polarity_agrees", "agrees with", context
+            )
+        return None
+
+    def _claim(
+        self, alignment: Alignment, status: Status, code: str, relation: str, context: Context
+    ) -> Claim:
+        span = _with_cue(alignment.said)
+        said = excerpt(context.answer.text[span.start : span.end])
+        quoted = alignment.passage.quote()
+        message = f'"{said}" {relation} the sources, which say "{_around(alignment)}".'
+        return self.claim(context, span, status, code, message, evidence=[quoted])
+
+
+def _passages_to_compare(sentence: Sentence, evidence: EvidenceIndex) -> list[Passage]:
+    fewest = max(min(3, len(sentence.terms) - 1), 1)
+    is_cued = has_cue(sentence)
+    return [
+        passage
+        for passage in evidence.closest(sentence.terms)
+        if len(sentence.terms & passage.sentence.terms) >= fewest
+        and (
+            is_cued
+            or has_cue(passage.sentence)
+            or are_opposed(sentence.stems, set(passage.sentence.stems))
+        )
+        and not passage.sentence.text.endswith(("?", ":"))
+        and not _CODE_OR_DATA.search(passage.sentence.text)
+    ]
+
+
+def _agrees(alignment: Alignment) -> bool:
+    said, known = alignment.said, alignment.known
+    return said.mode is known.mode and said.poles == known.poles and alignment.nearly_verbatim()
+
+
+def _status(conflict: Alignment, context: Context) -> Status | None:
+    """How surely a conflict is about one and the same fact; None if it hardly is."""
+    kind, verbatim = conflict.contrast, conflict.nearly_verbatim()
+    if kind in (Contrast.CONVERSE, Contrast.MODAL) and not verbatim:
+        return None
+    anchored = conflict.same_subject() or conflict.same_object() or conflict.same_figure()
+    if not (verbatim or (conflict.shared >= 2 and (anchored or kind is Contrast.BOUND))):
+        return None
+    agreement = _agreement(conflict, context.evidence)
+    if agreement >= conflict.shared:
+        return None
+    if verbatim:
+        return Status.CONTRADICTED
+    if kind is Contrast.BOUND or _is_about_something_else(conflict, context):
+        return None if agreement else Status.UNVERIFIED
+    return Status.CONTRADICTED if not agreement or kind in _DENIALS else Status.UNVERIFIED
+
+
+def _agreement(conflict: Alignment, evidence: EvidenceIndex) -> int:
+    """How many words around the term the best passage has that may agree with the answer."""
+    said, sentence = conflict.said, conflict.sentence
+    around = said.context()
+    passages = {
+        *evidence.closest(frozenset({*around, said.stem})),
+        *evidence.closest(sentence.terms),
+    }
+    if any(passage.sentence.words == sentence.words for passage in passages):
+        return len(around)
+    counts = [
+        other.shared if other.passage == conflict.passage else _covered(around, other.passage)
+        for other in align(said, sentence, passages)
+        if other.contrast is Contrast.NONE and (other.same_figure() or not conflict.same_figure())
+    ]
+    if conflict.contrast in _DENIALS:
+        # A list or a table can affirm a thing without the word that is denied elsewhere.
+        covered = _covered(around, conflict.passage)
+        counts += [count for other in passages if (count := _covered(around, other)) > covered]
+    return max(counts, default=0)
+
+
+def _covered(stems: set[str], passage: Passage) -> int:
+    return len(stems & passage.sentence.terms)
+
+
+def _is_about_something_else(conflict: Alignment, context: Context) -> bool:
+    """Whether the answer turns to another subject, name or case than the passage's."""
+    said, theirs = conflict.said, conflict.passage.sentence.terms
+    if conflict.may_be_another_subject() and (
+        conflict.contrast in _DENIALS or not conflict.same_object()
+    ):
+        return True
+    if conflict.known.context() <= conflict.sentence.terms:
+        return False
+    following = context.answer.prose[said.span.end : said.span.end + _OBJECT_CHARS]
+    pointed_at = " ".join([*_CAPITALISED.findall(following), context.question or ""])
+    return not content_terms(pointed_at).isdisjoint(said.context() - theirs)
+
+
+def _with_cue(term: Term) -> Span:
+    return Span(term.cue.start, term.span.end) if term.cue else term.span
+
+
+def _around(alignment: Alignment) -> str:
+    """The passage, or the part of a long one that holds the term."""
+    sentence = alignment.passage.sentence
+    start = (
+        sentence.text.rfind(" ", 0, max(alignment.known.span.start - sentence.start - 100, 0)) + 1
+    )
+    return f"{'…' if start else ''}{excerpt(sentence.text[start:], 200)}".rstrip(".")
+
+
+CHECK = PolarityCheck()

@@ -1,0 +1,113 @@
+"""Sets a term of the answer beside a term of the evidence, and tells if one fact is meant."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from grounding_core.evidence.content import Content
+from grounding_core.evidence.index import Passage
+from grounding_core.text.contrast import Contrast, contrast
+from grounding_core.text.opposites import are_opposed
+from grounding_core.text.polarity import Term, polar_words, read_terms
+from grounding_core.text.sentences import Sentence
+
+_PERIOD = re.compile(r"(?:19|20)\d\d|q[1-4]")
+_NEAR = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    """What the answer said in a sentence, and what is known from a passage."""
+
+    said: Term
+    sentence: Sentence
+    known: Term
+    passage: Passage
+    contrast: Contrast
+
+    @property
+    def shared(self) -> int:
+        """How many words stand around both terms."""
+        return len(self.said.context() & self.known.context())
+
+    def same_circumstances(self) -> bool:
+        """Whether no condition, period, figure or second opposite sets the statements apart."""
+        said, known = self.said, self.known
+        ours, theirs = self.sentence.words, self.passage.sentence.words
+        periods = {next(filter(_PERIOD.fullmatch, words), None) for words in (ours, theirs)}
+        return (
+            polar_words("conditions").isdisjoint(set(ours) ^ set(theirs))
+            and polar_words("limits").isdisjoint(set(said.clause.words) ^ set(known.clause.words))
+            and len(periods - {None}) <= 1
+            and (not known.clause.numbers or set(said.clause.numbers) <= set(theirs))
+            and not are_opposed(said.context() - known.context(), known.context() - said.context())
+            and not self._is_turned_around()
+        )
+
+    def same_subject(self) -> bool:
+        """Whether the same words lead up to both terms, and the next one is in the passage."""
+        said = self.said
+        return (
+            bool(said.before(1))
+            and set(said.before(_NEAR)) <= set(self.known.before())
+            and self._has_their_subject()
+            and set(said.after(1)) <= self.passage.sentence.terms
+        )
+
+    def same_object(self) -> bool:
+        """Whether the same two words follow both terms."""
+        following = self.said.after(_NEAR)
+        return len(following) == _NEAR and set(following) <= set(self.known.after(_NEAR + 1))
+
+    def same_figure(self) -> bool:
+        """Whether both terms lead to one telling number, as in "up 4.5%" and "down 4.5%"."""
+        figure = self.said.figure
+        return figure == self.known.figure and len(figure) > 2 and not _PERIOD.fullmatch(figure)
+
+    def may_be_another_subject(self) -> bool:
+        """Whether the passage is about something that the answer does not name, or about "it"."""
+        speaks_for_itself = not polar_words("speakers").isdisjoint(self.known.clause.words)
+        return not speaks_for_itself and not self._has_their_subject()
+
+    def nearly_verbatim(self) -> bool:
+        """Whether the two clauses differ in little but the terms."""
+        ours, theirs = self.said.context(), self.known.context()
+        return (
+            ours <= self.passage.sentence.terms
+            and set(self.known.before(_NEAR)) <= self.sentence.terms
+            and (self.shared >= _NEAR or (bool(ours) and ours == theirs))
+        )
+
+    def _has_their_subject(self) -> bool:
+        subject = self.known.before(_NEAR)
+        return bool(subject) and set(subject) <= self.sentence.terms
+
+    def _is_turned_around(self) -> bool:
+        """As "A is above B" is of "B is below A", with which it agrees."""
+        our_left, our_right = set(self.said.before()), set(self.said.after())
+        left, right = set(self.known.before()), set(self.known.after())
+        went_right = (our_left - our_right) & (right - left)
+        went_left = (our_right - our_left) & (left - right)
+        return bool(went_right and went_left)
+
+
+def align(said: Term, sentence: Sentence, passages: Iterable[Passage]) -> Iterator[Alignment]:
+    """The term beside each term of the passages that is about the same quality or action."""
+    for passage in passages:
+        for known in passage.source.content.view(_Readings)[passage.sentence]:
+            is_related = said.stem == known.stem or (said.poles and known.poles)
+            if is_related and (found := contrast(said, known)):
+                yield Alignment(said, sentence, known, passage, found)
+
+
+class _Readings(dict[Sentence, list[Term]]):
+    """The terms of each sentence of a source, read when first asked for."""
+
+    def __init__(self, content: Content) -> None:
+        super().__init__()
+
+    def __missing__(self, sentence: Sentence) -> list[Term]:
+        terms = self[sentence] = read_terms(sentence)
+        return terms

@@ -1,0 +1,59 @@
+"""Whether two terms say opposite things."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+
+from grounding_core.text.polarity import NEGATIVE_MODES, Mode, Term
+
+
+class Contrast(Enum):
+    """How what the answer says of a term compares with what the evidence says."""
+
+    NONE = auto()
+    OPPOSITE = auto()
+    CONVERSE = auto()
+    BOUND = auto()
+    DENIAL_ADDED = auto()
+    DENIAL_DROPPED = auto()
+    MODAL = auto()
+
+
+_AFFIRMING = (Mode.PLAIN, Mode.REQUIRED, Mode.PERMITTED)
+_DENYING = (Mode.DENIED, Mode.FORBIDDEN)
+_MODAL_CONFLICTS = (
+    {Mode.REQUIRED, Mode.PERMITTED},
+    {Mode.REQUIRED, Mode.EXCUSED},
+    {Mode.FORBIDDEN, Mode.EXCUSED},
+)
+
+
+def contrast(said: Term, known: Term) -> Contrast | None:
+    """How two terms compare; None when they are not about the same quality or action."""
+    opposed = [pole for pole in said.poles if pole.opposite in known.poles]
+    if said.is_bound or known.is_bound:
+        return _of_bounds(said, known, opposed=bool(opposed))
+    if said.stem == known.stem or any(pole in known.poles for pole in said.poles):
+        return _of_modes(said, known)
+    if not opposed:
+        return None
+    if said.mode in NEGATIVE_MODES or known.mode in NEGATIVE_MODES:
+        return Contrast.NONE
+    return Contrast.CONVERSE if all(pole.is_converse for pole in opposed) else Contrast.OPPOSITE
+
+
+def _of_bounds(said: Term, known: Term, *, opposed: bool) -> Contrast | None:
+    if not (said.is_bound and known.is_bound and said.stem == known.stem):
+        return None
+    if any(term.clause.has_denial and term.mode not in _DENYING for term in (said, known)):
+        return Contrast.NONE  # "those under 18 cannot" says the same as "those over 18 can"
+    same_sign = (said.mode in _DENYING) == (known.mode in _DENYING)
+    return Contrast.BOUND if opposed == same_sign else Contrast.NONE
+
+
+def _of_modes(said: Term, known: Term) -> Contrast:
+    if said.mode in _DENYING and known.mode in _AFFIRMING and not known.clause.has_denial:
+        return Contrast.DENIAL_ADDED
+    if known.mode in _DENYING and said.mode in _AFFIRMING and not said.clause.has_denial:
+        return Contrast.DENIAL_DROPPED
+    return Contrast.MODAL if {said.mode, known.mode} in _MODAL_CONFLICTS else Contrast.NONE

@@ -1,0 +1,57 @@
+"""Pairs of English opposites, by stem."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from grounding_core.text.lexicon import lexicon
+from grounding_core.text.words import stem
+
+
+class Pole(NamedTuple):
+    """One end of a pair of opposites, or a group of synonyms that has no other end."""
+
+    axis: str
+    side: bool = True
+    is_converse: bool = False
+
+    @property
+    def opposite(self) -> Pole:
+        """The other end."""
+        return Pole(self.axis, not self.side, self.is_converse)
+
+
+@cache
+def poles_by_stem() -> dict[str, tuple[Pole, ...]]:
+    """The poles that each stem stands for."""
+    found: defaultdict[str, list[Pole]] = defaultdict(list)
+    for pole, stems in _poles():
+        for word in stems:
+            found[word].append(pole)
+    return {word: tuple(poles) for word, poles in found.items()}
+
+
+def are_opposed(ours: Iterable[str], theirs: Collection[str]) -> bool:
+    """Whether one of our stems has an opposite among theirs."""
+    opposites = _opposites_by_stem()
+    return any(not opposites[word].isdisjoint(theirs) for word in opposites.keys() & ours)
+
+
+def _poles() -> Iterator[tuple[Pole, frozenset[str]]]:
+    for group in ("opposites", "converses", "synonyms"):
+        for line in lexicon("polarity")[group].strip().splitlines():
+            for number, words in enumerate(line.split(" / ")):
+                pole = Pole(line, side=number == 0, is_converse=group == "converses")
+                yield pole, frozenset(map(stem, words.split()))
+
+
+@cache
+def _opposites_by_stem() -> dict[str, frozenset[str]]:
+    stems = dict(_poles())
+    return {
+        word: frozenset().union(*(stems.get(pole.opposite, ()) for pole in poles))
+        for word, poles in poles_by_stem().items()
+    }

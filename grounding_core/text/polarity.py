@@ -1,0 +1,263 @@
+"""What an English sentence affirms and denies, word by word."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cache
+
+from grounding_core.text.lexicon import lexicon
+from grounding_core.text.opposites import Pole, poles_by_stem
+from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import Span
+from grounding_core.text.words import stem, stopwords
+
+_CLAUSE_MARK = re.compile(r"[;:()|]|\s-|--")
+_NEGATING_PREFIX = re.compile(
+    r"(?:un(?<!\wun)(?!der|i)|non)(\w{2,20}(?:ed|ble|al|ful|ant|ent|ive|ar|ic|y))"
+)
+_FIGURE = re.compile(r"\d[\d.,]{0,20}(?<=\d)")
+_BOUND_AXIS = "bound"
+_LONGEST_PHRASE_WORDS = 3
+_LONGEST_SENTENCE_WORDS = 150
+_CONTEXT_WORDS = 5
+_FIGURE_REACH = 4
+
+
+class Mode(Enum):
+    """What the words ahead of a content word say of it."""
+
+    PLAIN = auto()
+    DENIED = auto()
+    FORBIDDEN = auto()
+    REQUIRED = auto()
+    PERMITTED = auto()
+    EXCUSED = auto()
+    UNCLEAR = auto()  # somewhere behind a denial, or in a clause that may imply one
+
+
+NEGATIVE_MODES = frozenset({Mode.DENIED, Mode.FORBIDDEN, Mode.EXCUSED, Mode.UNCLEAR})
+
+
+@dataclass(slots=True)
+class Clause:
+    """The content words of a clause.
+
+    Attributes:
+        stems: Those that tell which fact is meant.
+        numbers: Its runs of digits.
+        has_denial: Whether it denies anything, outright or by implication.
+    """
+
+    words: list[str]
+    stems: list[str] = field(default_factory=list)
+    numbers: list[str] = field(default_factory=list)
+    has_denial: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Term:
+    """A content word or a bound, in its clause.
+
+    Attributes:
+        stem: For a bound, the number that it bounds.
+        span: The word, in the offsets of the whole text.
+        left: How many of the clause's stems stand ahead of it.
+        cue: The words that give it its mode, if any.
+        figure: The number that follows it closely, as in "up 4.5%".
+    """
+
+    stem: str
+    span: Span
+    poles: tuple[Pole, ...]
+    clause: Clause
+    left: int
+    mode: Mode
+    cue: Span | None
+    figure: str = ""
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether it is a phrase such as "at least"."""
+        return bool(self.poles) and self.poles[0].axis == _BOUND_AXIS
+
+    def before(self, count: int = _CONTEXT_WORDS) -> list[str]:
+        """The stems ahead of it in its clause, nearest first."""
+        return self.clause.stems[max(self.left - count, 0) : self.left][::-1]
+
+    def after(self, count: int = _CONTEXT_WORDS) -> list[str]:
+        """The stems behind it in its clause, nearest first."""
+        start = self.left + (self.clause.stems[self.left : self.left + 1] == [self.stem])
+        return self.clause.stems[start : start + count]
+
+    def context(self) -> set[str]:
+        """The stems on both sides of it."""
+        return {*self.before(), *self.after()}
+
+
+def read_terms(sentence: Sentence) -> list[Term]:
+    """The terms of a sentence, in order; none for a run of words too long to be one."""
+    if len(sentence.words) > _LONGEST_SENTENCE_WORDS:
+        return []
+    spans = sentence.word_spans()
+    terms: list[Term] = []
+    for first, end in _clauses(sentence, spans):
+        terms += _ClauseReader(sentence, spans, first, end).read()
+    return terms
+
+
+def has_cue(sentence: Sentence) -> bool:
+    """A cheap test for whether a sentence may deny, oblige or bound anything."""
+    if not polar_words("cues").isdisjoint(sentence.words):
+        return True
+    return _NEGATING_PREFIX.search(sentence.folded) is not None
+
+
+@cache
+def polar_words(name: str) -> frozenset[str]:
+    """A list from the `words` table of the data file."""
+    return frozenset(lexicon("polarity")["words"][name].split())
+
+
+@cache
+def _phrase_table() -> dict[tuple[str, ...], Mode | str]:
+    """Each cue's words, with its mode or its kind of bound."""
+    lists = lexicon("polarity")
+    table: dict[tuple[str, ...], Mode | str] = {
+        tuple(phrase.split()): Mode[name.upper()]
+        for name, entries in lists["modes"].items()
+        for phrase in entries
+    }
+    for name in ("at_least", "at_most", "or_more", "or_less"):
+        table.update({tuple(phrase.split()): name for phrase in lists[name]})
+    return table
+
+
+@cache
+def _phrase_openers() -> frozenset[str]:
+    return frozenset(words[0] for words in _phrase_table())
+
+
+def _clauses(sentence: Sentence, spans: list[Span]) -> Iterator[tuple[int, int]]:
+    breaks = polar_words("clause_breaks")
+    marks = [sentence.start + mark.start() for mark in _CLAUSE_MARK.finditer(sentence.folded)][::-1]
+    first = 0
+    for position, word in enumerate(sentence.words):
+        is_marked = False
+        while marks and marks[-1] < spans[position].start:
+            is_marked = marks.pop() >= 0
+        if is_marked or word in breaks:
+            yield first, position
+            first = position
+    yield first, len(spans)
+
+
+class _ClauseReader:
+    """Walks a clause, carrying each cue to the content word that it governs."""
+
+    def __init__(self, sentence: Sentence, spans: list[Span], first: int, end: int) -> None:
+        self._sentence = sentence
+        self._spans = spans
+        self._position = first
+        self._end = end
+        self._clause = Clause(sentence.words[first:end])
+        self._terms: list[Term] = []
+        self._mode = Mode.PLAIN
+        self._cue: Span | None = None
+        self._in_doubt = False
+
+    def read(self) -> list[Term]:
+        words, openers = self._sentence.words, _phrase_openers()
+        unread, doubtful = _unread_words(), _doubtful_words()
+        while self._position < self._end:
+            word = words[self._position]
+            if word in openers and self._read_phrase():
+                continue
+            if word not in unread:
+                self._read_word(word)
+            if word in doubtful:
+                self._clause.has_denial |= word not in polar_words("wishes")
+                self._mode, self._cue, self._in_doubt = Mode.UNCLEAR, None, True
+            self._position += 1
+        return self._terms
+
+    def _read_phrase(self) -> bool:
+        words, first = self._sentence.words, self._position
+        length, meaning = _phrase_at(words, first, self._end)
+        if meaning is None:
+            return False
+        self._position += length
+        span = Span(self._spans[first].start, self._spans[self._position - 1].end)
+        if not isinstance(meaning, Mode):
+            self._read_bound(meaning, span)
+        elif not self._sentence.folded.startswith((",", ".", "!"), span.end - self._sentence.start):
+            self._mode, self._cue = Mode.UNCLEAR if self._in_doubt else meaning, span
+            if meaning in NEGATIVE_MODES:
+                self._clause.has_denial = self._in_doubt = True
+        return True
+
+    def _read_bound(self, kind: str, span: Span) -> None:
+        trailing = self._clause.numbers[-1] if self._clause.numbers else ""
+        number = trailing if kind.startswith("or_") else self._sentence.words[self._position]
+        last = self._terms[-1] if self._terms else None
+        if self._mode is Mode.UNCLEAR and last and last.mode in (Mode.DENIED, Mode.FORBIDDEN):
+            self._mode, self._cue = last.mode, last.cue  # "do not take more than 4"
+            last.mode = Mode.UNCLEAR
+        pole = Pole(_BOUND_AXIS, kind in ("at_least", "or_more"), is_converse=True)
+        self._add(number, span, (pole,))
+
+    def _read_word(self, word: str) -> None:
+        word_stem, span = self._sentence.stems[self._position], self._spans[self._position]
+        if word[0].isdigit():
+            self._read_number(word, span)
+            return
+        poles = poles_by_stem().get(word_stem, ())
+        if not poles and word[:2] in ("un", "no") and (bare := _NEGATING_PREFIX.fullmatch(word)):
+            word_stem = stem(bare[1])  # "unavailable" is "not available"
+            poles = poles_by_stem().get(word_stem, ())
+            self._mode, self._cue = Mode.UNCLEAR if self._in_doubt else Mode.DENIED, span
+            self._clause.has_denial = True
+        self._add(word_stem, span, poles)
+        if word not in stopwords():
+            self._clause.stems.append(word_stem)
+
+    def _read_number(self, word: str, span: Span) -> None:
+        self._clause.numbers.append(word)
+        figure = _FIGURE.match(self._sentence.folded, span.start - self._sentence.start)
+        for term in self._terms[-_FIGURE_REACH:]:
+            term.figure = term.figure or (figure[0] if figure else "")
+
+    def _add(self, word_stem: str, span: Span, poles: tuple[Pole, ...]) -> None:
+        left = len(self._clause.stems)
+        self._terms.append(Term(word_stem, span, poles, self._clause, left, self._mode, self._cue))
+        self._mode, self._cue = Mode.UNCLEAR if self._in_doubt else Mode.PLAIN, None
+
+
+@cache
+def _unread_words() -> frozenset[str]:
+    plain = (word for word in stopwords() if word not in poles_by_stem())
+    return polar_words("weak").union(plain)
+
+
+@cache
+def _doubtful_words() -> frozenset[str]:
+    return polar_words("implicit_denials") | polar_words("wishes")
+
+
+def _phrase_at(words: list[str], position: int, end: int) -> tuple[int, Mode | str | None]:
+    for length in range(min(_LONGEST_PHRASE_WORDS, end - position), 0, -1):
+        meaning = _phrase_table().get(tuple(words[position : position + length]))
+        if meaning in ("at_least", "at_most") and not _is_number(words, position + length):
+            continue
+        if meaning is Mode.PERMITTED and _is_number(words, position + length):
+            continue  # the month
+        if meaning:
+            return length, meaning
+    return 1, None
+
+
+def _is_number(words: list[str], position: int) -> bool:
+    word = words[position] if position < len(words) else " "
+    return word[0].isdigit() or word in polar_words("numbers")
