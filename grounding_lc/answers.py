@@ -1,0 +1,149 @@
+"""Finds the answer in what a chain returned."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from langchain_core.documents import Document
+from langchain_core.messages import BaseMessage
+from langchain_core.prompt_values import PromptValue
+
+from grounding_core.text.content import answer_text
+from grounding_lc.lineage import Lineage, is_shown, model_calls
+from grounding_lc.messages import as_messages, reply_of, speaker
+from grounding_lc.runs import Kind, Run, documents_in, fields_of
+
+REPORT_KEY = "grounding"
+ANSWER_KEYS = (
+    "structured_response",
+    "answer",
+    "result",
+    "output",
+    "parsed",
+    "generation",
+    "output_text",
+    "response",
+    "text",
+    "messages",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """An answer, and where it is.
+
+    Attributes:
+        calls: The model calls that are known to have written it.
+        key: The output's key that holds it; None if it is the output itself, or spread over it.
+        detail: Why the text is empty.
+    """
+
+    text: str
+    calls: Sequence[Run] = ()
+    key: str | None = None
+    detail: str | None = None
+
+
+def find_answer(output: object, steps: Sequence[Run] = ()) -> Found | None:
+    """The answer in an output, given the steps that led to it. None if it holds none."""
+    if isinstance(output, str):
+        detail = None if output.strip() else "the answer is empty"
+        return Found(str(output), _writers(output, steps), detail=detail)
+    if isinstance(output, BaseMessage):
+        return _in_message(output, steps)
+    if output is None or isinstance(output, Document | PromptValue):
+        return None
+    if isinstance(output, Mapping):
+        output = {key: value for key, value in output.items() if key != REPORT_KEY}
+    if calls := _parsed_from(output, steps):
+        return Found(answer_text(output), calls)
+    if isinstance(output, list | tuple):
+        return _in_list(output, steps)
+    if isinstance(output, Mapping) or documents_in(output) or hasattr(output, "messages"):
+        return _in_fields(fields_of(output), steps)
+    return Found(answer_text(output))
+
+
+def _in_message(message: BaseMessage, steps: Sequence[Run]) -> Found:
+    if speaker(message) != "assistant":
+        return Found("", detail=f"the run ended on a {message.type} message, not on an answer")
+    if not message.text.strip() and getattr(message, "tool_calls", None):
+        return Found("", detail="the message only calls tools; the answer comes after they run")
+    return find_answer(str(message.text), steps) or Found("")
+
+
+def _in_list(items: Sequence[object], steps: Sequence[Run]) -> Found | None:
+    if any(isinstance(item, BaseMessage) for item in items):
+        return find_answer(as_messages(items[-1:])[0], steps)
+    if documents_in(items):
+        return None
+    return _joined([find_answer(item, steps) for item in items]) or Found(answer_text(items))
+
+
+def _in_fields(fields: Mapping[str, object], steps: Sequence[Run]) -> Found | None:
+    named = [found for key in ANSWER_KEYS if (found := _under(key, fields, steps))]
+    if written := [found for found in named if found.calls]:
+        return written[0]
+    calls = model_calls(steps)
+    # A field that the last model was given, such as a query's `result`, is not its answer.
+    given = "\n".join(message.text for call in calls[-1:] for message in call.inputs)
+    if named := [found for found in named if not is_shown(found.text, given)]:
+        return max(named, key=lambda found: bool(found.text))
+    others = (_under(key, fields, steps) for key in fields if key not in ANSWER_KEYS)
+    earlier = set(Lineage(calls[-1]).calls[1:] if calls else ())
+    if joined := _joined([found for found in others if found and earlier.isdisjoint(found.calls)]):
+        return joined
+    return find_answer(reply_of(calls[-1].output), steps) if calls else None
+
+
+def _under(key: str, fields: Mapping[str, object], steps: Sequence[Run]) -> Found | None:
+    value = fields.get(key)
+    if key == "messages":
+        value = next(reversed(as_messages(value)), None)
+    found = find_answer(value, steps)
+    if found is None and key in ANSWER_KEYS and isinstance(value, Mapping):
+        found = Found(answer_text(value))
+    elif key in ("structured_response", "parsed") and value is not None:
+        found = Found(answer_text(value), model_calls(steps)[-1:])
+    if found and isinstance(cited := fields.get("sources"), str) and cited and key == "answer":
+        found = replace(found, text=f"{found.text.rstrip()}\nSources: {cited}")
+    return found and replace(found, key=key)
+
+
+def _joined(parts: Sequence[Found | None]) -> Found | None:
+    written = [part for part in parts if part and part.calls]
+    if len(written) <= 1:
+        return written[0] if written else None
+    calls = dict.fromkeys(call for part in written for call in part.calls)
+    return Found("\n\n".join(part.text for part in written), list(calls))
+
+
+def _writers(text: str, steps: Sequence[Run]) -> list[Run]:
+    """The last model call that wrote this text, or most of it."""
+    text = text.strip()
+    for call in reversed(model_calls(steps)) if text else ():
+        shorter, longer = sorted((text, reply_of(call.output).text.strip()), key=len)
+        if 3 * len(shorter) >= len(longer) and shorter in longer:
+            return [call]
+    return []
+
+
+def _parsed_from(value: object, steps: Sequence[Run]) -> list[Run]:
+    """The model call whose reply was parsed into this value."""
+    parsed = False
+    for step in reversed(steps):
+        if step.kind is Kind.PARSER:
+            parsed = parsed or _equal(step.output, value)
+        elif model_calls([step]):
+            arguments = (call["args"] for call in getattr(reply_of(step.output), "tool_calls", ()))
+            if parsed or any(_equal(given, value) for given in arguments):
+                return [step]
+    return []
+
+
+def _equal(first: object, second: object) -> bool:
+    try:
+        return first is second or bool(first == second)
+    except (ValueError, TypeError):  # arrays and data frames have no one truth value
+        return False

@@ -1,0 +1,182 @@
+"""The state of one call to a guarded chain: its output, its drafts and its stream."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, BaseMessageChunk, HumanMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.base import RunnableBindingBase
+
+from grounding_core import GroundingError, Report
+from grounding_core.evidence.sources import record_text
+from grounding_core.policy import Outcome, Policy, note
+from grounding_core.turn import Turn
+from grounding_lc.answers import Found, find_answer
+from grounding_lc.hiding import hidden
+from grounding_lc.lineage import model_calls, steps_of
+from grounding_lc.messages import reply_of
+from grounding_lc.outputs import (
+    Checked,
+    closing_chunk,
+    joined,
+    with_answer,
+    with_note,
+    with_report,
+)
+from grounding_lc.redraft import AnyRunnable, Tail
+from grounding_lc.runs import RETRY_TAG, Kind, Run
+from grounding_lc.turns import failed_turn, guarded, read_turn
+
+logger = logging.getLogger("grounding")
+
+
+def feedback_messages(draft: BaseMessage, report: Report) -> list[BaseMessage]:
+    """What a retry adds to the prompt. A tool call is given as text, or it would need a result."""
+    arguments = [record_text(call["args"]) for call in getattr(draft, "tool_calls", ())]
+    text = "\n".join(filter(None, [draft.text, *arguments])) or report.answer
+    return [AIMessage(text), HumanMessage(report.feedback())]
+
+
+class GuardedCall:
+    """Collects what the chain gives, and shapes what the caller gets."""
+
+    def __init__(
+        self,
+        root: Run,
+        config: RunnableConfig,
+        chain: AnyRunnable,
+        policy: Policy,
+        return_report: bool,
+    ) -> None:
+        self.config = config
+        self._root = root
+        self._policy = policy
+        self._return_report = return_report
+        self._is_graph = _is_graph(chain)
+        self._chunks: list[Any] = []
+        self._sent = 0
+        self._output: Any = None
+        self._found: Found | None = None
+        self._redrafted = False
+
+    @contextmanager
+    def running(self) -> Iterator[RunnableConfig]:
+        """The config to run the chain in. If the chain does not finish, `on_report` is told."""
+        holds = self._policy.holds_stream
+        try:
+            with hidden(self.config) if holds else nullcontext(self.config) as config:
+                yield config
+        except GroundingError as error:
+            self._policy.publish(error.report)
+            raise
+        except BaseException as error:
+            self._policy.publish(self._policy.checker.check_turn(failed_turn(self._root, error)))
+            raise
+
+    def returned(self, output: Any) -> None:
+        """Take the chain's whole output."""
+        self._output = output
+
+    def streamed(self, chunk: Any) -> list[Any]:
+        """Take a chunk, and give those that the caller may have now."""
+        self._chunks.append(chunk)
+        # Nothing can be added to a whole message, so it waits for its report.
+        is_whole = isinstance(chunk, BaseMessage) and not isinstance(chunk, BaseMessageChunk)
+        if self._policy.holds_stream or is_whole:
+            return []
+        ready, self._sent = self._chunks[self._sent :], len(self._chunks)
+        return [self._paired(chunk, None) for chunk in ready]
+
+    def turn(self) -> Turn:
+        """The first draft and its evidence, once the chain has ended."""
+        return guarded(self._root, self._read_turn)
+
+    def _read_turn(self) -> Turn:
+        # A graph's chunks depend on its stream mode, but its run always ends with its state.
+        state = self._root.child_output
+        if self._chunks:
+            self._output = state if self._is_graph else joined(self._chunks)
+        self._found = find_answer(state if self._is_graph else self._output, steps_of(self._root))
+        return read_turn(self._found, self._root, self._policy.instructions)
+
+    def can_retry(self, tail: Tail) -> bool:
+        """Whether one model call wrote the answer, and its tail would run no tool again."""
+        if len(calls := self._first_calls()) != 1:
+            return False
+        later = {step.kind for step in steps_of(self._root) if step.started > calls[0].started}
+        return tail.keys is None or later.isdisjoint((Kind.TOOL, Kind.RETRIEVER, Kind.MODEL))
+
+    def _first_calls(self) -> Sequence[Run]:
+        calls = [c for c in model_calls(steps_of(self._root)) if RETRY_TAG not in c.tags]
+        return (self._found and self._found.calls) or calls[-1:]
+
+    def retry_prompt(self, report: Report) -> list[BaseMessage]:
+        """The answering model's own prompt, then its last draft and the feedback."""
+        first = self._first_calls()[0]
+        last = model_calls(steps_of(self._root))[-1] if self._redrafted else first
+        return [*first.inputs, *feedback_messages(reply_of(last.output), report)]
+
+    def redrafted(self, tail: Tail, new: Any) -> str:
+        """Take what a retry returned, and give the text to check."""
+        self._redrafted = True
+        self._output = tail.put(self._output, self._key, new)
+        found = find_answer(self._output, steps_of(self._root))
+        return found.text if found else ""
+
+    def result(self, outcome: Outcome) -> Any:
+        """What `invoke` returns."""
+        return self._paired(with_report(self._acted(outcome), outcome.report), outcome.report)
+
+    def rest_of_stream(self, outcome: Outcome) -> list[Any]:
+        """What a stream yields after the check."""
+        report, unsent = outcome.report, self._chunks[self._sent :]
+        if not self._sent and (self._redrafted or outcome.replacement is not None):
+            return [self.result(outcome)]
+        if not unsent:
+            unsent = self._closing(outcome)
+        if unsent and not self._is_graph:
+            unsent[-1] = with_report(unsent[-1], report)
+        if not self._return_report:
+            return unsent
+        return [
+            *(Checked(chunk, None) for chunk in unsent[:-1]),
+            Checked(joined(unsent[-1:]), report),
+        ]
+
+    def _closing(self, outcome: Outcome) -> list[Any]:
+        added = "" if outcome.replacement is None else note(outcome.report)
+        chunk = None if self._is_graph else closing_chunk(self._output, self._key, added)
+        if added and (self._is_graph or with_note(self._output, self._key, added) == self._output):
+            _log_unannotated(outcome.report)
+        return [] if chunk is None or (chunk == "" and not self._return_report) else [chunk]
+
+    def _acted(self, outcome: Outcome) -> Any:
+        if outcome.replacement is None:
+            return self._output
+        if self._policy.on_fail != "annotate":
+            return with_answer(self._output, self._key, outcome.replacement)
+        noted = with_note(self._output, self._key, note(outcome.report))
+        if noted == self._output:
+            _log_unannotated(outcome.report)
+        return noted
+
+    @property
+    def _key(self) -> str | None:
+        return self._found.key if self._found else None
+
+    def _paired(self, output: Any, report: Report | None) -> Any:
+        return Checked(output, report) if self._return_report else output
+
+
+def _log_unannotated(report: Report) -> None:
+    logger.warning("This output has no place for a note. The answer is %s", report.summary())
+
+
+def _is_graph(chain: object) -> bool:
+    while isinstance(chain, RunnableBindingBase):
+        chain = chain.bound
+    return hasattr(type(chain), "get_state")

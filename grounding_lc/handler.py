@@ -1,0 +1,140 @@
+"""The observing callback handler."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Unpack
+from uuid import UUID
+
+from langchain_core.outputs import LLMResult
+
+from grounding_core import GroundingError, Reason, Report
+from grounding_core.policy import Options, Policy
+from grounding_core.review import FamilyError
+from grounding_core.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS, ReportStore
+from grounding_core.turn import Turn
+from grounding_lc.answers import find_answer
+from grounding_lc.lineage import model_calls, steps_of
+from grounding_lc.messages import reply_of
+from grounding_lc.outputs import Checked
+from grounding_lc.runs import Kind, Recorder, Run
+from grounding_lc.turns import (
+    STOPPED_EARLY,
+    failed_turn,
+    guarded,
+    read_turn,
+    run_info,
+    unchecked_turn,
+)
+
+logger = logging.getLogger("grounding")
+
+
+class _Twins:
+    """A callback that is a coroutine function for LangChain's async dispatcher only.
+
+    LangChain runs all of a handler's callbacks in the event loop, where a large check would
+    stall it, or each in a thread, which is too slow for tokens. It awaits a coroutine function
+    though, and looks each callback up from the frame that will call it.
+    """
+
+    def __init__(self, plain: Callable[..., Any], awaited: Callable[..., Any]) -> None:
+        self._plain, self._awaited = plain, awaited
+
+    def __get__(self, handler: object, owner: type | None = None) -> Any:
+        caller = sys._getframe(1)
+        is_dispatcher = caller.f_globals.get("__name__") == "langchain_core.callbacks.manager"
+        awaits = is_dispatcher and caller.f_code.co_flags & inspect.CO_COROUTINE
+        return (self._awaited if awaits else self._plain).__get__(handler, owner)
+
+
+class GroundingCallbackHandler(Recorder, ReportStore):
+    """Checks the final answer of each run against what the model was shown.
+
+    Pass it in `config={"callbacks": [handler]}`. It only observes: it never changes a run or
+    raises into one, and one handler serves any number of concurrent runs. Read `last`,
+    `reports` or `get(run_id)`, or pass `on_report=`.
+
+    Args:
+        max_reports: How many reports to keep.
+        max_bytes: About how much memory they may take.
+        **options: See `grounding_core.policy.Options`.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_reports: int = DEFAULT_MAX_REPORTS,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        **options: Unpack[Options],
+    ) -> None:
+        if "on_fail" in options:
+            raise TypeError("a handler only observes; to act on an answer use guard(on_fail=...)")
+        Recorder.__init__(self)
+        ReportStore.__init__(self, max_reports=max_reports, max_bytes=max_bytes)
+        self._policy = Policy(**options)
+
+    def root_ended(self, root: Run, error: BaseException | None) -> None:
+        if not _gives_an_answer(root):
+            return
+        if isinstance(error, GroundingError):  # a parser or a guard inside has checked it
+            model = error.report.run.model if error.report.run else None
+            origins = error.report.run.evidence_from if error.report.run else ()
+            run = run_info(root, model).model_copy(update={"evidence_from": origins})
+            self._keep(error.report.model_copy(update={"run": run}))
+        else:
+            turn = failed_turn(root, error) if error else self._turn(root)
+            with self._despite_family_error():
+                self._keep(self._policy.assess(turn))
+
+    async def _aclose(self, root: Run | None) -> None:
+        if root is None:
+            return
+        try:
+            if _gives_an_answer(root):
+                turn = await asyncio.to_thread(self._turn, root)
+                with self._despite_family_error():
+                    self._keep(await self._policy.aassess(turn))
+        finally:
+            root.free()
+
+    async def _achain_end(self, outputs: Any, *, run_id: UUID, **event: Any) -> None:
+        await self._aclose(self.finish_chain(run_id, outputs, event))
+
+    async def _allm_end(self, response: LLMResult, *, run_id: UUID, **event: Any) -> None:
+        await self._aclose(self.finish(run_id, response))
+
+    on_chain_end: Any = _Twins(Recorder.on_chain_end, _achain_end)
+    on_llm_end: Any = _Twins(Recorder.on_llm_end, _allm_end)
+
+    def _turn(self, root: Run) -> Turn:
+        # A sync stream that is closed early ends like a success, but before its last step.
+        if root.streamed and (root.open_children or root.output is None):
+            return unchecked_turn(root, Reason.INCOMPLETE_ANSWER, STOPPED_EARLY)
+        output = reply_of(root.output) if root.kind is Kind.MODEL else root.output
+        if isinstance(output, Checked):
+            output = output.output
+        steps, instructions = steps_of(root), self._policy.instructions
+        return guarded(root, lambda: read_turn(find_answer(output, steps), root, instructions))
+
+    @contextmanager
+    def _despite_family_error(self) -> Iterator[None]:
+        try:
+            yield
+        except FamilyError as error:
+            logger.error("%s", error)
+            if error.report is not None:
+                self._keep(error.report)
+
+    def _keep(self, report: Report) -> None:
+        self.add(report)
+        self._policy.publish(report)
+
+
+def _gives_an_answer(root: Run) -> bool:
+    return root.kind in (Kind.CHAIN, Kind.MODEL) or bool(model_calls(steps_of(root)))

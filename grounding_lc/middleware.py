@@ -1,0 +1,206 @@
+"""The middleware for `create_agent`."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from itertools import takewhile
+from typing import Annotated, Any, NotRequired, Unpack
+
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, SystemMessage
+from langchain_core.runnables import ensure_config
+from langgraph.graph.message import push_message
+from langgraph.types import Command
+
+from grounding_core import Report
+from grounding_core.conversation import read_conversation
+from grounding_core.policy import OnFail, Options, Outcome, Policy, note
+from grounding_core.text.content import answer_text
+from grounding_core.turn import Turn
+from grounding_lc.ambient import Lease
+from grounding_lc.answers import REPORT_KEY, Found
+from grounding_lc.call import feedback_messages
+from grounding_lc.errors import FabricationError
+from grounding_lc.hiding import hidden
+from grounding_lc.identity import model_name
+from grounding_lc.lineage import model_calls, steps_of
+from grounding_lc.messages import read_messages, speaker
+from grounding_lc.outputs import saved_form, with_note, with_report
+from grounding_lc.runs import RETRY_TAG
+from grounding_lc.turns import read_turn
+
+_Request = ModelRequest[Any]
+_Response = ModelResponse[Any]
+_RETRIES_KEY = "grounding_retries"
+
+
+class GroundingState(AgentState[Any]):
+    """The agent's state, with the latest answer's report as plain data."""
+
+    grounding: NotRequired[Annotated[dict[str, Any] | None, OmitFromInput]]
+
+
+class _BackToTools(Exception):
+    """Asked to correct itself, the model chose to look something up first."""
+
+
+class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
+    """Checks an agent's final answer against the tool results of all turns, and its prompt.
+
+    The report is in the state and in the answer's `response_metadata`, as plain data:
+    `report_of(result)` reads it. Rejected drafts and feedback enter neither history nor stream.
+    Text that only accompanies a tool call is not checked.
+
+    Args:
+        on_fail: As for `guard`. A retry calls only the model again.
+        max_retries: How often "retry" may ask again in one turn.
+        question_tools: Tools that put a question to the user, whose calls are checked too.
+        **options: See `grounding_core.policy.Options`.
+    """
+
+    state_schema = GroundingState
+
+    def __init__(
+        self,
+        *,
+        on_fail: OnFail = "warn",
+        max_retries: int = 3,
+        question_tools: Collection[str] = ("ask_user", "ask_human", "AskUserQuestion"),
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__()
+        self._policy = Policy(
+            on_fail=on_fail, max_retries=max_retries, fabrication_error=FabricationError, **options
+        )
+        self._question_tools = (
+            {question_tools} if isinstance(question_tools, str) else set(question_tools)
+        )
+        self._lease = Lease()
+
+    def wrap_model_call(
+        self, request: _Request, handler: Callable[[_Request], _Response]
+    ) -> ExtendedModelResponse[Any]:
+        step = _Step(request, self._policy, self._question_tools, self._lease)
+
+        def redraft(report: Report) -> str:
+            with hidden(ensure_config(), RETRY_TAG):
+                return step.take(handler(step.retry_request(report)))
+
+        try:
+            with step.running():
+                answer = step.take(handler(step.request))
+            return step.answered(step.policy.settle(step.turn(answer), redraft))
+        except _BackToTools:
+            return step.unanswered()
+
+    async def awrap_model_call(
+        self, request: _Request, handler: Callable[[_Request], Awaitable[_Response]]
+    ) -> ExtendedModelResponse[Any]:
+        step = _Step(request, self._policy, self._question_tools, self._lease)
+
+        async def redraft(report: Report) -> str:
+            with hidden(ensure_config(), RETRY_TAG):
+                return step.take(await handler(step.retry_request(report)))
+
+        try:
+            with step.running():
+                answer = step.take(await handler(step.request))
+            turn = await asyncio.to_thread(step.turn, answer)
+            return step.answered(await step.policy.asettle(turn, redraft))
+        except _BackToTools:
+            return step.unanswered()
+
+
+class _Step:
+    """One visit to the agent's model node, with its retries."""
+
+    def __init__(
+        self, request: _Request, policy: Policy, question_tools: Collection[str], lease: Lease
+    ) -> None:
+        policy.expect_drafter(model_name(request.model))
+        self.request = _with_instructions(request, policy.instructions)
+        self.policy = copy.copy(policy)
+        self.policy.max_retries -= _retries_this_turn(request.state.get("messages", []))
+        self._question_tools = question_tools
+        self._run = lease.current_run()
+        self._response: _Response = ModelResponse([])
+        self._retries = 0
+
+    @property
+    def _reply(self) -> BaseMessage:
+        replies = (said for said in self._response.result if isinstance(said, AIMessage))
+        return next(replies, AIMessage(""))
+
+    def running(self) -> AbstractContextManager[object]:
+        return hidden(ensure_config()) if self.policy.holds_stream else nullcontext()
+
+    def take(self, response: _Response) -> str:
+        """Keep a response and give the text to check. Raises if the agent is not done yet."""
+        self._response = response
+        calls = getattr(self._reply, "tool_calls", ())
+        if response.structured_response is not None:
+            stated = answer_text(response.structured_response)
+            return f"{self._reply.text}\n\n{stated}".strip() if calls else stated
+        asked = [call["args"] for call in calls if call["name"] in self._question_tools]
+        if calls and not asked:
+            raise _BackToTools
+        return "\n\n".join(filter(None, [self._reply.text, *map(answer_text, asked)]))
+
+    def turn(self, answer: str) -> Turn:
+        run, instructions = self._run, self.policy.instructions
+        calls = [call for call in model_calls(steps_of(run and run.owner)) if run in call.lineage()]
+        if calls:
+            return read_turn(Found(answer, calls[-1:]), run, instructions)
+        # Another middleware answered from a cache, so only the request tells what was known.
+        system = [self.request.system_message] if self.request.system_message else []
+        messages = (said for _, said in read_messages([*system, *self.request.messages]))
+        return read_conversation(messages, not_evidence=[instructions]).turn(answer)
+
+    def retry_request(self, report: Report) -> _Request:
+        self._retries += 1
+        messages: list[Any] = [*self.request.messages, *feedback_messages(self._reply, report)]
+        return self.request.override(messages=messages)
+
+    def unanswered(self) -> ExtendedModelResponse[Any]:
+        reply = self._reply
+        if self._retries:  # in the history, so that a loop through the tools stays bounded
+            metadata = {**reply.response_metadata, _RETRIES_KEY: self._retries}
+            reply = reply.model_copy(update={"response_metadata": metadata})
+        return self._with(reply, None)
+
+    def answered(self, outcome: Outcome) -> ExtendedModelResponse[Any]:
+        reply, report = self._reply, outcome.report
+        if outcome.replacement is not None and self.policy.on_fail == "annotate":
+            reply = with_note(reply, None, note(report))
+            if reply.id:  # its tokens have streamed, so the message is not sent again
+                push_message(AIMessageChunk(note(report), id=reply.id), state_key=None)
+        elif outcome.replacement is not None:
+            reply = AIMessage(outcome.replacement, id=reply.id, name=reply.name)
+            self._response = ModelResponse([reply])
+        return self._with(with_report(reply, report), saved_form(report))
+
+    def _with(self, reply: BaseMessage, saved: dict[str, Any] | None) -> ExtendedModelResponse[Any]:
+        old = self._reply
+        result = [reply if said is old else said for said in self._response.result]
+        response = replace(self._response, result=result)
+        return ExtendedModelResponse(response, Command(update={REPORT_KEY: saved}))
+
+
+def _with_instructions(request: _Request, instructions: str) -> _Request:
+    if not instructions:
+        return request
+    if request.system_message is None:
+        return request.override(system_message=SystemMessage(instructions))
+    return request.override(
+        system_message=with_note(request.system_message, None, f"\n\n{instructions}")
+    )
+
+
+def _retries_this_turn(messages: list[Any]) -> int:
+    this_turn = takewhile(lambda said: speaker(said) != "user", reversed(messages))
+    return sum(said.response_metadata.get(_RETRIES_KEY, 0) for said in this_turn)

@@ -1,0 +1,118 @@
+"""Puts a report, a note or another answer into what a chain returned."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from langchain_core.messages import AIMessageChunk, BaseMessage
+from langchain_core.runnables.utils import AddableDict
+
+from grounding_core import Report
+from grounding_core.sink import report_line
+from grounding_lc.answers import REPORT_KEY
+
+
+class Checked(NamedTuple):
+    """An output with its report. In a stream, only the last pair has the report."""
+
+    output: Any
+    report: Report | None
+
+    def __add__(self, later: Any) -> Checked:  # type: ignore[override]
+        outputs = [output for output in (self.output, later.output) if output is not None]
+        return Checked(joined(outputs), later.report)
+
+
+def report_of(output: object) -> Report | None:
+    """The report that rides on a guarded chain's dict or message, or on an agent's state."""
+    fields = output.response_metadata if isinstance(output, BaseMessage) else output
+    report = fields.get(REPORT_KEY) if isinstance(fields, Mapping) else None
+    return None if report is None else Report.model_validate(report)
+
+
+def saved_form(report: Report) -> dict[str, Any]:
+    """A report as plain data without its sources' text, since messages end up in checkpoints."""
+    saved: dict[str, Any] = json.loads(report_line(report))
+    return saved
+
+
+def with_report(output: Any, report: Report) -> Any:
+    """A copy of a dict or a message that carries the report. Anything else is returned as it is."""
+    if isinstance(output, BaseMessage):
+        metadata = {**output.response_metadata, REPORT_KEY: saved_form(report)}
+        return output.model_copy(update={"response_metadata": metadata})
+    return with_entry(output, REPORT_KEY, report) if isinstance(output, dict) else output
+
+
+def with_entry(output: Mapping[str, Any], key: str, value: object) -> dict[str, Any]:
+    """A copy of a dict with one entry set, addable if the original was."""
+    entries = {**output, key: value}
+    return AddableDict(entries) if isinstance(output, AddableDict) else entries
+
+
+def with_note(output: Any, key: str | None, note: str) -> Any:
+    """The output with a note after its answer. Parsed values have no place for one."""
+    return _edited(output, key, lambda answer: _noted(answer, note))
+
+
+def with_answer(output: Any, key: str | None, new: Any) -> Any:
+    """The output with another answer: a text, a message or a parsed value."""
+    edited = _edited(output, key, lambda old: _in_the_form_of(old, new))
+    if key == "answer" and isinstance(edited, dict) and isinstance(edited.get("sources"), str):
+        return with_entry(edited, "sources", "")  # they were the old answer's
+    return edited
+
+
+def _edited(output: Any, key: str | None, edit: Callable[[Any], Any]) -> Any:
+    if key is not None and isinstance(output, Mapping):
+        return with_entry(output, key, _edited(output[key], None, edit))
+    if isinstance(output, list) and output and isinstance(output[-1], BaseMessage):
+        return [*output[:-1], edit(output[-1])]
+    return edit(output)
+
+
+def _noted(answer: Any, note: str) -> Any:
+    if isinstance(answer, BaseMessage):
+        content = answer.content
+        noted = content + note if isinstance(content, str) else [*content, _text_block(note)]
+        return answer.model_copy(update={"content": noted})
+    return answer + note if isinstance(answer, str) else answer
+
+
+def _text_block(text: str) -> dict[str, str]:
+    return {"type": "text", "text": text}
+
+
+def _in_the_form_of(old: Any, new: Any) -> Any:
+    if isinstance(old, BaseMessage) and isinstance(new, str):
+        return old.model_copy(update={"content": new})
+    return str(new.text) if isinstance(old, str) and isinstance(new, BaseMessage) else new
+
+
+def joined(chunks: Sequence[Any]) -> Any:
+    """The whole of a stream. Chunks that cannot be added each stand for the whole so far."""
+    if len(chunks) > 1 and all(isinstance(chunk, AIMessageChunk) for chunk in chunks):
+        return chunks[0] + list(chunks[1:])
+    if chunks and all(isinstance(chunk, str) for chunk in chunks):
+        return "".join(chunks)
+    whole = chunks[0] if chunks else None
+    for chunk in chunks[1:]:
+        try:
+            whole = whole + chunk
+        except TypeError:
+            whole = chunk
+    return whole
+
+
+def closing_chunk(whole: Any, key: str | None, note: str) -> Any:
+    """A chunk that adds only a note, which may be empty, to a stream. None if none would fit."""
+    if isinstance(whole, AIMessageChunk):
+        return AIMessageChunk(note, id=whole.id)
+    if isinstance(whole, AddableDict):
+        more = closing_chunk(whole[key], None, note) if note and key else None
+        return AddableDict({key: more} if isinstance(more, str | AIMessageChunk) else {})
+    if isinstance(whole, dict):
+        return with_note(whole, key, note) if note else whole
+    return note if isinstance(whole, str) else None

@@ -1,0 +1,100 @@
+"""From a recorded run to the `Turn` that the core checks."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from grounding_core import Reason
+from grounding_core.conversation import Conversation
+from grounding_core.report import RunInfo
+from grounding_core.turn import Turn
+from grounding_lc.answers import ANSWER_KEYS, Found
+from grounding_lc.evidence import read_evidence
+from grounding_lc.identity import answering_model
+from grounding_lc.lineage import first_draft, model_calls, steps_of
+from grounding_lc.messages import reply_of
+from grounding_lc.runs import Run
+
+logger = logging.getLogger("grounding")
+
+NO_ANSWER = (
+    "the run's output holds no answer; return a string, a message, or a dict with one of the "
+    f"keys {', '.join(ANSWER_KEYS)}"
+)
+STOPPED_EARLY = "the run was cancelled, or its stream closed, before the answer was complete"
+_NO_EVIDENCE = (
+    "no retriever, tool or model call was seen before the answer; use the model and this step "
+    "inside one chain, or call grounding_core.check with the sources"
+)
+
+
+def read_turn(found: Found | None, run: Run | None, instructions: str = "") -> Turn:
+    """The turn that ends in an answer. A fault in reading it gives a turn that is unchecked.
+
+    Args:
+        run: The run that returned the answer, or was handed it.
+        instructions: Our own text in the prompt, which is no evidence.
+    """
+    if found is None:
+        return unchecked_turn(run, Reason.INCOMPLETE_ANSWER, NO_ANSWER)
+    if run is None:
+        return Turn(found.text, None, detail=found.detail or _NO_EVIDENCE)
+    return guarded(run, lambda: _read_turn(found, run, instructions), found.text)
+
+
+def guarded(run: Run, read: Callable[[], Turn], answer: str = "") -> Turn:
+    """What `read` returns, or an unchecked turn if it raises."""
+    try:
+        return read()
+    except Exception as error:
+        logger.exception("reading the run failed")
+        detail = f"reading the run raised {type(error).__name__}: {error}"
+        return replace(unchecked_turn(run, Reason.ERROR, detail), answer=answer)
+
+
+def _read_turn(found: Found, run: Run, instructions: str) -> Turn:
+    calls = found.calls or model_calls([*steps_of(run), run])[-1:]
+    conversation = _merged(
+        [read_evidence(first_draft(call), [instructions]) for call in calls or [run]]
+    )
+    model = None
+    if calls:
+        model = answering_model(reply_of(calls[-1].output).response_metadata, calls[-1].metadata)
+    turn = conversation.turn(found.text, run_info(run.root, model))
+    return replace(turn, detail=found.detail or (_NO_EVIDENCE if turn.sources is None else None))
+
+
+def _merged(parts: Sequence[Conversation]) -> Conversation:
+    """The evidence of several answers that one run returned together."""
+    if len(parts) == 1:
+        return parts[0]
+    sources = {(s.text, s.role, s.path): s for part in parts for s in part.sources or ()}
+    origins = dict.fromkeys(origin for part in parts for origin in part.evidence_from)
+    typed = dict.fromkeys(text for part in parts for text in (*part.history, part.question) if text)
+    history = tuple(text for text in typed if text != parts[0].question)
+    return Conversation(parts[0].question, history, tuple(sources.values()), tuple(origins), False)
+
+
+def failed_turn(run: Run, error: BaseException) -> Turn:
+    """The turn of a run that raised, or was cancelled."""
+    if isinstance(error, Exception):
+        # Only the type, because messages can hold keys and prompts.
+        return unchecked_turn(run, Reason.ERROR, f"the run raised {type(error).__name__}")
+    return unchecked_turn(run, Reason.INCOMPLETE_ANSWER, STOPPED_EARLY)
+
+
+def unchecked_turn(run: Run | None, reason: Reason, detail: str) -> Turn:
+    """The turn of a run that left nothing that can be checked."""
+    return Turn("", (), run=run and run_info(run.root), failure=reason, detail=detail)
+
+
+def run_info(root: Run, model: str | None = None) -> RunInfo:
+    """What a report says of its run."""
+    info = RunInfo(id=root.id, time=datetime.now(UTC), tags=tuple(map(str, root.tags)), model=model)
+    try:
+        return info.model_copy(update={"metadata": RunInfo(metadata=dict(root.metadata)).metadata})
+    except ValueError:  # it contains itself, which is no reason to leave the answer unchecked
+        return info
