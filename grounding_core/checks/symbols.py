@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
@@ -24,7 +23,6 @@ from grounding_core.text.standard_names import is_standard_name, is_standard_nam
 from grounding_core.text.usage import Usage, proposed_names, usage_of
 
 _STUDIED_PER_ANSWER = 500
-_REEXPORT = re.compile(r"import \*|export \*|pub use .*\*")
 
 
 class _Use(NamedTuple):
@@ -265,7 +263,7 @@ class _Study:
         verdict = "is not in" if absent else "is not seen to be defined in"
         message = f"{excerpt(name)} {verdict} {excerpt(placement.path)}{hint}."
         proved = absent and placement.defined and not file.changed
-        proved = proved and not any(map(_REEXPORT.search, file.texts))
+        proved = proved and not file.has_wildcard_import
         shown = elsewhere.quote() if elsewhere else None
         return _Finding(use.mention.parts[-1], "symbol_not_in_file", message, proved, shown, home)
 

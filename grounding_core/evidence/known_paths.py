@@ -14,10 +14,12 @@ from grounding_core.text.file_names import (
     LONGEST_PATH,
     folder_of,
     is_file_name,
+    is_source_file,
     join,
     name_of,
     normalise,
     path_tokens,
+    without_extension,
 )
 from grounding_core.text.spans import Span, blank_out
 
@@ -39,6 +41,7 @@ class KnownPaths:
     Attributes:
         present: Files, and the folders above them.
         modules: Dotted and imported names, spelled as paths without an extension.
+        stems: Source files without their extension.
         absent: What a tool could not find.
         folders: Those paths that are surely folders.
         listed: The folders whose entries were all shown.
@@ -46,6 +49,7 @@ class KnownPaths:
 
     present: Places = field(default_factory=dict)
     modules: Places = field(default_factory=dict)
+    stems: Places = field(default_factory=dict)
     absent: Places = field(default_factory=dict)
     folders: Places = field(default_factory=dict)
     listed: Places = field(default_factory=dict)
@@ -53,6 +57,8 @@ class KnownPaths:
     def add(self, path: str, span: Span, *, surely: bool) -> None:
         """Note a path. `surely` says that it is no fraction or choice, such as "and/or"."""
         _note(self.present, path, span)
+        if is_source_file(path):
+            _note(self.stems, without_extension(path), span)
         while path := folder_of(path):
             if not _note(self.folders if surely else self.present, path, span):
                 break

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from grounding_core.evidence.excerpts import Excerpt, FileIndex
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
@@ -19,8 +21,19 @@ from grounding_core.text.file_names import (
     normalise,
     without_extension,
 )
+from grounding_core.text.imports import Import, find_imports
+from grounding_core.text.spans import Span
 
 _QUOTED_CHARACTERS = 1_000
+_WILDCARD_IMPORT = re.compile(r"(?:import|export) \*(?! as)|(?:::|\.)\*;")
+
+
+class Shown(NamedTuple):
+    """A file's text, as a stretch of a source or of the workspace file at a path."""
+
+    origin: IndexedSource | str
+    text: str
+    span: Span
 
 
 @dataclass
@@ -64,10 +77,34 @@ class FileView:
         return [*shown, *(dict(enumerate(lines, 1)) for lines in self._disk_lines)]
 
     @cached_property
+    def shown_texts(self) -> list[Shown]:
+        """Where its text stands, for each excerpt and each file on disk."""
+        shown = [Shown(s, s.content.text, e.span) for s, e in self.excerpts if e.verbatim]
+        return shown + [Shown(at, text, Span(0, len(text))) for at, text in self.on_disk.items()]
+
+    @cached_property
     def texts(self) -> list[str]:
         """Its text, once for each excerpt and each file on disk."""
-        shown = (s.content.text[slice(*e.span)] for s, e in self.excerpts if e.verbatim)
-        return [*shown, *self.on_disk.values()]
+        return [shown.text[slice(*shown.span)] for shown in self.shown_texts]
+
+    @cached_property
+    def imports(self) -> list[tuple[Shown, Import]]:
+        """Its import statements."""
+        return [
+            (shown, statement)
+            for shown in self.shown_texts
+            for statement in find_imports(shown.text, shown.span)
+        ]
+
+    @property
+    def imported_modules(self) -> list[str]:
+        """The modules that it imports."""
+        return [statement.module for _, statement in self.imports]
+
+    @cached_property
+    def has_wildcard_import(self) -> bool:
+        """Whether it may hold names that it does not mention."""
+        return any(map(_WILDCARD_IMPORT.search, self.texts))
 
     @property
     def complete(self) -> bool:

@@ -115,6 +115,10 @@ class PathIndex:
         return _Table(self._evidence, lambda known: known.modules)
 
     @cached_property
+    def stems(self) -> _Table:
+        return _Table(self._evidence, lambda known: known.stems)
+
+    @cached_property
     def absent(self) -> _Table:
         return _Table(self._evidence, lambda known: known.absent)
 
@@ -157,7 +161,9 @@ def resolve_path(
     index = evidence.view(PathIndex)
     tail = _without_anchor(path)
     seen = index.present.find(path) or index.present.find(tail)
-    real = workspace.find(path) or workspace.find(tail) if workspace else []
+    if not seen and not is_file_name(path):
+        seen = index.stems.find(tail)
+    real = _on_disk(path, workspace) if workspace and not seen else []
     if not seen and real:
         seen = next(filter(None, map(index.present.find, real)), None)
     if seen:
@@ -172,6 +178,13 @@ def resolve_path(
         return likely
     suggestions = (workspace or index).nearest(path) if suggest else ()
     return Resolution(Presence.MISSING, None, denial and denial[1], suggestions)
+
+
+def _on_disk(path: str, workspace: Workspace) -> list[str]:
+    tail = _without_anchor(path)
+    extensions = () if is_file_name(path) else sorted(file_words("module_extensions"))
+    spellings = dict.fromkeys([path, tail, *(f"{tail}.{extension}" for extension in extensions)])
+    return next(filter(None, map(workspace.find, spellings)), [])
 
 
 def _without_anchor(path: str) -> str:

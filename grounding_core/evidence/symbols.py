@@ -67,6 +67,11 @@ def _names_of(content: Content) -> dict[str, int]:
     return names | {name[0]: name.start() for name in found}
 
 
+def _is_code(content: Content) -> bool:
+    definitions = content.view(_definitions_of).values()
+    return any(each.kind != "variable" for named in definitions for each in named)
+
+
 def _libraries_of(content: Content) -> set[str]:
     found = find_imports(content.text)
     return {name for each in found if not each.module.startswith(".") for name in each.names}
@@ -117,6 +122,16 @@ class SymbolIndex:
     def nearest(self, name: str) -> tuple[str, ...]:
         """The identifiers most like a name."""
         return nearest(name, self._similar.around(name), cutoff=60)
+
+    def is_in_code(self, name: str) -> bool:
+        """Whether a name stands in a source that defines something, and so is no mere word."""
+        return name in self._names_in_code
+
+    @cached_property
+    def _names_in_code(self) -> set[str]:
+        contents = (source.content for source in self._evidence.documents)
+        code = (content for content in contents if _is_code(content))
+        return set().union(*(content.view(_names_of) for content in code))
 
     def is_imported_library(self, name: str) -> bool:
         """Whether retrieved code imports a module by this name, without being that module."""

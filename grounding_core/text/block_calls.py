@@ -7,9 +7,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grounding_core.text.answer import Answer
-from grounding_core.text.name_mentions import CALL, NameMention, mention_at, without_strings
+from grounding_core.text.name_mentions import (
+    CALL,
+    NameMention,
+    is_programming,
+    mention_at,
+    without_strings,
+)
 
-_NOT_CODE = frozenset({"text", "txt", "console", "output", "log", "json", "yaml", "sql", "diff"})
 _CONSTRUCTED = re.compile(
     r"\b(\w{1,80}+)(?::[ ]?\w{1,80}+)? :?= (?:await |new |&)?(?:\w{1,80}+\.)?(?:New)?([A-Z]\w{0,80}+)"
     r"(?:::new)?(?:\([^()\n]{0,200}+\)(?!\.)|\(\r?$|\{)"
@@ -30,7 +35,7 @@ def block_calls(answer: Answer) -> Iterator[BlockCall]:
     """The calls that have a known owner or keyword arguments."""
     classes: dict[str, str] = {}
     for block in answer.regions.code_blocks:
-        if block.language in _NOT_CODE:
+        if block.language and not is_programming(block.language):
             continue
         code = without_strings(block.text)
         for made in _CONSTRUCTED.finditer(code):

@@ -119,3 +119,8 @@ def ends_with(path: str, tail: str) -> bool:
 def same_file(one: str, other: str) -> bool:
     """Whether two paths may name one file, each from a different folder."""
     return ends_with(one, other) or ends_with(other, one)
+
+
+def is_settings_file(path: str) -> bool:
+    """Whether a path names a file of settings."""
+    return extension_of(path) in file_words("config_extensions") or is_env_file(path)

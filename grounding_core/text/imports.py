@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grounding_core.text.definitions import GUTTER, IDENTIFIER
+from grounding_core.text.spans import Span
 
 _QUOTED = r"""["'<]([^"'<>\s]{1,300}+)["'>]"""
 _STATEMENT = re.compile(
@@ -34,9 +35,9 @@ class Import(NamedTuple):
     names: frozenset[str]
 
 
-def find_imports(code: str) -> Iterator[Import]:
+def find_imports(code: str, within: Span | None = None) -> Iterator[Import]:
     """Each import in some code, in order."""
-    for found in _STATEMENT.finditer(code):
+    for found in _STATEMENT.finditer(code, *(within or (0, len(code)))):
         statement = found["statement"]
         names = frozenset(IDENTIFIER.findall(statement)) - _KEYWORDS
         unquoted = found["package"] or found["dotted"]

@@ -12,6 +12,7 @@ from grounding_core.text.definitions import IDENTIFIER, find_definitions, parent
 from grounding_core.text.path_mentions import Shape, path_mentions
 from grounding_core.text.regions import Code
 from grounding_core.text.spans import Span, SpanSet
+from grounding_core.text.standard_names import standard
 from grounding_core.text.usage import surroundings
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]{0,200}+"
@@ -170,3 +171,14 @@ def own_names(answer: Answer) -> frozenset[str]:
         for bound in _BOUND.finditer(code.text):
             names.update(IDENTIFIER.findall(bound[1] or bound[2]))
     return frozenset(names)
+
+
+def names_defined_in_blocks(answer: Answer) -> frozenset[str]:
+    """The names that an answer's programs define. A shell or a settings file only sets them."""
+    blocks = (block for block in answer.regions.code_blocks if is_programming(block.language))
+    return frozenset(found.name for block in blocks for found in find_definitions(block.text))
+
+
+def is_programming(language: str) -> bool:
+    """Whether a code block's label is that of a programming language."""
+    return language in standard("languages")

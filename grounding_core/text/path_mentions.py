@@ -22,6 +22,9 @@ _FILE_NOUN_AFTER = re.compile(r"[`*]{0,3} (?:file|script|header)s?\b")
 _FILE_NOUN_BEFORE = re.compile(r"\b(?:file|script|header)s?:? [`*]{0,3}$", re.IGNORECASE)
 _FOLDER_NOUN_AFTER = re.compile(r"[`*]{0,3} (?:sub)?(?:folder|director(?:y|ies))\b")
 _FOLDER_NOUN_BEFORE = re.compile(r"\b(?:sub)?(?:folder|directory):? [`*]{0,3}$", re.IGNORECASE)
+_MODULE_NOUN_AFTER = re.compile(r"`\** (?:sub)?(?:module|package)\b(?!-)")
+_MODULE_NOUN_BEFORE = re.compile(r"\b(?:sub)?(?:module|package):? \**`$", re.IGNORECASE)
+_DOTTED = re.compile(r"[a-z_]\w*+(?:\.[a-z_]\w*+)++")
 _HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai|co|gov|edu|app|de|uk|fr|in)(?:/|$)", re.I)
 _PRODUCT = re.compile(r"[A-Z][A-Za-z0-9]*\.(?:js|JS)")
 _WORDY_SEGMENT = re.compile(r"[^\W\d]{2}")
@@ -62,6 +65,10 @@ def path_mentions(answer: Answer) -> list[PathMention]:
     for code in regions.inline_code:
         if code.text.isidentifier() and _FOLDER_NOUN_AFTER.match(text, code.end):
             mentions.append(PathMention(code.start, code.end, code.text, Shape.FOLDER))
+        elif _DOTTED.fullmatch(code.text) and not is_file_name(code.text):
+            if _has_noun(text, Span(code.start, code.end), _MODULE_NOUN_BEFORE, _MODULE_NOUN_AFTER):
+                path = code.text.replace(".", "/")
+                mentions.append(PathMention(code.start, code.end, path, Shape.SLASHED))
     return sorted(mentions, key=lambda mention: mention.start)
 
 
