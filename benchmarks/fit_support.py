@@ -14,15 +14,18 @@ from benchmarks.data import Row, check_row
 from benchmarks.ragtruth_data import read_ragtruth
 from grounding_core import Checker, Claim, Status
 from grounding_core.checks.base import Context
-from grounding_core.checks.support import SupportCheck, bounds, measure
-from grounding_core.evidence.support_model import MODEL_FILE, SupportModel, features_of
-from grounding_core.evidence.vocabulary import Vocabulary
+from grounding_core.checks.support import SupportCheck, measure
+from grounding_core.evidence.support_model import MODEL_FILE, Sample, SupportModel, sample_of
 from grounding_core.text.regions import Code
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, SpanSet
 
 # The share of clean answers that all checks together may flag, in the data fitted on.
 CLEAN_FLAGGED = 0.19
+FOLDS = 5
+_ANY_THRESHOLD = 1.001
+# Should the rules alone flag more than that, plainly baseless sentences must still be flagged.
+_HIGHEST_THRESHOLD = 0.5
 _REGULARISATION = 0.1
 # Below 1, this keeps the weights for records near those for prose unless the data insists.
 _RECORDS_SCALE = 0.5
@@ -34,9 +37,7 @@ class Example:
 
     row: Row
     flagged_by_rules: bool = False
-    of_records: bool = False
-    features: list[list[float]] = field(default_factory=list)
-    bounds: list[tuple[float, float]] = field(default_factory=list)
+    sample: Sample = field(default_factory=lambda: Sample([], [], of_records=False))
     labels: list[bool] = field(default_factory=list)
 
 
@@ -49,9 +50,7 @@ class _Recorder(SupportCheck):
     def judge(self, found: Sequence[Sentence | Code], context: Context) -> Iterator[Claim]:
         example, overlaps = self._example, measure(found, context)
         labelled = SpanSet(Span(span["start"], span["end"]) for span in example.row["spans"])
-        example.of_records = context.evidence.view(Vocabulary).of_records
-        example.features = list(features_of(overlaps, context.answer))
-        example.bounds = list(bounds(overlaps))
+        example.sample = sample_of(overlaps, context.answer, context.evidence)
         example.labels = [labelled.overlaps(o.sentence.start, o.sentence.end) for o in overlaps]
         return iter(())
 
@@ -71,9 +70,9 @@ def read_example(row: Row) -> Example:
 
 def fit(examples: Sequence[Example]) -> SupportModel:
     """The weights, and the threshold that flags `CLEAN_FLAGGED` of these clean answers."""
-    features = np.array([row[1:] for example in examples for row in example.features])
+    features = np.array([row[1:] for example in examples for row in example.sample.features])
     labels = [label for example in examples for label in example.labels]
-    of_records = np.array([[example.of_records] for example in examples for _ in example.labels])
+    of_records = np.array([[one.sample.of_records] for one in examples for _ in one.labels])
     mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-9
     shared = (features - mean) / spread
     columns = np.hstack([of_records, shared, shared * of_records * _RECORDS_SCALE])
@@ -90,16 +89,28 @@ def fit(examples: Sequence[Example]) -> SupportModel:
         threshold=1,
     )
     clean = [highest_score(one, model) for one in examples if not one.row["hallucinated"]]
-    return replace(model, threshold=round(float(np.quantile(clean, 1 - CLEAN_FLAGGED)), 3))
+    return replace(
+        model,
+        threshold=min(round(float(np.quantile(clean, 1 - CLEAN_FLAGGED)), 3), _HIGHEST_THRESHOLD),
+    )
 
 
 def highest_score(example: Example, model: SupportModel) -> float:
     """The threshold below which an answer is flagged."""
-    scores = (
-        min(max(model.score(features, of_records=example.of_records), least), most)
-        for features, (least, most) in zip(example.features, example.bounds, strict=True)
+    return (
+        _ANY_THRESHOLD
+        if example.flagged_by_rules
+        else max(model.scores(example.sample), default=0.0)
     )
-    return 1.0 if example.flagged_by_rules else max(scores, default=0.0)
+
+
+def held_out(examples: Sequence[Example]) -> Iterator[tuple[list[Example], SupportModel]]:
+    """Each fold, with a model and threshold fitted on the others. A source is in one fold."""
+    groups = sorted({str(example.row["group"]) for example in examples})
+    fold_of = {group: number % FOLDS for number, group in enumerate(groups)}
+    for fold in range(FOLDS):
+        inside = [one for one in examples if fold_of[str(one.row["group"])] == fold]
+        yield inside, fit([one for one in examples if fold_of[str(one.row["group"])] != fold])
 
 
 def main() -> None:

@@ -24,7 +24,8 @@ from grounding_core.text.mentions import field_words, singular
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.words import stopwords
 
-_LONGEST_KEY_WORDS = 6
+_LONGEST_KEY_WORDS = 5
+_OPENING_LETTERS = 2
 _OPPOSITE = {Kind.TRUE: Kind.FALSE, Kind.FALSE: Kind.TRUE}
 
 
@@ -55,13 +56,15 @@ class Key:
     """All the fields that go by one name.
 
     Attributes:
-        by_kind: One true, false or null field for each kind and path that occur.
-        by_entity: Those fields, for each thing described.
+        by_kind: One field for each of true, false and null that occurs.
+        by_entity: The same for each thing described.
+        only_switches: False when the name also holds a text or a number somewhere.
     """
 
     paths: set[Words] = field(default_factory=set)
-    by_kind: dict[tuple[Kind, Words], Fact] = field(default_factory=dict)
-    by_entity: dict[Record, list[Fact]] = field(default_factory=dict)
+    by_kind: dict[Kind, Fact] = field(default_factory=dict)
+    by_entity: dict[Record, dict[Kind, Fact]] = field(default_factory=dict)
+    only_switches: bool = True
 
 
 @dataclass(eq=False)
@@ -101,11 +104,12 @@ class FactIndex:
         self._sources = [*evidence.documents, *given]
         self._keys: defaultdict[str, Key] = defaultdict(Key)
         self._values: defaultdict[Words, Value] = defaultdict(Value)
+        self._texts: defaultdict[Record, list[Fact]] = defaultdict(list)
         for source in self._sources:
             if source.content.view(read_facts).paths:
                 self._add_keys(source)
                 self._add_values(source)
-        self._key_prefixes = {name[:end] for name in self._keys for end in range(len(name) + 1)}
+        self._key_openings = {name[:_OPENING_LETTERS] for name in self._keys}
         self._value_openings = {words[0] for words in self._values}
 
     def __bool__(self) -> bool:
@@ -117,10 +121,12 @@ class FactIndex:
             for name in names:
                 key = self._keys["".join(name)]
                 key.paths.add(path)
+                key.only_switches &= path in facts.switches
                 for item in facts.switches.get(path, ()):
                     fact = Fact(source, item)
-                    key.by_kind.setdefault((fact.kind, path), fact)
-                    key.by_entity.setdefault(fact.entity, []).append(fact)
+                    kind = fact.kind
+                    key.by_kind.setdefault(kind, fact)
+                    key.by_entity.setdefault(fact.entity, {}).setdefault(kind, fact)
 
     def _add_values(self, source: IndexedSource) -> None:
         for words, items in source.content.view(read_facts).texts.items():
@@ -131,28 +137,27 @@ class FactIndex:
                 fact = Fact(source, item)
                 value.by_entity.setdefault(fact.entity, fact)
                 value.paths.add(item.path)
+                self._texts[fact.entity].append(fact)
                 if is_identifier(item):
                     value.identified.append(fact.entity)
 
     def keys_in(self, sentence: Sentence) -> Iterator[KeyMention]:
         """The longest names of keys, however they are split: "Wi-Fi" names `wifi`."""
-        words, after = sentence.words, 0
+        words, taken = sentence.words, 0
         for first, word in enumerate(words):
-            if first >= after and singular(word) in self._key_prefixes:
-                mention = self._key_at(words, first)
-                if mention is not None:
-                    after = mention.after
-                    yield mention
+            is_opening = word[:_OPENING_LETTERS] in self._key_openings
+            if is_opening and first >= taken and (mention := self._key_at(words, first)):
+                taken = mention.after
+                yield mention
 
     def _key_at(self, words: list[str], first: int) -> KeyMention | None:
-        if words[first] in field_words("carriers"):
+        carriers = field_words("carriers")
+        if words[first] in carriers:
             return None
         name, found = "", None
         for after, word in enumerate(words[first : first + _LONGEST_KEY_WORDS], start=first + 1):
-            if word not in field_words("carriers"):
+            if word not in carriers:
                 name += singular(word)
-                if name not in self._key_prefixes:
-                    break
                 if name in self._keys and name not in stopwords():
                     found = KeyMention(first, after, self._keys[name])
         return found
@@ -167,6 +172,15 @@ class FactIndex:
                         taken = after
                         yield ValueMention(first, after, value)
                         break
+
+    def texts_of(self, entity: Record) -> list[Fact]:
+        """The short texts of one thing."""
+        return self._texts.get(entity, [])
+
+    @property
+    def only_entity(self) -> Record | None:
+        """The one thing that the evidence describes; None if there are several."""
+        return next(iter(self._texts)) if len(self._texts) == 1 else None
 
     def in_free_text(self, words: list[str]) -> bool:
         """Whether the evidence uses some words elsewhere than in a key."""

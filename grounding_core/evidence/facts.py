@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from grounding_core.evidence.content import Content
@@ -19,6 +19,7 @@ _LABELLED_LINE = re.compile(
     r"^[ \t]{0,12}+(?:[-*] )?\*{0,2}+([A-Za-z][\w ?-]{0,40}+)\*{0,2}+:\*{0,2}+ ++([^\n]{1,80}+)$",
     re.MULTILINE,
 )
+_QUOTED_KEY = re.compile(r"""["'][\w -]{1,60}+["']: ?[\[{]""")
 _LONGEST_KEY = 60
 _LONGEST_VALUE = 60
 LONGEST_VALUE_WORDS = 6
@@ -56,11 +57,11 @@ class Facts:
 def read_facts(content: Content) -> Facts:
     """Sort the fields of a source's records, tables and "key: value" lines."""
     facts = Facts()
-    for item in _all_fields(content):
+    for item in content.view(_all_fields):
         facts.paths[item.path] = None
         if item.kind is Kind.TEXT and len(item.raw) <= _LONGEST_VALUE:
             value = fold(item.value).strip()
-            if kind := _spelled_kinds().get(value):
+            if kind := spelled_kind(value):
                 facts.switches.setdefault(item.path, []).append(item._replace(kind=kind))
             elif 0 < len(words := words_of(value)) <= LONGEST_VALUE_WORDS:
                 facts.texts.setdefault(words, []).append(item)
@@ -86,10 +87,9 @@ def words_of(folded: str) -> Words:
 
 def free_words(content: Content) -> frozenset[str]:
     """The words of a source outside its keys, in the singular, and each two of them joined."""
-    keys = (Span(item.key_start, item.start) for item in _all_fields(content))
-    words = [
-        singular(word) for word in words_of(blank_out(content.folded, keys).replace("\\n", " "))
-    ]
+    keys = (Span(item.key_start, item.start) for item in content.view(_all_fields))
+    text = _QUOTED_KEY.sub(" ", blank_out(content.folded, keys)).replace("\\n", " ")
+    words = list(map(singular, words_of(text)))
     return frozenset([*words, *map(str.__add__, words, words[1:])])
 
 
@@ -122,7 +122,22 @@ def names_by_path(paths: dict[Words, None]) -> dict[Words, list[Words]]:
 
 
 def _all_fields(content: Content) -> list[Field]:
-    return content.view(read_fields) or content.view(_labelled_lines)
+    fields = content.view(read_fields) or _labelled_lines(content)
+    return [kept for item in fields if (kept := _unpaired(item))]
+
+
+def _unpaired(item: Field) -> Field | None:
+    """`{"name": "GPS", "value": "No"}` in a list is one field of the record that has the list."""
+    record = item.record
+    if len(record.fields) != 2 or record.parent is None:
+        return item
+    name, value = record.fields
+    if name.kind is not Kind.TEXT or value.path[-1] not in field_words("value_keys"):
+        return item
+    if item is name:
+        return None
+    path = (*record.path, name.value)
+    return value._replace(path=path, key_start=name.key_start, record=record.parent)
 
 
 def _labelled_lines(content: Content) -> list[Field]:
@@ -151,7 +166,12 @@ def _starts_again(record: Record, key: str) -> bool:
     return record.fields[0].path == (key,) != record.fields[-1].path
 
 
-@lru_cache(maxsize=1)
+def spelled_kind(folded: str) -> Kind | None:
+    """The kind that a text such as "yes" or "n/a" stands for."""
+    return _spelled_kinds().get(folded)
+
+
+@cache
 def _spelled_kinds() -> dict[str, Kind]:
     lists = {"yes_values": Kind.TRUE, "no_values": Kind.FALSE, "blank_values": Kind.NULL}
     return {value: kind for name, kind in lists.items() for value in field_words(name)}

@@ -10,8 +10,9 @@ from itertools import pairwise
 
 from grounding_core.evidence.index import EvidenceIndex, Passage
 from grounding_core.evidence.vocabulary import Vocabulary, is_character
-from grounding_core.model import Claim, Status
+from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
+from grounding_core.text.citations import read_citations
 from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, SpanSet
@@ -21,7 +22,9 @@ from grounding_core.text.words import stem, stopwords
 # A longer claim is about a whole statement, and does not vouch for each of its words.
 _LONGEST_SPECIFIC = 60
 _NOT_ASSERTED = (Stance.QUESTION, Stance.ABSENCE)
-# Bounds the work on one endless sentence of the evidence.
+_LONGEST_QUOTE = 500
+# These bound the work on one endless sentence of the evidence.
+_SEARCHED_CHARS = 20_000
 _LONGEST_PASSAGE_WORDS = 400
 
 
@@ -61,6 +64,23 @@ class Overlap:
             wanted.difference_update(pairwise(passage.sentence.stems[:_LONGEST_PASSAGE_WORDS]))
         return count - len(wanted), len(wanted)
 
+    def unsupported_stretch(self) -> Span:
+        """From the first unseen word to the last; the whole sentence if none of it is stated."""
+        if self.stated and self.unseen:
+            return Span(self.unseen[0].start, self.unseen[-1].end)
+        return Span(self.sentence.start, self.sentence.end)
+
+    def closest_quote(self) -> list[Evidence]:
+        """The closest passage, if any. Of a long one, such as a line of JSON, a shared part."""
+        if not self.passages:
+            return []
+        source, passage = self.passages[0]
+        start = passage.start
+        if len(passage.text) > _LONGEST_QUOTE:
+            shared = max(sorted(self.sentence.terms & passage.terms), key=len, default="")
+            start += max(passage.folded.find(shared, 0, _SEARCHED_CHARS) - _LONGEST_QUOTE // 4, 0)
+        return [source.quote(start, min(start + _LONGEST_QUOTE, passage.end))]
+
 
 class OverlapReader:
     """Measures sentences against the evidence, crediting what the rules found."""
@@ -69,11 +89,14 @@ class OverlapReader:
         self._answer = answer
         self._evidence = evidence
         self._vocabulary = evidence.view(Vocabulary)
+        self._cited = SpanSet(answer.view(read_citations))
         supported, flags = [], []
         for claim in claims:
             if claim.status is not Status.SUPPORTED:
                 flags.append(claim)
-            elif len(claim.text) <= _LONGEST_SPECIFIC:
+            elif len(claim.text) <= _LONGEST_SPECIFIC and not self._cited.overlaps(
+                claim.start, claim.end
+            ):
                 supported.append(claim)
         self._supported, self._flags = SpanSet(supported), SpanSet(flags)
         # Inline code and links have no words, but a rule's support for them counts as one.
@@ -83,14 +106,17 @@ class OverlapReader:
             if not answer.prose[claim.start : claim.end].strip()
         )
 
-    def read(self, sentence: Sentence, *, with_framing: bool = False) -> Overlap:
-        """Measure one sentence. Words such as "mention" and "overall" count only if asked for."""
+    def read(self, sentence: Sentence) -> Overlap:
+        """Measure one sentence. Words such as "mention" and "overall" do not count."""
         overlap = Overlap(sentence, flagged=self._flags.overlaps(sentence.start, sentence.end))
         overlap.proved = overlap.stated = self._wordless_proofs[sentence]
+        has_citation = self._cited.overlaps(sentence.start, sentence.end)
         has_proof = self._supported.overlaps(sentence.start, sentence.end)
         stated, spans, run = self._vocabulary.stated, sentence.word_spans(), 0
-        for at in self._content_words(sentence, with_framing):
+        for at in self._content_words(sentence):
             term, span = sentence.stems[at], spans[at]
+            if has_citation and self._cited.overlaps(*span):
+                continue
             if has_proof and self._supported.overlaps(*span):
                 overlap.proved += 1
                 overlap.stated += 1
@@ -110,9 +136,9 @@ class OverlapReader:
             overlap.passages = self._evidence.closest(sentence.terms)
         return overlap
 
-    def _content_words(self, sentence: Sentence, with_framing: bool) -> Iterator[int]:
+    def _content_words(self, sentence: Sentence) -> Iterator[int]:
         idle = stopwords(self._answer.language)
-        framing = frozenset() if with_framing else _framing_terms()
+        framing = _framing_terms()
         for at, (word, term) in enumerate(zip(sentence.words, sentence.stems, strict=True)):
             if term in sentence.terms and word not in idle and term not in framing:
                 yield at

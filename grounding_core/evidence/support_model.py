@@ -8,14 +8,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import mul
+from typing import NamedTuple
 
+from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.overlap import Overlap
+from grounding_core.evidence.vocabulary import Vocabulary
 from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import DATA_FOLDER
 from grounding_core.text.mentions import is_list_item
 
 MODEL_FILE = DATA_FOLDER / "support" / "model.json"
 MODEL_VERSION = 1
+_LEAST_IF_BASELESS = 0.6
+_MOST_IF_ALL_SEEN = 0.05
 FEATURES = (
     "constant",
     "unseen_words",
@@ -37,6 +42,19 @@ FEATURES = (
 )
 
 
+class Sample(NamedTuple):
+    """All that the model sees of an answer.
+
+    Attributes:
+        features: For each sentence, the values of `FEATURES`.
+        bounds: For each sentence, the least and the most that it may score.
+    """
+
+    features: list[list[float]]
+    bounds: list[tuple[float, float]]
+    of_records: bool
+
+
 @dataclass(frozen=True)
 class SupportModel:
     """Weights in the order of `FEATURES`, and the default threshold.
@@ -49,10 +67,14 @@ class SupportModel:
     records: Sequence[float]
     threshold: float
 
-    def score(self, features: Sequence[float], *, of_records: bool) -> float:
-        """The chance that a sentence holds something that the evidence does not support."""
-        odds: float = sum(map(mul, self.records if of_records else self.prose, features))
-        return 0.5 + 0.5 * math.tanh(odds / 2)
+    def scores(self, sample: Sample) -> list[float]:
+        """Each sentence's chance of holding something that the evidence does not support."""
+        weights = self.records if sample.of_records else self.prose
+        chances = (_logistic(sum(map(mul, weights, row))) for row in sample.features)
+        return [
+            round(min(max(chance, least), most), 3)
+            for chance, (least, most) in zip(chances, sample.bounds, strict=True)
+        ]
 
     def to_json(self) -> str:
         """The model as `MODEL_FILE` holds it."""
@@ -75,8 +97,29 @@ def shipped_model() -> SupportModel:
     return SupportModel(prose, records, saved["threshold"])
 
 
-def features_of(overlaps: Sequence[Overlap], answer: Answer) -> Iterator[list[float]]:
-    """The values of `FEATURES` for each sentence of an answer."""
+def sample_of(overlaps: Sequence[Overlap], answer: Answer, evidence: EvidenceIndex) -> Sample:
+    """The model's input for the sentences of one answer."""
+    of_records = evidence.view(Vocabulary).of_records
+    return Sample(list(_features(overlaps, answer)), list(_bounds(overlaps)), of_records)
+
+
+def _bounds(overlaps: Sequence[Overlap]) -> Iterator[tuple[float, float]]:
+    """The model is fitted on long answers, and alone would let a short baseless one through."""
+    mostly_unseen = sum(map(_excess, overlaps)) >= 0
+    for overlap in overlaps:
+        foreign = not overlap.stated and (len(overlap.unseen) > 1 or len(overlaps) == 1)
+        if foreign or (mostly_unseen and overlap.unseen and _excess(overlap) >= 0):
+            yield _LEAST_IF_BASELESS, 1.0
+        else:
+            yield 0.0, 1.0 if overlap.unseen else _MOST_IF_ALL_SEEN
+
+
+def _excess(overlap: Overlap) -> int:
+    """How far the unseen words outnumber the others. A word that a rule supported counts thrice."""
+    return len(overlap.unseen) - overlap.stated - overlap.asked - 2 * overlap.proved
+
+
+def _features(overlaps: Sequence[Overlap], answer: Answer) -> Iterator[list[float]]:
     pairs = [overlap.pairs() for overlap in overlaps]
     unseen_in_all = sum(len(overlap.unseen) for overlap in overlaps)
     of_answer = (
@@ -102,6 +145,10 @@ def features_of(overlaps: Sequence[Overlap], answer: Answer) -> Iterator[list[fl
             overlap.proved,
         )
         yield [1.0, *map(math.log1p, values + of_answer)]
+
+
+def _logistic(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
 def _share(part: float, whole: float) -> float:

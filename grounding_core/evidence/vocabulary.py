@@ -10,7 +10,6 @@ from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.records import key_words, read_fields
 from grounding_core.model import Role
-from grounding_core.text.language import detect_language
 from grounding_core.text.words import content_terms, stem
 
 _CAMEL_CASE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]{0,30}+(?:[A-Z][a-z]{0,30}+){1,8}+")
@@ -29,7 +28,7 @@ class Vocabulary:
     """
 
     def __init__(self, evidence: EvidenceIndex) -> None:
-        self._documents = [source.content for source in evidence.documents]
+        documents = [source.content for source in evidence.documents]
         self._contents = [source.content for source in evidence.supporting]
         self.stated: set[str] = set()
         self.asked: set[str] = set()
@@ -38,8 +37,8 @@ class Vocabulary:
                 self._add_message(content)
             else:
                 self.stated.update(content.sentences_by_term, content.view(_hidden_terms))
-        in_records = sum(len(one.text) for one in self._documents if _is_records(one))
-        self.of_records = 2 * in_records > sum(len(one.text) for one in self._documents)
+        in_records = sum(len(one.text) for one in documents if _is_records(one))
+        self.of_records = 2 * in_records > sum(len(one.text) for one in documents)
 
     def _add_message(self, content: Content) -> None:
         for sentence in content.sentences:
@@ -56,11 +55,6 @@ class Vocabulary:
         if is_character(first) and is_character(second):
             return any(first + second in one.view(_character_pairs) for one in self._contents)
         return bool(first and second) and stem(first + second) in self.stated
-
-    @cached_property
-    def languages(self) -> frozenset[str]:
-        """The languages of the documents."""
-        return frozenset(content.view(_language) for content in self._documents)
 
     @cached_property
     def _prefixes(self) -> frozenset[str]:
@@ -89,7 +83,3 @@ def _hidden_terms(content: Content) -> frozenset[str]:
 def _character_pairs(content: Content) -> frozenset[str]:
     folded = content.folded
     return frozenset() if folded.isascii() else frozenset(map(str.__add__, folded, folded[1:]))
-
-
-def _language(content: Content) -> str:
-    return detect_language(content.text)

@@ -24,6 +24,7 @@ _CLAUSE_REACH = 240
 _VERB_REACH = 3
 _JOINERS = frozenset({",", "and", "or", "nor"})
 _ARTICLES = frozenset({"a", "an", "any", "the"})
+_OBLIGED = (["has", "to"], ["have", "to"])
 _LABEL_ENDS = frozenset(":|=(")
 _VERBS = frozenset({"is", "are", "was", "were", "isn't", "aren't", "wasn't", "weren't"})
 
@@ -69,7 +70,8 @@ def read_mention(sentence: Sentence, mention: Span, lead_in: str = "") -> Readin
     if _states_nothing(before, after):
         return None
     if labelled := _by_label(after):
-        return labelled
+        # "No smoking: true"
+        return labelled._replace(present=labelled.present != _any("key_negators", before[-1:]))
     if _any("negators", before):
         return _denied_before(before, after)
     return _by_predicate(before, after)
@@ -81,11 +83,13 @@ def _states_nothing(before: list[str], after: list[str]) -> bool:
         return True
     if _any("about_data", clause) and (_any("negators", clause) or _any("absent", after)):
         return True
+    if _any("prepositions", before[-1:]) or after[:2] in _OBLIGED:
+        return True
     return bool(after) and singular(after[0]) in field_words("topics")
 
 
 def _by_label(after: list[str]) -> Reading | None:
-    """ "Parking: no", "| Parking | yes |", "parking (not available)"."""
+    """Reads "Parking: no", "| Parking | yes |" and "parking (not available)"."""
     if len(after) < 2 or after[0] not in _LABEL_ENDS:
         return None
     if after[0] == "|" and after.count("|") > 2:
@@ -137,8 +141,10 @@ def is_thing(sentence: Sentence, mention: Span) -> bool:
     """Whether a mention is a noun with its article, as in "on the street" or "a lot of"."""
     before = sentence.folded[: mention.start - sentence.start][-_CLAUSE_REACH:]
     after = _TOKEN.findall(sentence.folded[mention.end - sentence.start :][:_CLAUSE_REACH])[:1]
-    has_article = bool(_ARTICLES.intersection(_TOKEN.findall(before)[-2:]))
-    return has_article and (not after or after[0] in stopwords() - _JOINERS)
+    leading = _TOKEN.findall(before)[-3:]
+    if _ARTICLES.isdisjoint(leading[-2:]) or (_any("having", leading[-2:]) and after != ["of"]):
+        return False
+    return not after or after[0] in stopwords() - _JOINERS
 
 
 def is_list_item(sentence: Sentence, answer: Answer) -> bool:
@@ -155,4 +161,5 @@ def _any(name: str, words: Sequence[str]) -> bool:
 def _clause_break() -> re.Pattern[str]:
     words = lexicon("fields")
     breaks, openers = any_of(words["clause_breaks"]), any_of(words["clause_openers"])
-    return re.compile(rf"[;—]|\b{breaks}\b|(?:,|\band) (?={openers}\b)")
+    subject = rf"(?:(?!(?:and|or|nor) )[\w-]{{1,30}}+ ){{1,3}}{any_of(words['clause_verbs'])}"
+    return re.compile(rf"[;—]|\b{breaks}\b|(?:,|\band) (?={openers}\b)|, (?={subject}\b)")
