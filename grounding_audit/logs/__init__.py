@@ -1,0 +1,1 @@
+"""Audits a file of logged answers."""

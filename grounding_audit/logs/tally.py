@@ -1,0 +1,69 @@
+"""What an audit has counted so far. It stays small however many rows there are."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from pydantic import BaseModel, Field
+
+from grounding_core import Report
+
+RISKIEST_KEPT = 50
+BAD_ROWS_KEPT = 20
+
+
+class Tally(BaseModel):
+    """Counts over some rows. Those of consecutive batches add up.
+
+    Attributes:
+        outcomes: Rows by `blocked`, `flagged`, `unchecked`, `failed` and `bad`.
+        labelled: Labelled rows: all, `hallucinated`, and those counts again among the blocked and
+            among the flagged.
+        codes: For each code, the answers with such a flag.
+        riskiest: The risk, and the offset in the reports file, of the riskiest flagged answers.
+        bad_rows: The line and the problem of the first few rows that could not be read.
+    """
+
+    rows: int = 0
+    report_bytes: int = 0
+    outcomes: Counter[str] = Field(default_factory=Counter)
+    verdicts: Counter[str] = Field(default_factory=Counter)
+    reasons: Counter[str] = Field(default_factory=Counter)
+    codes: Counter[str] = Field(default_factory=Counter)
+    labelled: Counter[str] = Field(default_factory=Counter)
+    riskiest: list[tuple[float, int]] = Field(default_factory=list)
+    bad_rows: list[tuple[int, str]] = Field(default_factory=list)
+
+    def count_report(self, report: Report, saved_bytes: int) -> None:
+        flags = report.flags
+        alarms = [name for name, on in (("blocked", report.blocking), ("flagged", flags)) if on]
+        self.outcomes.update(alarms)
+        self.outcomes["failed"] += not report.passed
+        self.verdicts[report.verdict.value] += 1
+        self.codes.update({flag.code for flag in flags})
+        if report.failure:
+            self.outcomes["unchecked"] += 1
+            self.reasons[report.failure.value] += 1
+        if report.run and (label := report.run.metadata.get("hallucinated")) is not None:
+            self.labelled.update(["all", *alarms])
+            if label:
+                self.labelled.update(["hallucinated", *(f"rightly_{name}" for name in alarms)])
+        if flags:
+            self.riskiest.append((report.risk, self.report_bytes))
+        self.rows += 1
+        self.report_bytes += saved_bytes
+
+    def count_bad_row(self, line: int, problem: str) -> None:
+        self.rows += 1
+        self.outcomes.update(["bad", "failed"])
+        self.bad_rows.append((line, problem))
+
+    def extend(self, later: Tally) -> None:
+        """Add the rows that come next."""
+        self.riskiest += [(risk, self.report_bytes + offset) for risk, offset in later.riskiest]
+        self.riskiest = sorted(self.riskiest, key=lambda at: (-at[0], at[1]))[:RISKIEST_KEPT]
+        self.bad_rows = (self.bad_rows + later.bad_rows)[:BAD_ROWS_KEPT]
+        self.rows += later.rows
+        self.report_bytes += later.report_bytes
+        for name in ("outcomes", "verdicts", "reasons", "codes", "labelled"):
+            getattr(self, name).update(getattr(later, name))
