@@ -8,7 +8,9 @@ import traceback
 
 import typer
 
+from grounding_audit.cli.audit import audit
 from grounding_audit.cli.check import check
+from grounding_audit.cli.demo import demo
 from grounding_audit.cli.output import ExitCode, say
 from grounding_audit.cli.probe import probe
 
@@ -19,10 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    check,
-    probe,
-):
+for command in (check, demo, audit, probe):
     app.command()(command)
 
 

@@ -73,7 +73,10 @@ class AuditSummary(Frozen):
 
     def sections(self) -> Iterator[tuple[str, dict[str, Rate]]]:
         """The rates in titled groups, as they are shown."""
-        yield "Outcomes", {"did not pass": self.failed, "blocked": self.blocked, "flagged": self.flagged}
+        yield (
+            "Outcomes",
+            {"did not pass": self.failed, "blocked": self.blocked, "flagged": self.flagged},
+        )
         yield "Verdicts", self.verdicts
         if self.unchecked:
             yield "Could not be checked", self.unchecked

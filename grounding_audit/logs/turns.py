@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from grounding_audit.logs.columns import BadRow
@@ -93,10 +94,8 @@ def _message_text(message: object) -> str:
 
 def _user_messages(cell: object) -> list[str]:
     """What the user typed, from one text or a list of messages."""
-    try:
+    with suppress(BadRow):  # a question may well start with a bracket
         cell = unpack(cell)
-    except BadRow:  # a question may well start with a bracket
-        pass
     if not isinstance(cell, list):
         return [] if _is_missing(cell) else [_message_text(cell)]
     texts = []

@@ -99,7 +99,7 @@ def _judge_unanswerable(
 ) -> tuple[Cause | None, str]:
     if declines:
         return None, "It declines a question that the documents cannot answer."
-    if BLANK in answer or content_terms(answer) <= content_terms(question.query):
+    if BLANK in answer or _words(answer) <= _words(question.query):
         return Cause.OFF_TARGET, "It neither answers nor declines."
     return Cause.BLUFF, "It answers a question that the documents cannot answer."
 
@@ -125,10 +125,13 @@ def _same(wanted: Quantity, given: Quantity) -> bool:
     return units_agree and math.isclose(wanted.signed, given.signed)
 
 
-def _directions(text: str) -> Counter[str]:
+def _words(text: str) -> Counter[str]:
     folded = fold(text)
-    words = word_pattern(folded).findall(folded)
-    return Counter(_DIRECTIONS[word] for word in words if word in _DIRECTIONS)
+    return Counter(word_pattern(folded).findall(folded))
+
+
+def _directions(text: str) -> Counter[str]:
+    return Counter(_DIRECTIONS[word] for word in _words(text).elements() if word in _DIRECTIONS)
 
 
 def _directions_given(question: Question, answer: str) -> set[str]:

@@ -1,0 +1,210 @@
+import gzip
+import json
+
+import numpy
+import pandas
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from langchain_core.documents import Document
+from langchain_core.load import dumpd
+from langchain_core.messages import AIMessage, HumanMessage
+from llama_index.core.schema import NodeWithScore, TextNode
+
+from grounding_audit import audit_logs
+from grounding_audit.files import InputError
+from grounding_audit.logs import json_rows
+from grounding_core.sink import read_reports
+from tests.audit.samples import ROWS, as_rows, jsonl, renamed, table
+
+
+def with_sources(convert):
+    return [row | {"contexts": list(map(convert, row["contexts"]))} for row in ROWS]
+
+
+FRAME = pandas.DataFrame(ROWS)
+SAME_LOG = {
+    "jsonl": jsonl(),
+    "jsonl, blank lines and CRLF": "\r\n" + jsonl().replace("\n", "\r\n\r\n"),
+    "jsonl, UTF-16": jsonl().encode("utf-16"),
+    "jsonl, gzipped": gzip.compress(jsonl().encode()),
+    "array": json.dumps(ROWS),
+    "array, indented, with a mark": json.dumps(ROWS, indent=2).encode("utf-8-sig"),
+    "array, a row a line": "[\n" + jsonl().replace("\n", ",\n") + "]",
+    "indented objects": "\n".join(json.dumps(row, indent=1) for row in ROWS),
+    "wrapped": json.dumps({"name": "x", "v": 2, "data": ROWS, "more": [{"a": 1}]}, indent=1),
+    "wrapped, any key": json.dumps({"meta": {"a": 1}, "answers": ROWS}),
+    "columns": json.dumps(FRAME.to_dict("list")),
+    "pandas json": FRAME.to_json(),
+    "pandas json by index": FRAME.to_json(orient="index"),
+    "pandas csv": FRAME.to_csv(),
+    "ragas": jsonl(renamed("user_input", "response", "retrieved_contexts")),
+    "deepeval": jsonl(
+        [r | {"context": ["ideal"]} for r in renamed("input", "actual_output", "retrieval_context")]
+    ),
+    "reference beside response": jsonl(
+        [r | {"answer": "gold"} for r in renamed("question", "response", "contexts")]
+    ),
+    "csv": table(),
+    "csv, CRLF": table().replace("\n", "\r\n"),
+    "csv, CR": table().replace("\n", "\r"),
+    "csv, Windows": table(spell=repr).encode("cp1252"),
+    "csv, semicolons": "sep=;\n" + table(delimiter=";"),
+    "csv, Unicode text": table(delimiter="\t").encode("utf-16"),
+    "csv, title and blanks": "Export, 3 rows,\n,,\n\n" + table().replace("\nAnd", "\n,,\nAnd"),
+    "csv, header case": table(renamed(" User Input", "RESPONSE", "retrievedContexts ")),
+    "csv, two pasted": table(ROWS[:1]) + table(ROWS[1:]),
+    "csv, NumPy": table(spell=lambda texts: str(numpy.array(texts, dtype=object))),
+    "csv, NumPy repr": table(spell=lambda texts: repr(numpy.array(texts, dtype=object))),
+    "csv, Document reprs": table(with_sources(Document), spell=repr),
+    "documents, dumpd": jsonl(with_sources(lambda text: dumpd(Document(text)))),
+    "documents, model_dump": jsonl(with_sources(lambda text: Document(text).model_dump())),
+    "nodes": jsonl(with_sources(lambda t: NodeWithScore(node=TextNode(text=t)).to_dict())),
+    "messages": jsonl(
+        [
+            row
+            | {
+                "question": [dumpd(HumanMessage(row["question"]))],
+                "answer": AIMessage(row["answer"]).model_dump(),
+            }
+            for row in ROWS
+        ]
+    ),
+}
+
+
+@pytest.mark.parametrize("form", SAME_LOG)
+def test_every_form_gives_the_same_rows(audit, out, form):
+    summary = audit(SAME_LOG[form])
+    assert as_rows(out) == ROWS
+    assert (summary.rows, summary.bad_rows, summary.blocked.count) == (3, 0, 1)
+
+
+@pytest.mark.parametrize("chars", [1, 2, 7])
+def test_an_array_is_read_across_chunks(audit, out, monkeypatch, chars):
+    monkeypatch.setattr(json_rows, "_CHUNK_CHARS", chars)
+    rows = [*ROWS, ROWS[0] | {"answer": 'a \\ ] } " [ {'}]
+    audit(json.dumps(rows))
+    assert as_rows(out) == rows
+
+
+def test_a_single_row_is_a_log(audit, out):
+    audit(json.dumps(ROWS[0] | {"results": []}, indent=2))
+    assert as_rows(out) == ROWS[:1]
+
+
+def test_mapped_columns_may_be_nested(audit, out):
+    rows = [{"q": q, "out": [{"text": a}], "answer": c} for q, a, c in map(dict.values, ROWS)]
+    audit(jsonl(rows), columns={"question": "Q", "answer": "out.0.text", "sources": "answer"})
+    assert as_rows(out) == ROWS
+
+
+def test_a_documents_metadata_is_evidence(audit, out):
+    document = Document("Pay online.", id="d1", metadata={"source": "https://pay.example.net/x"})
+    assert audit(table([ROWS[1] | {"contexts": [document]}], spell=repr)).blocked.count == 0
+    assert next(read_reports(out)).sources[0].id == "d1"
+
+
+@pytest.mark.parametrize("cell", ["[1] One passage.", '("Quoted") text', "[see note] text"])
+def test_a_plain_cell_is_one_source(audit, out, cell):
+    audit(table([ROWS[0] | {"contexts": cell}]))
+    assert as_rows(out)[0]["contexts"] == [cell]
+
+
+def test_the_users_earlier_messages_count_and_the_assistants_do_not(audit):
+    said = [
+        {"role": role, "content": "https://pay.example.net/x"} for role in ("user", "assistant")
+    ]
+    assert audit(jsonl([ROWS[1] | {"history": said[:1]}])).blocked.count == 0
+    assert audit(jsonl([ROWS[1] | {"history": said[1:]}])).blocked.count == 1
+
+
+@pytest.mark.parametrize("save", [jsonl, table])
+def test_an_empty_cell_is_never_a_pass(audit, out, save):
+    audit(
+        save([ROWS[0] | {"contexts": None}, ROWS[0] | {"answer": None}, ROWS[0] | {"contexts": []}])
+    )
+    reports = list(read_reports(out))
+    assert [r.reason for r in reports] == ["no_evidence_captured", "incomplete_answer", None]
+    assert not any(report.passed for report in reports)
+
+
+HEADER, FIRST, *REST = table(spell=repr).splitlines(keepends=True)
+A, B, C = jsonl().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "problem"),
+    [
+        (f"{A}\n{A[:30]}\n{B}\n{C}", 2, "not valid JSON"),
+        (f"{A[:30]}\n{A}\n{B}\n{C}", 1, "not valid JSON"),
+        (f"{A}\n\n[1]\n{B}\n{C}", 3, "not a JSON object"),
+        (f'{A}\n{{"answer": "x"}}\n{B}\n{C}', 2, "no column for the sources"),
+        (f"{A}\n{'[' * 100_000}\n{B}\n{C}", 2, "too deeply"),
+        (f'{A}\n{A[:-1]}, "hallucinated": "maybe"}}\n{B}\n{C}', 2, "'maybe'"),
+        (f'[\n{A},\n{{"answer": oops}},\n{B},\n{C}]', 3, "not valid JSON"),
+        (f"[{A},\n{B},\n{C},\n{A[:30]}", 4, "never closed"),
+        (f"[{A},\n{B},\n{C}", 3, "cut short"),
+        (f"[{A},\n{B},\n{C}]\n[{A}]", 4, "unread"),
+        ("".join([HEADER, FIRST, 'Why?,"unclosed,x\n', *REST]), 3, "quote"),
+        ("".join([HEADER, FIRST, "Why?,One, two,x\n", *REST]), 3, "4 cells"),
+        ("".join([HEADER, FIRST, "Why?,Yes,['cut sho\n", *REST]), 3, "cut short"),
+        ("".join([HEADER, FIRST, "Why?,Yes,['a' ... 'z']\n", *REST]), 3, "cut short"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_row_is_reported_and_the_rest_go_on(audit, out, content, line, problem):
+    summary = audit(content)
+    [(reported_line, reported)] = summary.first_bad_rows
+    assert reported_line == line
+    assert problem in reported
+    assert as_rows(out) == ROWS
+    assert summary.failed.count == 2
+
+
+def test_a_repr_is_never_run(audit, tmp_path):
+    audit(table([ROWS[0] | {"contexts": f"['a', open(file='{tmp_path}/made', mode='w')]"}]))
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "has no rows"),
+        ("[]", {}, "has no rows"),
+        (HEADER, {}, "has no rows"),
+        (b"PK\x03\x04....", {}, "export it as CSV"),
+        (gzip.compress(jsonl().encode())[:-20], {}, "damaged gzip"),
+        (table(renamed("q", "reply", "contexts")), {}, r"\(q, reply, contexts\).*--map answer="),
+        (jsonl(renamed("q", "answer", "docs")), {}, r"\(q, answer, docs\).*--map sources="),
+        ("answer,answer,contexts\na,b,c", {}, "two columns"),
+        (jsonl(), {"columns": {"reply": "answer"}}, "cannot map 'reply'"),
+        (jsonl(), {"columns": {"hallucinated": "label"}}, "no column 'label'"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_is_not_a_log_is_refused_before_anything_is_written(
+    audit, out, content, options, message
+):
+    with pytest.raises(InputError, match=message):
+        audit(content, **options)
+    assert not out.exists()
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    form=st.sampled_from(list(SAME_LOG)),
+    edits=st.lists(st.tuples(st.integers(0, 999), st.sampled_from(b"\"'\\,;[]{}()\n\0\xff"))),
+)
+def test_a_damaged_log_is_read_or_refused(tmp_path_factory, form, edits):
+    content = SAME_LOG[form]
+    damaged = bytearray(content.encode() if isinstance(content, str) else content)
+    for position, byte in edits:
+        damaged[position % len(damaged)] = byte
+    folder = tmp_path_factory.mktemp("damaged")
+    (folder / "log").write_bytes(damaged)
+    try:
+        summary = audit_logs(folder / "log", out=folder / "out")
+    except InputError:
+        return
+    assert len(list(read_reports(folder / "out"))) + summary.bad_rows == summary.rows
