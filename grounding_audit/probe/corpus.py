@@ -91,6 +91,10 @@ def prepare_corpus(path: Path, out: Path, design: Design, writer: Speaker | None
 
 
 def _documents(path: Path, out: Path) -> list[Source]:
+    if path.resolve().is_relative_to(out.resolve()):
+        raise InputError(
+            f"{path} is inside the output folder; give the records a folder of their own"
+        )
     documents = read_documents([path])
     for file in documents.not_text:
         logger.warning("%s is not text, and is left out", file)
@@ -99,16 +103,11 @@ def _documents(path: Path, out: Path) -> list[Source]:
     sources = [
         Source(id=file.relative_to(root).as_posix(), text=text)
         for file, text in files
-        if not _is_output(file, out) and text.strip()
+        if text.strip() and not file.resolve().is_relative_to(out.resolve())
     ]
     if not sources:
         raise InputError(f"there is no text in {path}; pass the documents as text or Markdown")
     return sources
-
-
-def _is_output(file: Path, out: Path) -> bool:
-    """Whether a file is a probe's own record, kept inside the folder of documents."""
-    return file.suffix in (".json", ".jsonl") and file.resolve().is_relative_to(out.resolve())
 
 
 def _require_same(made: QuestionSet, design: Design, digest: str, folder: Path) -> None:

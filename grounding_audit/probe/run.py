@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -24,6 +25,9 @@ from grounding_audit.saving import replace_file
 from grounding_core import Checker
 from grounding_core.policy import Policy
 from grounding_core.review import ReviewerLike, as_review_step
+from grounding_core.review.families import families_of
+
+logger = logging.getLogger("grounding")
 
 _Path: TypeAlias = str | os.PathLike[str]
 
@@ -91,10 +95,12 @@ def probe_corpus(
     speaker = None if model is None else Speaker(model, max_tokens, name=name)
     policy = Policy(on_fail="retry", max_retries=max_retries, checker=checker)
     subject = _Subject(speaker, None if system is None else System(system, label), retriever, top_k)
-    drafter = None if model is None else name_of(model)
+    drafter = next(filter(families_of, (name_of(model), label)), label)
     step = None if reviewer is None else as_review_step(reviewer)
     if step:
         step.expect_drafter(drafter)
+    if system is not None or not isinstance(model, str):
+        _warn_of_reuse(Path(out), label)
     for corpus in [prepare_corpus(path, Path(out), design, writer) for path in paths]:
         journal = Journal(corpus.folder / "journal.jsonl")
         grader = Grader(
@@ -173,6 +179,16 @@ def _arms(
             hint = "it needs a model" if name in list(Arm) else f"the arms are {', '.join(Arm)}"
             raise InputError(f"cannot run the arm {name!r}; {hint}")
     return [arm for arm in possible if arm in names]
+
+
+def _warn_of_reuse(out: Path, label: str) -> None:
+    """Nothing shows whether an object has changed since its answers were saved."""
+    if any(records[0].model == label for records in saved_records(out)):
+        logger.warning(
+            "Reusing the answers saved for %s in %s. If it has changed, pass a new name=",
+            label,
+            out,
+        )
 
 
 def _publish(out: Path) -> ProbeResult:

@@ -88,7 +88,7 @@ def test_a_stopped_run_asks_only_for_what_is_missing(probe, out, tmp_path):
     whole, stopped, resumed = Counting(), Counting(fail_at=6), Counting()
     expected = probe(model=whole, out=tmp_path / "whole")
     assert len(set(whole.prompts)) == len(whole.prompts)
-    with pytest.raises(InputError, match="TimeoutError: too slow.*again"):
+    with pytest.raises(InputError, match=r"TimeoutError: too slow.*again"):
         probe(model=stopped)
     with (out / "handbook" / "journal.jsonl").open("a") as journal:
         journal.write('{"schema_version": 1, "ke')
@@ -116,9 +116,12 @@ def test_one_table_never_mixes_two_sets_of_questions(probe, folder):
         probe(model=careless)
 
 
-def test_records_kept_among_the_documents_are_not_read_as_documents(probe, folder):
+def test_records_kept_among_the_documents_are_not_read_as_documents(probe, folder, caplog):
     first = probe(model=reader, out=folder / "probe")
     assert probe(model=reader, out=folder / "probe").records == first.records
+    assert "Reusing the answers saved for reader" in caplog.text
+    with pytest.raises(InputError, match="inside the output folder"):
+        probe(model=reader, out=folder.parent)
 
 
 def test_a_model_may_write_the_questions(probe, folder):

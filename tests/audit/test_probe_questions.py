@@ -26,11 +26,11 @@ def test_wrapped_lines_are_joined_under_their_heading():
     [passage] = passages(
         "Late Returns\n"
         "The penalty for a return that is filed late is usually set at a level of\n"
-        "$510 in each year. It is due at once.\n"
+        "$510 a year. It is due at once.\n"
     )
     assert (passage.id, passage.heading) == ("doc#1", "Late Returns")
     assert passage.body.split("\n") == [
-        "The penalty for a return that is filed late is usually set at a level of $510 in each year.",
+        "The penalty for a return that is filed late is usually set at a level of $510 a year.",
         "It is due at once.",
     ]
 
@@ -73,8 +73,8 @@ def test_an_unanswerable_question_names_what_the_corpus_lacks():
     )
     assert sorted(question.text for question in made(unanswerable_questions, corpus)) == [
         "Fill in the missing amount (Sales): The company reported annual sales of ____ for 2021.",
-        "Fill in the missing number (Velmora: Dosage): "
-        "The usual starting dose of Velmora is ____ mg each morning.",
+        "Fill in the missing number (Darnovel: Dosage): "
+        "The usual starting dose of Darnovel is ____ mg each morning.",
     ]
 
 
