@@ -25,7 +25,8 @@ class ReportStore:
         self._max_bytes = max_bytes
         self._entries: deque[tuple[Report, int]] = deque()
         self._bytes = 0
-        self._lock = threading.Lock()
+        # The collector may close an abandoned stream, and so add a report, at any allocation.
+        self._lock = threading.RLock()
 
     def add(self, report: Report) -> None:
         """Keep a report, dropping the oldest to make room."""
@@ -42,7 +43,7 @@ class ReportStore:
     def reports(self) -> list[Report]:
         """The reports, oldest first."""
         with self._lock:
-            return [report for report, _ in self._entries]
+            return [report for report, _ in list(self._entries)]
 
     @property
     def last(self) -> Report | None:

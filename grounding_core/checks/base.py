@@ -67,6 +67,8 @@ class Check(ABC, Generic[Found]):
         codes: Each code that the check gives, with its meaning.
         languages: The only languages that the check applies to; None for all.
         whole_sentences: Whether `find` yields sentences, not the specifics within them.
+        reads_examples: Whether the check tells made-up examples from real instances itself.
+            Otherwise a hard flag within an example is softened.
     """
 
     name: ClassVar[str]
@@ -75,6 +77,7 @@ class Check(ABC, Generic[Found]):
     stage: ClassVar[Stage] = Stage.RULE
     languages: ClassVar[frozenset[str] | None] = None
     whole_sentences: ClassVar[bool] = False
+    reads_examples: ClassVar[bool] = False
 
     @abstractmethod
     def find(self, answer: Answer) -> Iterable[Found]:

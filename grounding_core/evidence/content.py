@@ -91,7 +91,7 @@ class ContentCache:
         self._max_bytes = max_bytes
         self._bytes = 0
         self._entries: OrderedDict[_Key, Content] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a finaliser may start a check at any allocation
 
     def read(self, source: Source) -> Content:
         """The source's content, shared with any equal source seen lately."""

@@ -41,7 +41,7 @@ def word_pattern(folded: str) -> re.Pattern[str]:
 class _Stems(dict[str, str]):
     def __init__(self) -> None:
         self._stemmer = Stemmer.Stemmer("english", 0)
-        self._lock = threading.Lock()  # a stemmer keeps state while it works
+        self._lock = threading.RLock()  # a stemmer keeps state while it works
 
     def __missing__(self, word: str) -> str:
         if len(word) > _LONGEST_CACHED_WORD:
