@@ -15,7 +15,7 @@ _NOTE_OPENINGS = (
 )
 _BULLETS = r"(?:\r?\n- [^\n]*+)*+"
 _FEEDBACK = re.compile(rf"{re.escape(FEEDBACK_OPENING)}{_BULLETS}(?:\nAnswer again [^\n]*+)?")
-_NOTE = re.compile(rf"(?:{'|'.join(map(re.escape, _NOTE_OPENINGS))})[^\n]*+{_BULLETS}")
+_NOTE = re.compile(rf"(?:\n\n)?(?:{'|'.join(map(re.escape, _NOTE_OPENINGS))})[^\n]*+{_BULLETS}")
 
 _LABEL = re.compile(
     r"""^[ \t#*>-]{0,8}(?:

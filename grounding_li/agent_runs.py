@@ -1,0 +1,217 @@
+"""Reads an agent's thread, with the tool results of all its turns, as a conversation."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from llama_index.core.agent.workflow import AgentOutput, AgentSetup, ReActAgent, ToolCallResult
+from llama_index.core.base.llms.types import ToolCallBlock
+from llama_index.core.llms import ChatMessage
+from llama_index.core.schema import BaseNode, NodeWithScore
+from llama_index.core.tools import BaseTool, QueryEngineTool
+
+from grounding_core.conversation import Conversation, Message, read_conversation
+from grounding_core.model import Source, ToolCall
+from grounding_core.text.content import values_text
+from grounding_core.turn import Turn
+from grounding_li.convert import message_of, read_blocks, sources_of, without_sub_answers
+from grounding_li.prompts import model_calls, model_name
+from grounding_li.responses import nodes_of
+from grounding_li.runs import InnerAnswer, citable, inner_answer, run_info
+from grounding_li.tracing import Kind, Step
+
+Notes = dict[str, dict[str, Any]]
+"""What a tool message's text does not tell, by that text's digest, as plain JSON."""
+
+HANDOFF = "handoff"
+_REACT_CALL = re.compile(r"\nAction: (\S++)\nAction Input: ([^\n]*+)\nObservation: ")
+_REACT_COMPLAINTS = ("Error while parsing the output: ", "FAILURE: Your previous response was")
+
+
+def read_thread(
+    history: Sequence[ChatMessage],
+    results: Sequence[ToolCallResult],
+    tools: Iterable[BaseTool],
+    run: Step | None,
+    notes: Notes,
+) -> Conversation:
+    """The conversation so far. `notes` gains what later turns need to know of `results`."""
+    tools = list(tools)
+    inner = list(_inner_answers(run)) if run else []
+    fresh = [_result_message(result, inner) for result in results]
+    digests = [_digest(result.tool_output.content) for result in results]
+    for digest, message in zip(digests, fresh, strict=True):
+        if message.documents is not None or (message.tool_call and not message.tool_call.succeeded):
+            notes[digest] = _note(message)
+    engines = {tool.metadata.name for tool in tools if isinstance(tool, QueryEngineTool)}
+    past = list(_history_messages(history))
+    asked_at = max((at for at, said in enumerate(past) if said.role == "user"), default=-1)
+    past = [
+        _recalled(said, notes, engines) if said.role == "tool" else said
+        for at, said in enumerate(past)
+        # After a handoff, this turn's results are in the history too.
+        if not (at > asked_at and said.role == "tool" and _digest(said.text) in digests)
+    ]
+    thread = [said for said in (*past, *fresh) if not _is_handoff(said)]
+    return read_conversation([Message("system", _described(tools)), *thread])
+
+
+def read_agent_run(run: Step, output: AgentOutput | None) -> Turn:
+    """The turn that a recorded run of an agent ends with this output."""
+    setups = [event for event in run.events if isinstance(event, AgentSetup)]
+    # A run that was resumed lists the results from before its pause only in its output.
+    listed = [call for call in output.tool_calls if _is_result(call)] if output else []
+    results: list[Any] = listed or [event for event in run.events if _is_result(event)]
+    agents = getattr(run.instance, "agents", {"": run.instance}).values()
+    tools = [tool for agent in agents for tool in agent.tools or ()]
+    history = [*own_prompt(run.instance), *setups[-1].input] if setups else []
+    calls = model_calls(run)
+    info = run_info(run, model_name(calls[-1].instance) if calls else None)
+    answer = "" if output is None else agent_answer(output)
+    turn = read_thread(history, results, tools, run, {}).turn(answer, info)
+    if setups:
+        return turn
+    detail = "the agent's prompt was not seen; attach the handler before the run starts"
+    return replace(turn, sources=None, detail=detail)
+
+
+def own_prompt(agent: object) -> list[ChatMessage]:
+    """The context that a ReActAgent's formatter adds to its prompt, beyond the system prompt."""
+    if not isinstance(agent, ReActAgent):
+        return []
+    context = agent.formatter.context.replace(agent.system_prompt or "", "")
+    return [ChatMessage(role="system", content=context)]
+
+
+def agent_answer(output: AgentOutput) -> str:
+    """An agent's final text, then the values of its structured response."""
+    parts = (output.response.content, values_text(output.structured_response))
+    return "\n\n".join(filter(None, parts))
+
+
+def _is_handoff(message: Message) -> bool:
+    # Its text is the reason that the model gave.
+    return message.tool_call is not None and message.tool_call.name == HANDOFF
+
+
+def _is_result(event: object) -> bool:
+    return isinstance(event, ToolCallResult)
+
+
+def _described(tools: Sequence[BaseTool]) -> str:
+    return "\n\n".join(f"{tool.metadata.name}: {tool.metadata.description}" for tool in tools)
+
+
+def _inner_answers(run: Step) -> Iterator[InnerAnswer]:
+    for tool in run.outermost(Kind.TOOL):
+        kinds = (Kind.QUERY, Kind.CHAT, Kind.AGENT, Kind.SYNTHESIS, Kind.MODEL)
+        for step in tool.outermost(*kinds, skipping=(Kind.RETRIEVAL, Kind.SELECTION)):
+            if step.kind is not Kind.AGENT:
+                yield from filter(None, [inner_answer(step)])
+            elif isinstance(output := getattr(step.result, "result", None), AgentOutput):
+                sources = read_agent_run(step, output).sources or ()
+                yield InnerAnswer(str(output).strip(), citable(sources))
+
+
+def _result_message(result: ToolCallResult, inner: Sequence[InnerAnswer]) -> Message:
+    output = result.tool_output
+    text, readable = read_blocks(output.blocks)
+    call = ToolCall(
+        name=result.tool_name, arguments=result.tool_kwargs, succeeded=not output.is_error
+    )
+    message = Message("tool", text, readable, call)
+    raw = output.raw_output
+    if isinstance(raw, list) and raw and all(isinstance(n, NodeWithScore | BaseNode) for n in raw):
+        return replace(message, documents=sources_of(raw))
+    if quoted := [answer for answer in inner if _quotes(text, answer.text)]:
+        for answer in quoted:
+            text = text.replace(answer.text, "")
+        return replace(message, text=text, documents=[s for a in quoted for s in a.sources])
+    if nodes := nodes_of(raw):
+        documents = without_sub_answers(sources_of(nodes))
+        return replace(message, documents=documents, model_written=True)
+    return message
+
+
+def _quotes(result: str, answer: str) -> bool:
+    # A word or a number may be in the result by chance, as the tool's own data.
+    return answer == result.strip() or (len(answer.split()) > 3 and answer in result)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.strip().encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def _note(message: Message) -> dict[str, Any]:
+    documents = message.documents
+    return {
+        "text": "" if message.model_written else message.text,
+        "succeeded": message.tool_call is None or message.tool_call.succeeded,
+        "documents": documents and [source.model_dump(mode="json") for source in documents],
+    }
+
+
+def _recalled(message: Message, notes: Notes, engines: set[str | None]) -> Message:
+    call = message.tool_call
+    if (note := notes.get(_digest(message.text))) is None:
+        return replace(message, model_written=call is not None and call.name in engines)
+    return replace(
+        message,
+        text=note["text"],
+        tool_call=call and call.model_copy(update={"succeeded": note["succeeded"]}),
+        documents=[Source.model_validate(saved) for saved in note["documents"] or ()],
+    )
+
+
+def _history_messages(history: Sequence[ChatMessage]) -> Iterator[Message]:
+    calls: dict[str | None, ToolCall] = {}
+    for original in _without_format_retry(history):
+        message = message_of(original)
+        if message.role == "tool":
+            call = calls.get(original.additional_kwargs.get("tool_call_id"))
+            yield replace(message, tool_call=call)
+        elif message.role == "assistant" and message.text.startswith("Thought: "):
+            yield from _react_messages(message.text)
+        else:
+            calls.update(_tool_calls(original))
+            yield message
+
+
+def _without_format_retry(history: Sequence[ChatMessage]) -> Sequence[ChatMessage]:
+    # ReActAgent repeats the question, its malformed reply and a complaint that quotes it.
+    complains = bool(history) and (history[-1].content or "").startswith(_REACT_COMPLAINTS)
+    return history[:-3] if complains else history
+
+
+def _tool_calls(message: ChatMessage) -> Iterator[tuple[str | None, ToolCall]]:
+    for block in message.blocks:
+        if isinstance(block, ToolCallBlock):
+            arguments = _arguments(block.tool_kwargs)
+            yield block.tool_call_id, ToolCall(name=block.tool_name, arguments=arguments)
+
+
+def _react_messages(reasoning: str) -> Iterator[Message]:
+    """ReActAgent saves a whole turn, observations included, as one assistant message."""
+    rest, *calls = _REACT_CALL.split(reasoning)
+    for name, arguments, after in zip(calls[::3], calls[1::3], calls[2::3], strict=True):
+        observation, _, rest = after.rpartition("\nThought: ")
+        call = ToolCall(name=name, arguments=_arguments(arguments))
+        yield Message("tool", observation, tool_call=call)
+    yield Message("assistant", rest.partition("\nAnswer: ")[2])
+
+
+def _arguments(given: Mapping[str, Any] | str) -> dict[str, Any]:
+    if not isinstance(given, str):
+        return dict(given)
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            return dict(parse(given))
+        except (ValueError, TypeError, SyntaxError, RecursionError):
+            continue
+    return {}

@@ -1,0 +1,88 @@
+"""A copy of a FunctionAgent or ReActAgent whose final answers go through the policy."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from llama_index.core.agent.workflow import (
+    AgentInput,
+    AgentOutput,
+    FunctionAgent,
+    ReActAgent,
+    ToolCall,
+)
+from llama_index.core.llms import ChatMessage
+from llama_index.core.memory import BaseMemory
+from llama_index.core.tools import AsyncBaseTool
+from llama_index.core.workflow import Context, StopEvent, step
+
+from grounding_core.policy import Policy
+from grounding_li.agent_gate import AgentGate, HeldContext
+from grounding_li.responses import REPORT_KEY
+
+Agent = TypeVar("Agent", bound=FunctionAgent | ReActAgent)
+
+
+def guarded_agent(agent: Agent, policy: Policy) -> Agent:
+    """A copy of the agent. It is still an agent, so it can be a member of an AgentWorkflow."""
+    if getattr(agent, "_grounding_policy", None) is not None:
+        raise ValueError(f"{agent.name} is already guarded; pass all options to one guard() call")
+    guarded = copy.copy(agent)
+    object.__setattr__(guarded, "__class__", _guarded_class(type(agent)))
+    vars(guarded)["_grounding_policy"] = policy
+    if isinstance(guarded, ReActAgent) and policy.instructions:
+        # ReActAgent replaces the system message with its formatter's, which is a format string.
+        addition = policy.instructions.replace("{", "{{").replace("}", "}}")
+        header = f"{guarded.formatter.system_header}\n\n{addition}"
+        guarded.formatter = guarded.formatter.model_copy(update={"system_header": header})
+    return guarded
+
+
+@cache
+def _guarded_class(base: Any) -> type:
+    class Guarded(base):  # type: ignore[misc]
+        async def take_step(
+            self,
+            ctx: Context,
+            llm_input: list[ChatMessage],
+            tools: Sequence[AsyncBaseTool],
+            memory: BaseMemory,
+        ) -> AgentOutput:
+            policy = self._grounding_policy
+            prompt = llm_input if isinstance(self, ReActAgent) else _instructed(llm_input, policy)
+
+            async def ask(agent: Any, held: HeldContext) -> AgentOutput:
+                output: AgentOutput = await base.take_step(agent, held, prompt, tools, memory)
+                return output
+
+            return await AgentGate(self, policy, ctx).take_step(ask, llm_input, tools, memory)
+
+        async def finalize(self, ctx: Context, output: AgentOutput, memory: BaseMemory) -> Any:
+            if REPORT_KEY not in output:
+                await AgentGate(self, self._grounding_policy, ctx).check_direct(output, memory)
+            return await super().finalize(ctx, output, memory)
+
+        @step
+        async def parse_agent_output(
+            self, ctx: Context, ev: AgentOutput
+        ) -> StopEvent | AgentInput | ToolCall | None:
+            gate = AgentGate(self, self._grounding_policy, ctx)
+            result: StopEvent | AgentInput | ToolCall | None = await gate.check_late(
+                lambda held: base.parse_agent_output(self, held, ev)
+            )
+            return result
+
+    Guarded.__name__ = Guarded.__qualname__ = f"Guarded{base.__name__}"
+    return Guarded
+
+
+def _instructed(messages: list[ChatMessage], policy: Policy) -> list[ChatMessage]:
+    if not policy.instructions:
+        return messages
+    if messages and messages[0].role == "system":
+        text = f"{messages[0].content or ''}\n\n{policy.instructions}"
+        return [ChatMessage(role="system", content=text), *messages[1:]]
+    return [ChatMessage(role="system", content=policy.instructions), *messages]

@@ -1,0 +1,97 @@
+"""What a recorded model call was shown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from llama_index.core.llms import ChatMessage
+from llama_index.core.prompts import ChatPromptTemplate
+
+from grounding_core.conversation import Message
+from grounding_li.convert import message_of
+from grounding_li.tracing import Kind, Step
+
+# A synthesizer fills these with nodes, pieces of them, or its own earlier output.
+_SYNTHESIS_VARIABLES = ("context_str", "context_msg", "existing_answer")
+_SPEAKER = re.compile(r"^(user|assistant|system|tool): ", re.MULTILINE)
+
+
+def model_calls(run: Step) -> list[Step]:
+    """A run's model calls, the answering one last; not those that only find or rank nodes."""
+    if run.kind is Kind.MODEL:
+        return [run]
+    return list(run.outermost(Kind.MODEL, skipping=(Kind.RETRIEVAL, Kind.SELECTION)))
+
+
+def model_name(llm: Any) -> str | None:
+    """The name of a model, where it gives one."""
+    name = None if llm is None else llm.metadata.model_name
+    return None if name == "unknown" else name
+
+
+def chat_messages(call: Step) -> list[ChatMessage]:
+    """A call's prompt, as it was sent."""
+    if isinstance(call.subject, str):
+        return [ChatMessage(role="user", content=call.subject)]
+    return list(call.subject or ())
+
+
+def is_synthesis(call: Step, run: Step) -> bool:
+    """Whether a synthesizer made the call, at once or when its stream was read."""
+    kinds = {step.kind for step in call.lineage()}
+    lazily = not kinds.isdisjoint((Kind.STREAM, Kind.WRITER))
+    return Kind.SYNTHESIS in kinds or (lazily and any(run.outermost(Kind.SYNTHESIS)))
+
+
+def shown_messages(call: Step, run: Step) -> list[Message]:
+    """A call's prompt with its history as messages, and without what a synthesizer filled in."""
+    messages = [message_of(message) for message in chat_messages(call)]
+    template = next((step for step in call.lineage() if _has_template(step)), None)
+    if template is not None and is_synthesis(call, run):
+        filled = map(_variables(template).get, _SYNTHESIS_VARIABLES)
+        messages = _without(messages, [text for text in filled if isinstance(text, str)])
+    if template is not None and isinstance(call.subject, str):
+        history = _template_history(template.subject)
+        messages = [*history, *_without(messages, [message.text for message in history])]
+    if not any(message.role == "assistant" for message in messages):
+        messages = [*_condensed_history(run), *messages]
+    return messages
+
+
+def _has_template(step: Step) -> bool:
+    return step.kind is Kind.TEMPLATE and "prompt" in step.arguments
+
+
+def _variables(template: Step) -> Mapping[str, Any]:
+    return {**template.arguments["prompt"].kwargs, **template.arguments.get("prompt_args", {})}
+
+
+def _without(messages: list[Message], texts: Iterable[str]) -> list[Message]:
+    kept = list(messages)
+    for text in texts:
+        for at, message in enumerate(kept):
+            if message.role != "assistant" and text.strip() in message.text:
+                kept[at] = replace(message, text=message.text.replace(text.strip(), "", 1))
+                break
+    return kept
+
+
+def _template_history(template: object) -> list[Message]:
+    # A completion model gets the history flattened into its prompt.
+    if not isinstance(template, ChatPromptTemplate):
+        return []
+    messages = [message_of(message) for message in template.message_templates]
+    answered = max((at for at, m in enumerate(messages) if m.role == "assistant"), default=-1)
+    return [message for message in messages[: answered + 1] if message.role != "system"]
+
+
+def _condensed_history(run: Step) -> list[Message]:
+    # CondenseQuestionChatEngine shows the history only to the call that rewrites the question.
+    for step in filter(_has_template, run.outermost(Kind.TEMPLATE, skipping=(Kind.QUERY,))):
+        if isinstance(history := _variables(step).get("chat_history"), str):
+            parts = _SPEAKER.split(history)[1:]
+            return [Message(*said) for said in zip(parts[::2], parts[1::2], strict=True)]
+    return []

@@ -1,0 +1,120 @@
+"""Follows a stream to its end, whether that is its last token, an error or being dropped."""
+
+from __future__ import annotations
+
+import gc
+import threading
+import weakref
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from grounding_li.tracing import Kind, Step, attached, within
+
+T = TypeVar("T")
+OnCut = Callable[[str, BaseException], object]
+"""Takes the text so far and what ended the stream."""
+
+_MAX_DEFERRED = 1_000
+_deferred: deque[Callable[[], object]] = deque(maxlen=_MAX_DEFERRED)
+_collector = threading.local()
+
+
+def _note_collection(phase: str, info: dict[str, int]) -> None:
+    _collector.running = phase == "start"
+
+
+def run_deferred() -> None:
+    """Report the streams that the garbage collector found abandoned."""
+    while _deferred:
+        try:
+            report = _deferred.popleft()
+        except IndexError:
+            return
+        report()
+
+
+def describe(error: BaseException) -> str:
+    """Why an answer did not arrive whole."""
+    if isinstance(error, GeneratorExit):
+        return "the stream was closed or dropped before its end"
+    if isinstance(error, Exception):
+        return f"the run raised {type(error).__name__}: {error}"
+    return "the run was cancelled"
+
+
+class Watch:
+    """Calls `on_cut` once, unless the stream is read to its end."""
+
+    def __init__(self, on_cut: OnCut) -> None:
+        self.tokens: list[str] = []
+        self._on_cut = [on_cut]
+        if _note_collection not in gc.callbacks:
+            gc.callbacks.append(_note_collection)
+
+    def over(self, stream: T) -> T:
+        """The stream, which is cut if it is freed; one never started runs no `finally`."""
+        weakref.finalize(stream, self.cut, GeneratorExit()).atexit = False
+        return stream
+
+    def finish(self) -> bool:
+        """Note that the stream ended; False if it had been cut."""
+        return self._claim() is not None
+
+    def cut(self, error: BaseException) -> None:
+        """Note that the stream will not end."""
+        if on_cut := self._claim():
+            _deferred.append(lambda: on_cut("".join(self.tokens), error))
+            # The collector may have interrupted code that holds a lock which on_cut needs.
+            if not getattr(_collector, "running", False):
+                run_deferred()
+
+    def _claim(self) -> OnCut | None:
+        with suppress(IndexError):
+            return self._on_cut.pop()
+        return None
+
+
+def followed(stream: Iterator[T], run: Step, watch: Watch) -> Generator[T, None, None]:
+    """The stream's items. The calls made to produce them join the run."""
+    reading = attached(Step(Kind.STREAM), run)
+    try:
+        while True:
+            with within(reading):
+                try:
+                    item = next(stream)
+                except StopIteration:
+                    return
+            watch.tokens.append(_token(item))
+            yield item
+    except BaseException as error:
+        watch.cut(error)
+        raise
+    finally:
+        if isinstance(stream, Generator):
+            stream.close()
+
+
+async def afollowed(stream: AsyncIterator[T], run: Step, watch: Watch) -> AsyncGenerator[T, None]:
+    """The async twin of `followed`."""
+    reading = attached(Step(Kind.STREAM), run)
+    try:
+        while True:
+            with within(reading):
+                try:
+                    item = await anext(stream)
+                except StopAsyncIteration:
+                    return
+            watch.tokens.append(_token(item))
+            yield item
+    except BaseException as error:
+        watch.cut(error)
+        raise
+    finally:
+        if isinstance(stream, AsyncGenerator):
+            await stream.aclose()
+
+
+def _token(item: Any) -> str:
+    return item if isinstance(item, str) else getattr(item, "delta", None) or ""

@@ -1,0 +1,9 @@
+import pytest
+
+from grounding_li import GroundingCallbackHandler
+
+
+@pytest.fixture
+def handler():
+    with GroundingCallbackHandler() as attached:
+        yield attached
