@@ -58,6 +58,11 @@ def read_citations(answer: Answer) -> list[Citation]:
     ]
 
 
+def citation_spans(answer: Answer) -> SpanSet:
+    """The characters that citations cover. Use `answer.view(citation_spans)`."""
+    return SpanSet(answer.view(read_citations))
+
+
 def read_candidates(answer: Answer) -> list[Citation]:
     """The citations, and bracketed texts that are citations only if a source is so named."""
     found = [

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from grounding_core.text.answer import Answer
-from grounding_core.text.citations import read_citations
+from grounding_core.text.citations import citation_spans
 from grounding_core.text.phrases import phrases, word_set
 from grounding_core.text.spans import SpanSet
 from grounding_core.text.words import WORD, stem
@@ -82,8 +82,4 @@ def _is_attributed(answer: Answer, start: int, end: int) -> bool:
     verbs = word_set("speech", "attributions", answer.language)
     if not verbs.isdisjoint((*before[-_WORDS_BEFORE:], *after)):
         return True
-    return answer.view(_cited).overlaps(end, end + 3)
-
-
-def _cited(answer: Answer) -> SpanSet:
-    return SpanSet(answer.view(read_citations))
+    return answer.view(citation_spans).overlaps(end, end + 3)
