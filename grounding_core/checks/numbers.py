@@ -1,4 +1,4 @@
-"""Quantities: a number must be one that the evidence holds."""
+"""Quantities: a number must be in the evidence, for its subject, or follow from what is."""
 
 from __future__ import annotations
 
@@ -6,52 +6,48 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context
-from grounding_core.evidence.content import Content
-from grounding_core.model import Claim, Status
+from grounding_core.evidence.reckoning import Reckoning
+from grounding_core.model import Claim
 from grounding_core.text.answer import Answer
-from grounding_core.text.nearest import excerpt, not_in_sources
-from grounding_core.text.quantities import Quantity, read_quantities, read_spelled_quantities
+from grounding_core.text.quantities import Quantity
+from grounding_core.text.stated import stated_quantities
 
 
 class NumberCheck(Check[Quantity]):
-    """Compares quantities by value."""
+    """Compares quantities by value, unit and subject, and reproduces those that are derived."""
 
     name = "number"
     codes: ClassVar[Mapping[str, str]] = {
-        "number_found": "The evidence holds the quantity.",
+        "number_found": "The evidence holds the quantity, perhaps rounded or in another unit.",
+        "number_derived": "The quantity follows from the evidence; the working is shown.",
+        "number_inexact": "The evidence holds a quantity that is close, or whose scale is unclear.",
+        "number_not_reproduced": "The quantity may be calculated, but no calculation that the "
+        "words describe gives it.",
+        "number_unconfirmed": "The quantity is not in the evidence, but may be a count, common "
+        "knowledge or part of an example.",
         "number_not_found": "The quantity is not in the evidence.",
+        "number_conflict": "The evidence gives another quantity for the same thing.",
+        "number_wrong_subject": "The evidence gives the quantity to another row, year or thing.",
+        "number_wrong_unit": "The evidence has the same digits in another unit or scale.",
     }
 
-    def find(self, answer: Answer) -> Iterator[Quantity]:
-        for quantity in read_quantities(answer.folded, answer.language):
-            glued = answer.folded[quantity.start - 1 : quantity.start] in tuple("[:-")
-            if not glued and (quantity.unit or quantity.value > 12):
-                yield quantity
+    def find(self, answer: Answer) -> list[Quantity]:
+        return answer.view(stated_quantities)
 
     def judge(self, found: Sequence[Quantity], context: Context) -> Iterator[Claim]:
-        known = {
-            value: (source, quantity)
-            for source in context.evidence.supporting
-            for quantity in source.content.view(_quantities)
-            for value in (quantity.value, quantity.value / quantity.scale)
-        }
-        for quantity in found:
-            written = context.answer.text[quantity.start : quantity.end]
-            if context.claimed(quantity):
-                continue
-            if held := known.get(quantity.value) or known.get(quantity.value / quantity.scale):
-                quoted = [held[0].quote(held[1].start, held[1].end)]
-                message = f"{excerpt(written)} is in the sources."
-                yield self.claim(
-                    context, quantity, Status.SUPPORTED, "number_found", message, evidence=quoted
-                )
-            else:
-                message = not_in_sources(written)
-                yield self.claim(context, quantity, Status.FABRICATED, "number_not_found", message)
-
-
-def _quantities(content: Content) -> list[Quantity]:
-    return read_quantities(content.folded) + read_spelled_quantities(content.folded)
+        unclaimed = [quantity for quantity in found if not context.claimed(quantity)]
+        reckoning = Reckoning(context.answer, context.evidence, context.question)
+        for quantity, finding in reckoning.findings(unclaimed):
+            yield self.claim(
+                context,
+                quantity,
+                finding.status,
+                finding.code,
+                finding.message,
+                evidence=finding.evidence,
+                suggestions=finding.suggestions,
+                derivation=finding.derivation,
+            )
 
 
 CHECK = NumberCheck()

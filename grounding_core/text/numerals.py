@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,10 +15,11 @@ from grounding_core.text.lexicon import any_of, languages_of, lexicon
 LETTER = "a-zß-öø-ɏа-я\u0900-\u0963"
 
 _GROUP_MARKS = str.maketrans("٫٬", ".,", " '{}")
-_GROUPED = re.compile(r"(?!0)\d{1,3}(?:,\d{3})++|\d{1,2}(?:,\d\d)++,\d{3}")
+_GROUPED = re.compile(r"(?!0)\d{1,3}(?:,\d{3})++|\d{1,2}(?:,\d\d){1,8},\d{3}")
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _LONGEST_NUMERAL = 40
 _MOST_WORDS = 16
+_MOST_DECIMALS = 12
 
 
 class Reading(NamedTuple):
@@ -167,3 +169,11 @@ def _continues(group: float, value: float, previous: str) -> bool:
 def _starts_another(rest: list[str], so_far: float, vocabulary: _Vocabulary) -> bool:
     """Whether "and" joins two numbers, as in "one hundred and two hundred"."""
     return so_far >= 100 and any(vocabulary.scales.get(word, 0) * 10 > so_far for word in rest[:3])
+
+
+def format_number(value: float, step: float) -> str:
+    """A value to the precision of a step, or to three digits if that is finer."""
+    finest = min(step, abs(value) / 100 or 1)
+    decimals = min(max(math.ceil(-math.log10(finest) - 1e-9), 0), _MOST_DECIMALS)
+    written = f"{value:,.{decimals}f}"
+    return written.rstrip("0").rstrip(".") if decimals else written

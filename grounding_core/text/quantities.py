@@ -76,6 +76,19 @@ class Quantity:
         return (Reading(self.value, self.step), *self.others)
 
     @property
+    def round_step(self) -> float:
+        """`step`, if its final zeros are only rounding: 100 for "4,200"."""
+        step = self.step
+        while step >= self.scale and self.value >= 10 * step and not round(self.value / step) % 10:
+            step *= 10
+        return step
+
+    @property
+    def digits(self) -> int:
+        """How many significant digits it is written with."""
+        return len(str(round(self.value / self.step)))
+
+    @property
     def is_share(self) -> bool:
         """Whether it is a percentage or the like."""
         return self.unit is not None and self.unit.dimension == SHARE
@@ -138,9 +151,8 @@ def read_spelled_quantities(folded: str, language: str = "en") -> list[Quantity]
     """The quantities that a folded text writes in words, in order."""
     found = []
     for number in read_number_words(folded, language):
-        if folded[max(number.start - 2, 0) : number.start].rstrip(" -").isdecimal() and (
-            number.value == number.scale > 1
-        ):
+        after_digit = folded[max(number.start - 2, 0) : number.start].rstrip(" -")[-1:].isdecimal()
+        if after_digit and folded[number.start : number.end].partition(" ")[0] in scales():
             continue  # the scale of a number in digits
         step = 0.01 if number.is_fraction else number.scale
         quantity = Quantity(*number[:3], step, number.scale, in_words=True)
@@ -181,7 +193,7 @@ def _numbers(match: re.Match[str], decimal_comma: bool) -> list[Quantity]:
     if not readings:
         return _pieces(match, _LIST_ITEM)
     quantity = Quantity(start, end, *readings[0], others=readings[1:])
-    if form == "spaced" or ("," in written and match.string[start - 1 : start] in ("[", "(")):
+    if form == "spaced" or ("," in written and match.string[start - 1 : start] == "["):
         quantity.parts = tuple(_pieces(match, _LIST_ITEM))
     return [quantity]
 
@@ -236,7 +248,7 @@ def _read_suffix(quantity: Quantity, folded: str) -> None:
             quantity.rescale(scales()[" ".join(word.split())])
     if letter := after["letter"]:
         scale = spelled("letters", "en")[letter]
-        if ((paid := quantity.unit or unit) and paid.is_money) or letter == "mil":
+        if letter == "mil" or ((paid := quantity.unit or unit) and paid.is_money):
             quantity.rescale(scale)
         else:
             if not after["space"] or letter in "km":  # "5m" is five metres or five million
@@ -280,7 +292,7 @@ def _inherit(first: Quantity, second: Quantity, *, certain: bool) -> None:
         scaled = Reading(first.value * second.scale, first.step * second.scale)
         if certain and scaled.value <= second.value:
             first.rescale(second.scale)
-        else:
+        elif scaled.value <= 100 * second.value:
             first.others += (scaled,)
     if certain:
         first.unit = first.unit or second.unit

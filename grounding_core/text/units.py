@@ -26,8 +26,15 @@ class Unit:
 
     def to_base(self, value: float) -> float:
         """A value of this unit, in the dimension's base unit."""
-        offset = _FAHRENHEIT_AT_FREEZING if self.name == "fahrenheit" else 0
-        return (value - offset) * self.size
+        return (value - self._zero) * self.size
+
+    def from_base(self, value: float) -> float:
+        """A value of the dimension's base unit, in this unit."""
+        return value / self.size + self._zero
+
+    @property
+    def _zero(self) -> float:
+        return _FAHRENHEIT_AT_FREEZING if self.name == "fahrenheit" else 0
 
 
 @cache

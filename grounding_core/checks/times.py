@@ -1,0 +1,132 @@
+"""Times of day: a time must be one that the evidence gives, on either clock."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
+
+from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.evidence.calendar import moments_of, times_of
+from grounding_core.evidence.content import Content
+from grounding_core.evidence.figures import in_digits
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.rivals import Held
+from grounding_core.model import Claim, Status
+from grounding_core.text.answer import Answer
+from grounding_core.text.cues import cue
+from grounding_core.text.hedges import is_supposed
+from grounding_core.text.nearest import excerpt, not_in_sources
+from grounding_core.text.stated import stated_times
+from grounding_core.text.times import DAY_MINUTES, Time, read_bare_hours
+from grounding_core.text.units import DURATION
+
+_ZONE_REACH = 16
+_LONGEST_SPAN_MINUTES = 12 * 60
+_MOST_SPANS = 12
+
+
+class TimeCheck(Check[Time]):
+    """Compares times by the minute. One without "am" or "pm" may be either."""
+
+    name = "time"
+    phase = Phase.NAME
+    codes: ClassVar[Mapping[str, str]] = {
+        "time_found": "The evidence gives the time.",
+        "time_unconfirmed": "The time is not in the evidence, but may be in another zone, worked "
+        "out from a duration, or no time at all.",
+        "time_not_found": "The time is not in the evidence.",
+    }
+
+    def find(self, answer: Answer) -> list[Time]:
+        return answer.view(stated_times)
+
+    def judge(self, found: Sequence[Time], context: Context) -> Iterator[Claim]:
+        evidence = context.evidence
+        for time in found:
+            if context.claimed(time):
+                continue
+            written = context.answer.text[time.start : time.end]
+            if held := _find(time, evidence.view(_clock)) or _find(
+                time, evidence.view(_bare_clock)
+            ):
+                message, quoted = f"{excerpt(written)} is in the sources.", [held.quote()]
+                status, code = Status.SUPPORTED, "time_found"
+                yield self.claim(context, time, status, code, message, evidence=quoted)
+            elif time.marked or _is_clock_time(written):
+                suggestions = _nearest(time, evidence.view(_clock))
+                status, code = Status.FABRICATED, "time_not_found"
+                if _may_be_worked_out(time, context):
+                    status, code = Status.UNVERIFIED, "time_unconfirmed"
+                message = not_in_sources(written, suggestions)
+                yield self.claim(context, time, status, code, message, suggestions=suggestions)
+
+
+def _is_clock_time(written: str) -> bool:
+    """False for "noon", which is often loosely meant, and for a ratio such as "3:1"."""
+    return written[-2:].isdecimal()
+
+
+def _find(time: Time, clock: dict[int, Held[Time]]) -> Held[Time] | None:
+    return next((clock[minute] for minute in sorted(time.minutes) if minute in clock), None)
+
+
+def _clock(evidence: EvidenceIndex) -> dict[int, Held[Time]]:
+    return {
+        minute: Held(source, time)
+        for source in reversed(evidence.supporting)
+        for time in reversed(source.content.view(times_of))
+        for minute in time.minutes
+    }
+
+
+def _bare_times(content: Content) -> list[Time]:
+    stamped = [
+        Time(start, end, frozenset({moment.hour * 60 + moment.minute}), marked=False)
+        for start, end, moment in content.view(moments_of)
+    ]
+    return stamped + read_bare_hours(content.folded)
+
+
+def _bare_clock(evidence: EvidenceIndex) -> dict[int, Held[Time]]:
+    return {
+        minute: Held(source, time)
+        for source in reversed(evidence.supporting)
+        for time in source.content.view(_bare_times)
+        for minute in time.minutes
+    }
+
+
+def _spans(evidence: EvidenceIndex) -> frozenset[int]:
+    """The stated durations of up to half a day, in minutes."""
+    minutes = {
+        number.value * number.unit.size / 60
+        for source in evidence.supporting
+        for number in source.content.view(in_digits)
+        if number.unit and number.unit.dimension == DURATION
+    }
+    return frozenset(
+        sorted(round(span) for span in minutes if span <= _LONGEST_SPAN_MINUTES)[:_MOST_SPANS]
+    )
+
+
+def _may_be_worked_out(time: Time, context: Context) -> bool:
+    answer, clock = context.answer, context.evidence.view(_clock)
+    if is_supposed(answer, time) or not (time.marked or clock):
+        return True
+    zone = cue("calendar", "zones").search(answer.folded, time.end, time.end + _ZONE_REACH)
+    if zone and any((minute - known) % 30 == 0 for minute in time.minutes for known in clock):
+        return True
+    return any(
+        (minute + sign * span) % DAY_MINUTES in clock
+        for minute in time.minutes
+        for span in (1, *context.evidence.view(_spans))  # "23:59" is midnight
+        for sign in (1, -1)
+    )
+
+
+def _nearest(time: Time, clock: dict[int, Held[Time]]) -> list[str]:
+    closest = sorted(clock, key=lambda known: (min(abs(known - at) for at in time.minutes), known))
+    return list(dict.fromkeys(clock[minute].written for minute in closest[:2]))
+
+
+CHECK = TimeCheck()

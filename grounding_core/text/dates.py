@@ -1,0 +1,132 @@
+"""Calendar dates, in digits or with a month's name in any listed language."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from grounding_core.text.cues import pooled, ranked, whole
+from grounding_core.text.lexicon import any_of
+
+_YEAR = r"(?:1\d|2[01]|[१२]\d)\d\d"
+_DAY = r"\d\d?(?!\d)(?:st|nd|rd|th|er|º)?+"
+_IN_DIGITS = re.compile(
+    r"\d(?<![\d.]\d)(?:"
+    r"\d{3}(?:([-/.])\d\d?\1|年\d\d?月|, \d\d?, (?=\d\d?[,)]))\d\d?(?!\d|\.\d)日?"
+    r"|\d?(?:([-/.])\d\d?\2|\. \d\d?\. )(?:\d{4}|(?<=/)\d\d|(?<=\d\d[.-]\d\d[.-])\d\d)(?![\d/]|[.-]\d))"
+)
+_NUMBER = re.compile(r"\d++")
+_ALSO_WORDS = frozenset({"may", "march", "mar", "sep", "sept", "dec"})
+_LONGEST_LEAD = 28
+_CENTURY_PIVOT = 50
+
+
+class Day(NamedTuple):
+    """A date, whose year or day may be unstated."""
+
+    year: int | None
+    month: int
+    day: int | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Date:
+    """A date as written. "03/04/2025" has two readings.
+
+    Attributes:
+        until: The last day of a range that this date opens, as in "April 18-25".
+    """
+
+    start: int
+    end: int
+    readings: tuple[Day, ...]
+    until: int | None = None
+
+
+@cache
+def month_names() -> re.Pattern[str]:
+    """A pattern for the name of any month."""
+    return re.compile(whole(any_of(ranked("calendar", "months"))))
+
+
+class _Patterns(NamedTuple):
+    before: re.Pattern[str]
+    after: re.Pattern[str]
+    year: re.Pattern[str]
+
+
+@cache
+def _patterns() -> _Patterns:
+    links = any_of((*pooled("calendar", "through"), *pooled("calendar", "and")))
+    link = rf"(?: ?- ?| {links} (?:the )?)"
+    not_a_day = r"(?![:%]\d|[.,]\d{1,3}(?!\d)|%| ?[ap]\.?m\b|[a-z])"
+    return _Patterns(
+        before=re.compile(
+            rf"(?<![\w.,:$/])(?:(?P<first>{_DAY})\.?{link})?(?P<day>{_DAY})"
+            r"(?:\.? |-|\.| of | de | day of )?$"
+        ),
+        after=re.compile(
+            rf"\.?[ -]{{1,2}}(?:the )?(?P<first>{_DAY}){not_a_day}"
+            rf"(?:{link}(?P<day>{_DAY}){not_a_day}(?! [a-z]{{3,9}}\.? {_YEAR}))?"
+        ),
+        year=re.compile(rf"\.?(?: ?,\s{{0,2}}|\s{{1,2}}|-| of | del? )({_YEAR})(?!\d|[.,]\d\d)"),
+    )
+
+
+def read_dates(text: str, folded: str) -> list[Date]:
+    """The dates of a text, in order. A month or a year alone is not one."""
+    dates = [date for match in _IN_DIGITS.finditer(folded) if (date := _in_digits(match))]
+    for month in month_names().finditer(folded):
+        if month[0] not in _ALSO_WORDS or not text[month.start()].islower() or text.islower():
+            dates += _around_month(month)
+    return sorted(dates, key=lambda date: date.start)
+
+
+def _in_digits(match: re.Match[str]) -> Date | None:
+    written = _NUMBER.findall(match[0])
+    first, second, third = map(int, written)
+    if len(written[0]) == 4:
+        readings = [Day(first, second, third)]
+    else:
+        if len(written[2]) == 2:
+            third += 2000 if third < _CENTURY_PIVOT else 1900
+        readings = [Day(third, first, second), Day(third, second, first)]
+    valid = tuple(dict.fromkeys(filter(_is_valid, readings)))
+    return Date(*match.span(), valid) if valid else None
+
+
+def _is_valid(day: Day) -> bool:
+    in_range = day.day is None or 1 <= day.day <= 31
+    return in_range and 1 <= day.month <= 12 and 1000 <= (day.year or 2000) < 2200
+
+
+def _around_month(name: re.Match[str]) -> Iterator[Date]:
+    patterns, folded, (start, end) = _patterns(), name.string, name.span()
+    month = ranked("calendar", "months")[name[0]] + 1
+    before = patterns.before.search(folded, max(start - _LONGEST_LEAD, 0), start)
+    after = patterns.after.match(folded, end)
+    if before and after and folded[end] == "-":
+        after = None  # "04-Mar-25"
+    days = after or before
+    if days:
+        start, end = min(start, days.start()), max(end, days.end())
+    stated = patterns.year.match(folded, end)
+    year, end = (int(stated[1]), stated.end()) if stated else (None, end)
+    numbers = [_day_number(days[group]) for group in ("first", "day") if days and days[group]]
+    readings = [Day(year, month, number) for number in numbers or ([None] if year else [])]
+    if not all(map(_is_valid, readings)):
+        return
+    if before and after:  # "4 March 25 people came"
+        yield Date(start, end, (*readings, Day(year, month, _day_number(before["day"]))))
+    elif days and len(readings) == 2:
+        yield Date(start, days.end("first"), (readings[0],), until=numbers[1])
+        yield Date(days.start("day"), end, (readings[1],))
+    elif readings:
+        yield Date(start, end, (readings[0],))
+
+
+def _day_number(written: str) -> int:
+    return int(written.rstrip("stndrheº"))

@@ -1,0 +1,173 @@
+"""Markdown, pipe, tab and CSV tables, with the headers and row labels of their cells."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+_LINE = re.compile(r"[^\n]++")
+_RULE = re.compile(r"[\s|:+=-]*+")
+_CELL = {
+    "|": re.compile(r"(?:^|\|)((?:[^|\\]|\\.?)*+)"),
+    "\t": re.compile(r"(?:^|\t)([^\t]*+)"),
+    ",": re.compile(r'(?:^|,)("[^"]*+"|[^,]*+)'),
+    ";": re.compile(r'(?:^|;)("[^"]*+"|[^;]*+)'),
+}
+_CSV_HEADER = re.compile(r'(?=[\w",])(?!.*[,;] )(?:[^,;]{0,60}+[,;])*?[^,;]{0,60}(?<!\d)([,;])')
+_VALUE = re.compile(r"[^\w]{0,6}+(?:[A-Za-z]{1,3}[$€£¥₹] ?\(?)?\d[\d.,: -]*+\W{0,3}\w{0,8}\W{0,4}")
+_PERIOD = re.compile(r"\W{0,3}(?:19|20)\d\d(?:[-/]\d{2,4})?\s?(?:\(\w\)|[^\d.,]{0,12})")
+_YEAR = re.compile(r"(?<![\d,.])(?:19|20)\d\d(?!\d|[,.]\d)")
+_PADDING = ' \t\r"*'
+_MOST_HEADER_ROWS = 5
+_LONGEST_HEADER_LINE = 4_000
+_LONGEST_LABEL = 300
+
+
+class Cell(NamedTuple):
+    """A cell's text without its padding, and its place."""
+
+    start: int
+    end: int
+    text: str
+    column: int
+
+
+@dataclass(slots=True, eq=False)
+class Row:
+    """A row below the header.
+
+    Attributes:
+        headers: The heading of each column.
+        section: The nearest row above that has a label and nothing else.
+    """
+
+    cells: list[Cell]
+    headers: list[str]
+    section: str
+
+    @property
+    def label(self) -> str:
+        """The first cell."""
+        return self.cells[0].text[:_LONGEST_LABEL]
+
+    def header(self, cell: Cell) -> str:
+        """The heading of a cell's column."""
+        return self.headers[cell.column] if cell.column < len(self.headers) else ""
+
+
+@dataclass(slots=True, eq=False)
+class Table:
+    """A table. The offsets take in its header."""
+
+    start: int
+    end: int
+    delimiter: str
+    rows: list[Row] = field(default_factory=list)
+
+
+def read_tables(text: str) -> list[Table]:
+    """The tables of a text, in order."""
+    if "\n" not in text:
+        return []
+    tables = []
+    lines = (line for line in _LINE.finditer(text))
+    for (delimiter, _), block in groupby(_with_delimiters(lines), key=lambda pair: pair[0]):
+        if delimiter and len(grid := [line for _, line in block]) > 1:
+            table = _table(grid, delimiter)
+            if table.rows:
+                tables.append(table)
+    return tables
+
+
+def _with_delimiters(
+    lines: Iterator[re.Match[str]],
+) -> Iterator[tuple[tuple[str, int], re.Match[str]]]:
+    """Each line, with its table's delimiter and start; no delimiter for other lines."""
+    delimiter, start, width, previous_end = "", 0, 0, 0
+    for line in lines:
+        text = line[0]
+        continues = delimiter and line.start() == previous_end + 1 and delimiter in text
+        if continues and delimiter in ",;":
+            continues = len(_CELL[delimiter].findall(text)) == width
+        if not continues:
+            delimiter, start = _opening_delimiter(text), line.start()
+            width = len(_CELL[delimiter].findall(text)) if delimiter else 0
+        previous_end = line.end()
+        yield (delimiter, start), line
+
+
+def _opening_delimiter(line: str) -> str:
+    if len(line) > _LONGEST_HEADER_LINE:
+        return ""
+    if "|" in line:
+        return "|"
+    if "\t" in line.strip():
+        return "\t"
+    header = _CSV_HEADER.match(line) if "," in line or ";" in line else None
+    return header[1] if header else ""
+
+
+def _cells(line: re.Match[str], delimiter: str) -> list[Cell]:
+    text, offset = line[0].rstrip(" \r"), line.start()
+    if delimiter == "|":
+        inner = text.lstrip().removeprefix("|")
+        offset += len(text) - len(inner)
+        text = inner.removesuffix("|")
+    if text.startswith(delimiter):  # an empty first cell, which the pattern would pass over
+        text, offset = f" {text}", offset - 1
+    cells = []
+    for column, cell in enumerate(_CELL[delimiter].finditer(text)):
+        content = cell[1].strip(_PADDING)
+        start = offset + cell.end(1) - len(cell[1].lstrip(_PADDING))
+        cells.append(Cell(start, start + len(content), content, column))
+    return cells
+
+
+def _table(lines: list[re.Match[str]], delimiter: str) -> Table:
+    table = Table(lines[0].start(), lines[-1].end(), delimiter)
+    grid = [_cells(line, delimiter) for line in lines if not _RULE.fullmatch(line[0])]
+    ruled = bool(_RULE.fullmatch(lines[1][0]))
+    depth = 1 if ruled or delimiter in ",;" else _header_depth(grid)
+    headers, section = _headers(grid[:depth]), ""
+    for cells in grid[depth:]:
+        filled = [cell for cell in cells[1:] if cell.text]
+        if not filled:
+            section = cells[0].text[:_LONGEST_LABEL]
+        elif not _has_values(cells) and all(_YEAR.search(cell.text) for cell in filled[-2:]):
+            if len(filled) > 1 and (not cells[0].text or not any(headers[1:])):
+                headers = _headers([cells])
+                continue
+            section = section if cells[0].text else filled[0].text[:_LONGEST_LABEL]
+        table.rows.append(Row(cells, headers, section))
+    return table
+
+
+def _has_values(cells: list[Cell]) -> bool:
+    return any(_VALUE.fullmatch(c.text) and not _is_heading(c.text) for c in cells[1:])
+
+
+def _is_heading(text: str) -> bool:
+    return bool(_PERIOD.fullmatch(text)) or text.strip("$£€'’s()") == "000"
+
+
+def _header_depth(grid: list[list[Cell]]) -> int:
+    top = grid[: _MOST_HEADER_ROWS + 1]
+    depth = next((number for number, cells in enumerate(top) if _has_values(cells)), 1)
+    while depth > 1 and not any(cell.text for cell in grid[depth - 1][1:]):
+        depth -= 1  # the first section's title
+    return depth
+
+
+def _headers(rows: list[list[Cell]]) -> list[str]:
+    """Each column's heading. A heading also covers the empty cells to its right."""
+    columns: list[list[str]] = [[] for _ in range(max(map(len, rows), default=0))]
+    for cells in rows:
+        spans = cells is not rows[-1] and len(cells) > 1 and bool(cells[1].text)
+        above = ""
+        for cell in cells:
+            above = cell.text or (above if spans and cell.column > 1 else "")
+            columns[cell.column].append(above)
+    return [" ".join(filter(None, parts))[:_LONGEST_LABEL] for parts in columns]
