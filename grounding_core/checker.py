@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any
 
 from grounding_core import leniency
@@ -44,6 +44,8 @@ class Checker:
         block_on: The statuses and codes that make a report fail.
         max_answer_chars: A longer answer is unchecked.
         max_evidence_chars: With more evidence than this, the answer is unchecked.
+        max_claims: An answer with more candidates of one kind is unchecked. A megabyte of
+            ordinary text has far fewer.
     """
 
     only: Collection[str] | None = None
@@ -56,6 +58,7 @@ class Checker:
     block_on: Collection[str] = HARD_STATUSES
     max_answer_chars: int = 2**20
     max_evidence_chars: int = 50 * 2**20
+    max_claims: int = 40_000
 
     def __post_init__(self) -> None:
         for name in ("only", "disable", "extra_checks", "allow", "known_commands", "block_on"):
@@ -194,13 +197,17 @@ class Checker:
                     skipped.append(Skipped(check=check.name, reason=reason))
                     continue
                 try:
+                    self._require_few(len(context.answer.sentences), "sentences")
                     claims += self._run_check(check, context)
+                except _TooManyClaimsError as error:
+                    return _unchecked(report, Reason.TOO_LARGE, str(error))
                 except Exception as error:
                     report = _crashed(report, f"the {check.name} check", error)
         return report.with_claims(claims).model_copy(update={"skipped": tuple(skipped)})
 
     def _run_check(self, check: Check[Any], context: Context) -> list[Claim]:
-        found = list(check.find(context.answer))
+        found = list(islice(check.find(context.answer), self.max_claims + 1))
+        self._require_few(len(found), f"candidates for the {check.name} check")
         claims = []
         for claim in check.judge(found, context) if found else ():
             if context.answer.text[claim.start : claim.end] != claim.text:
@@ -208,6 +215,17 @@ class Checker:
             if reported := leniency.apply_leniency(claim, check, context, self.allow):
                 claims.append(reported)
         return claims
+
+    def _require_few(self, count: int, what: str) -> None:
+        if count > self.max_claims:
+            raise _TooManyClaimsError(
+                f"the answer has more than {self.max_claims:,} {what}; "
+                "raise the limit with Checker(max_claims=...)"
+            )
+
+
+class _TooManyClaimsError(Exception):
+    pass
 
 
 def _as_tuple(given: object) -> tuple[Any, ...]:

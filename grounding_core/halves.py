@@ -20,6 +20,7 @@ from grounding_core.text.spans import SpanSet
 from grounding_core.text.stance import Stance
 
 NOT_CLASSIFIED_CODE = "not_classified"
+CODES = {NOT_CLASSIFIED_CODE: "No check has ruled on the claim."}
 
 
 class ExtractedClaim(Claim):

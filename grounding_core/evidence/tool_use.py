@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from grounding_core.evidence.actions import Kind, Recorded, recorded_actions
+from grounding_core.evidence.commands import find_run
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.lines import resolve_lines, view_file
 from grounding_core.evidence.paths import Presence, Resolution, resolve_path
@@ -15,9 +16,8 @@ from grounding_core.text.file_names import name_of, normalise, same_file
 from grounding_core.text.nearest import nearest
 
 _PATH_AND_LINES = re.compile(r"(.+?)(?:(?::L?|#L)(\d{1,9})(?:[-–]L?(\d{1,9}))?(?:[:,][\d, -]+)?)?")
-_TOKEN = re.compile(r"[^\s\"'`;&|]+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_ELLIPSES = ("...", "…")
+_ELLIPSIS = re.compile(r"\s(?:\.\.\.|…)(?=\s|$)")
 
 
 def was_read(cited: str, evidence: EvidenceIndex, workspace: Workspace | None) -> Resolution:
@@ -57,14 +57,13 @@ def was_changed(cited: str, evidence: EvidenceIndex, workspace: Workspace | None
 
 
 def was_run(cited: str, evidence: EvidenceIndex, workspace: Workspace | None) -> Resolution:
-    """Whether a command ran. The citation may leave words out, but may not add any."""
-    wanted = [token for token in _TOKEN.findall(cited) if token not in _ELLIPSES]
-    runs = _actions(evidence, Kind.RUN, Kind.OTHER)
-    for recorded in reversed(runs):
-        tokens = iter(_TOKEN.findall(_arguments(recorded)))
-        if wanted and all(token in tokens for token in wanted):
-            return Resolution(Presence.SEEN, recorded.action.command, recorded.quote())
-    commands = (recorded.action.command for recorded in runs if recorded.action.command)
+    """Whether a command ran. The citation may leave arguments out, but may not add any."""
+    command = _ELLIPSIS.sub(" ", cited).strip()
+    if recorded := find_run(command, evidence):
+        return Resolution(Presence.SEEN, recorded.action.command, recorded.quote())
+    if any(command in _arguments(recorded) for recorded in _actions(evidence, Kind.OTHER)):
+        return Resolution(Presence.UNKNOWN)
+    commands = (recorded.action.command for recorded in _actions(evidence, Kind.RUN))
     return Resolution(Presence.MISSING, suggestions=nearest(cited, commands))
 
 

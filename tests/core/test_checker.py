@@ -54,9 +54,9 @@ def test_what_cannot_be_checked_says_why(answer, sources, reason, passed):
     assert (report.verdict, report.reason, report.passed) == ("unchecked", reason, passed)
 
 
-@pytest.mark.parametrize("setting", ["max_answer_chars", "max_evidence_chars"])
+@pytest.mark.parametrize("setting", ["max_answer_chars", "max_evidence_chars", "max_claims"])
 def test_past_a_limit_the_setting_is_named_and_nothing_is_cut(setting):
-    report = Checker(**{setting: 10}).check(ANSWER, [SOURCE])
+    report = Checker(**{setting: 0}).check(ANSWER, [SOURCE])
 
     assert (report.reason, report.passed) == ("too_large", False)
     assert setting in report.detail
