@@ -38,7 +38,7 @@ class Example:
     row: Row
     flagged_by_rules: bool = False
     sample: Sample = field(default_factory=lambda: Sample([], [], of_records=False))
-    labels: list[bool] = field(default_factory=list)
+    labels: list[bool | None] = field(default_factory=list)
 
 
 class _Recorder(SupportCheck):
@@ -51,7 +51,10 @@ class _Recorder(SupportCheck):
         example, overlaps = self._example, measure(found, context)
         labelled = SpanSet(Span(span["start"], span["end"]) for span in example.row["spans"])
         example.sample = sample_of(overlaps, context.answer, context.evidence)
-        example.labels = [labelled.overlaps(o.sentence.start, o.sentence.end) for o in overlaps]
+        example.labels = [
+            None if one.flagged else labelled.overlaps(one.sentence.start, one.sentence.end)
+            for one in overlaps
+        ]
         return iter(())
 
 
@@ -70,9 +73,14 @@ def read_example(row: Row) -> Example:
 
 def fit(examples: Sequence[Example]) -> SupportModel:
     """The weights, and the threshold that flags `CLEAN_FLAGGED` of these clean answers."""
-    features = np.array([row[1:] for example in examples for row in example.sample.features])
-    labels = [label for example in examples for label in example.labels]
-    of_records = np.array([[one.sample.of_records] for one in examples for _ in one.labels])
+    # What a rule flagged is known to be wrong, and would teach nothing about the rest.
+    sentences = [
+        (row[1:], label, [example.sample.of_records])
+        for example in examples
+        for row, label in zip(example.sample.features, example.labels, strict=True)
+        if label is not None
+    ]
+    features, labels, of_records = map(np.array, zip(*sentences, strict=True))
     mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-9
     shared = (features - mean) / spread
     columns = np.hstack([of_records, shared, shared * of_records * _RECORDS_SCALE])

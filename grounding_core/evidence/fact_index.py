@@ -130,7 +130,7 @@ class FactIndex:
 
     def _add_values(self, source: IndexedSource) -> None:
         for words, items in source.content.view(read_facts).texts.items():
-            if stopwords().issuperset(words):
+            if stopwords().issuperset(words) or field_words("carriers").issuperset(words):
                 continue
             value = self._values[words]
             for item in items:

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.records import Field, Kind, Record, key_words, read_fields
+from grounding_core.evidence.field_layouts import all_fields
+from grounding_core.evidence.records import Field, Kind, key_words, read_fields
+from grounding_core.evidence.slots import tables_of
 from grounding_core.text.mentions import field_words, singular
 from grounding_core.text.spans import Span, blank_out
 from grounding_core.text.words import fold, stopwords, word_pattern
 
-_LABELLED_LINE = re.compile(
-    r"^[ \t]{0,12}+(?:[-*] )?\*{0,2}+([A-Za-z][\w ?-]{0,40}+)\*{0,2}+:\*{0,2}+ ++([^\n]{1,80}+)$",
-    re.MULTILINE,
-)
 _QUOTED_KEY = re.compile(r"""["'][\w -]{1,60}+["']: ?[\[{]""")
 _LONGEST_KEY = 60
 _LONGEST_VALUE = 60
@@ -57,7 +54,7 @@ class Facts:
 def read_facts(content: Content) -> Facts:
     """Sort the fields of a source's records, tables and "key: value" lines."""
     facts = Facts()
-    for item in content.view(_all_fields):
+    for item in content.view(all_fields):
         facts.paths[item.path] = None
         if item.kind is Kind.TEXT and len(item.raw) <= _LONGEST_VALUE:
             value = fold(item.value).strip()
@@ -87,7 +84,9 @@ def words_of(folded: str) -> Words:
 
 def free_words(content: Content) -> frozenset[str]:
     """The words of a source outside its keys, in the singular, and each two of them joined."""
-    keys = (Span(item.key_start, item.start) for item in content.view(_all_fields))
+    keys = [Span(item.key_start, item.start) for item in content.view(all_fields)]
+    if not content.view(read_fields):
+        keys += [Span(one.start, one.rows[0].cells[0].start) for one in content.view(tables_of)]
     text = _QUOTED_KEY.sub(" ", blank_out(content.folded, keys)).replace("\\n", " ")
     words = list(map(singular, words_of(text)))
     return frozenset([*words, *map(str.__add__, words, words[1:])])
@@ -119,51 +118,6 @@ def names_by_path(paths: dict[Words, None]) -> dict[Words, list[Words]]:
             if prefixes[words[0]] > 1 and not stopwords().issuperset(words[1:]):
                 names[path].append(words[1:])
     return names
-
-
-def _all_fields(content: Content) -> list[Field]:
-    fields = content.view(read_fields) or _labelled_lines(content)
-    return [kept for item in fields if (kept := _unpaired(item))]
-
-
-def _unpaired(item: Field) -> Field | None:
-    """`{"name": "GPS", "value": "No"}` in a list is one field of the record that has the list."""
-    record = item.record
-    if len(record.fields) != 2 or record.parent is None:
-        return item
-    name, value = record.fields
-    if name.kind is not Kind.TEXT or value.path[-1] not in field_words("value_keys"):
-        return item
-    if item is name:
-        return None
-    path = (*record.path, name.value)
-    return value._replace(path=path, key_start=name.key_start, record=record.parent)
-
-
-def _labelled_lines(content: Content) -> list[Field]:
-    """Runs of "key: value" lines, which is how loaders write a row and YAML a flat object."""
-    if content.text.count(": ") < 2 or "\n" not in content.text:
-        return []
-    return [item for record in _runs(content.text) if record.fields[1:] for item in record.fields]
-
-
-def _runs(text: str) -> Iterator[Record]:
-    record, end = None, 0
-    for line in _LABELLED_LINE.finditer(text):
-        if record is None or line.start() > end + 1 or _starts_again(record, line[1]):
-            if record is not None:
-                yield record
-            record = Record((), None, listed=True)
-        raw, start, end = line[2].rstrip(), line.start(2), line.end()
-        record.fields.append(
-            Field((line[1],), Kind.TEXT, raw, start, start + len(raw), line.start(1), record)
-        )
-    if record is not None:
-        yield record
-
-
-def _starts_again(record: Record, key: str) -> bool:
-    return record.fields[0].path == (key,) != record.fields[-1].path
 
 
 def spelled_kind(folded: str) -> Kind | None:

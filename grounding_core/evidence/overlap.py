@@ -37,6 +37,7 @@ class Overlap:
         asked: How many only the user's questions hold.
         proved: How many a rule supported.
         unseen: The rest, but for those that a rule flagged.
+        concrete: How many of those are not general words, such as "significant".
         longest_run: The most unseen words with no other content word between them.
         flagged: Whether a rule flagged part of the sentence.
         passages: The closest sentences of the evidence, best first.
@@ -47,6 +48,7 @@ class Overlap:
     asked: int = 0
     proved: int = 0
     unseen: list[Span] = field(default_factory=list)
+    concrete: int = 0
     longest_run: int = 0
     flagged: bool = False
     passages: Sequence[Passage] = ()
@@ -128,6 +130,7 @@ class OverlapReader:
                 overlap.asked += 1
             else:
                 overlap.unseen.append(span)
+                overlap.concrete += term not in _terms("general")
                 run += 1
                 overlap.longest_run = max(overlap.longest_run, run)
                 continue
@@ -138,7 +141,7 @@ class OverlapReader:
 
     def _content_words(self, sentence: Sentence) -> Iterator[int]:
         idle = stopwords(self._answer.language)
-        framing = _framing_terms()
+        framing = _terms("framing")
         for at, (word, term) in enumerate(zip(sentence.words, sentence.stems, strict=True)):
             if term in sentence.terms and word not in idle and term not in framing:
                 yield at
@@ -153,5 +156,5 @@ class OverlapReader:
 
 
 @cache
-def _framing_terms() -> frozenset[str]:
-    return frozenset(map(stem, word_set("support", "framing", "en")))
+def _terms(name: str) -> frozenset[str]:
+    return frozenset(map(stem, word_set("support", name, "en")))

@@ -25,6 +25,8 @@ FEATURES = (
     "constant",
     "unseen_words",
     "unseen_share",
+    "concrete_words",
+    "concrete_share",
     "longest_unseen_run",
     "unseen_capitalised",
     "unseen_word_length",
@@ -37,7 +39,7 @@ FEATURES = (
     "answer_flagged",
     "answer_sentences",
     "answer_unseen_words",
-    "answer_unseen_share",
+    "answer_concrete_share",
     "answer_pairs_found_share",
 )
 
@@ -126,7 +128,7 @@ def _features(overlaps: Sequence[Overlap], answer: Answer) -> Iterator[list[floa
         any(overlap.flagged for overlap in overlaps),
         len(overlaps),
         unseen_in_all,
-        _share(unseen_in_all, sum(overlap.size for overlap in overlaps)),
+        _share(sum(one.concrete for one in overlaps), sum(one.size for one in overlaps)),
         _share(sum(found for found, _ in pairs), sum(map(sum, pairs))),
     )
     for position, (overlap, (found, missing)) in enumerate(zip(overlaps, pairs, strict=True)):
@@ -134,6 +136,8 @@ def _features(overlaps: Sequence[Overlap], answer: Answer) -> Iterator[list[floa
         values = (
             len(unseen),
             _share(len(unseen), overlap.size),
+            overlap.concrete,
+            _share(overlap.concrete, overlap.size),
             overlap.longest_run,
             sum(answer.text[start].isupper() for start, _ in unseen if start > sentence.start),
             _share(sum(end - start for start, end in unseen), len(unseen)),
