@@ -48,6 +48,7 @@ class LineCheck(Check[LineMention]):
 
     name = "line"
     phase = Phase.LOCATION
+    reads_examples = True
     codes: ClassVar[Mapping[str, str]] = {
         "line_found": "The lines are in the evidence.",
         "line_not_read": "The lines were not retrieved.",
@@ -222,7 +223,10 @@ def _quote_at(mention: LineMention, answer: Answer) -> _Quote | None:
         if cue("defined_in").fullmatch(link):
             code = inline[position]
             name = code.text.partition("(")[0].rpartition(".")[2]
-            return _Quote(Code(code.start, code.end, name), firm=name.isidentifier())
+            return _Quote(
+                Code(code.start, code.end, name),
+                firm=name.isidentifier() and not link.startswith("de"),
+            )
     return None
 
 

@@ -7,10 +7,12 @@ from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.actions import is_exploring
+from grounding_core.evidence.guesses import is_plausible
 from grounding_core.evidence.paths import PathIndex, Presence, Resolution, resolve_path, tails_of
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
-from grounding_core.text.file_names import file_words, folder_of, is_rooted, name_of
+from grounding_core.text.file_names import file_words, folder_of, is_rooted
+from grounding_core.text.line_mentions import line_mentions
 from grounding_core.text.nearest import excerpt, not_in_sources
 from grounding_core.text.path_mentions import PathMention, Shape, path_mentions
 from grounding_core.text.usage import Usage, usage_of
@@ -23,6 +25,7 @@ class PathCheck(Check[PathMention]):
 
     name = "path"
     phase = Phase.LOCATION
+    reads_examples = True
     codes: ClassVar[Mapping[str, str]] = {
         "path_found": "The file or folder is in the evidence.",
         "path_not_retrieved": "The path exists in the workspace, but was not retrieved.",
@@ -74,7 +77,7 @@ class PathCheck(Check[PathMention]):
         message = not_in_sources(mention.path, found.suggestions)
         if found.presence is Presence.EXISTS:
             code, message = "path_not_retrieved", f"{path} exists, but it was not retrieved."
-        elif found.presence is Presence.MISSING and usage.asserts:
+        elif found.presence is Presence.MISSING and _is_asserted(mention, usage, context):
             if found.evidence:
                 status, code = Status.FABRICATED, "path_reported_missing"
                 message = message.replace("is not in the sources", "was reported missing by a tool")
@@ -111,8 +114,29 @@ def _is_path(mention: PathMention, context: Context) -> bool:
     return any(folders.find(end) or (workspace and workspace.find(end)) for end in ends)
 
 
+def _is_asserted(mention: PathMention, usage: Usage, context: Context) -> bool:
+    """An example is a real one when it points into the workspace, by a folder or at a line."""
+    if usage is not Usage.EXAMPLE or context.workspace is None:
+        return usage.asserts
+    if mention in context.answer.view(_files_with_lines):
+        return True
+    return any(map(context.workspace.find, mention.path.split("/")[:-1]))
+
+
+def _files_with_lines(answer: Answer) -> set[PathMention | None]:
+    return {line.file for line in answer.view(line_mentions) if not line.loose}
+
+
 def _is_fair_guess(mention: PathMention, usage: Usage, context: Context) -> bool:
-    return False
+    """Whether an agent, which has seen only part of its project, has grounds to expect a path."""
+    evidence = context.evidence
+    if context.workspace:
+        return False
+    if not evidence.documents:
+        return usage is Usage.SOUGHT and bool(evidence.background)
+    return evidence.view(is_exploring) and is_plausible(
+        mention.path, evidence, about_to_look=usage is Usage.SOUGHT
+    )
 
 
 CHECK = PathCheck()

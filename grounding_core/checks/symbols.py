@@ -15,10 +15,12 @@ from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.block_calls import block_calls
 from grounding_core.text.code_cues import has_noun
+from grounding_core.text.line_mentions import line_mentions
 from grounding_core.text.name_mentions import NameMention, is_compound, name_mentions, own_names
 from grounding_core.text.nearest import excerpt, nearest, not_in_sources
+from grounding_core.text.path_mentions import path_mentions
 from grounding_core.text.placements import Placement, placement_of
-from grounding_core.text.spans import Span
+from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.standard_names import is_standard_name, is_standard_namespace
 from grounding_core.text.usage import Usage, proposed_names, usage_of
 
@@ -51,6 +53,7 @@ class SymbolCheck(Check[_Use]):
 
     name = "symbol"
     phase = Phase.NAME
+    reads_examples = True
     codes: ClassVar[Mapping[str, str]] = {
         "symbol_found": "The name is defined or mentioned in the evidence.",
         "symbol_not_retrieved": "The name is in the workspace, but was not retrieved.",
@@ -86,7 +89,7 @@ class SymbolCheck(Check[_Use]):
                 )
 
     def _flag(self, finding: _Finding, usage: Usage, context: Context) -> Claim:
-        hard = finding.proved and usage.asserts
+        hard = finding.proved and (usage.asserts or _cites_instance(usage, finding.span, context))
         code = finding.code
         if code == "symbol_not_found" and not hard:
             code = "symbol_unconfirmed"
@@ -99,6 +102,20 @@ class SymbolCheck(Check[_Use]):
             evidence=[finding.evidence] if finding.evidence else [],
             suggestions=finding.suggestions,
         )
+
+
+def _cites_instance(usage: Usage, span: Span, context: Context) -> bool:
+    """Whether an example is a real one from the workspace, as its sentence's pointer shows."""
+    if usage is not Usage.EXAMPLE or context.workspace is None:
+        return False
+    sentence = context.answer.sentence_at(span.start)
+    return sentence is not None and context.answer.view(_pointers).overlaps(
+        span.end, min(sentence.end, span.end + 24)
+    )
+
+
+def _pointers(answer: Answer) -> SpanSet:
+    return SpanSet([*answer.view(line_mentions), *answer.view(path_mentions)])
 
 
 class _Study:

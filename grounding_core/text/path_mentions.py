@@ -118,6 +118,8 @@ def _file_shape(text: str, token: Span, in_code: bool) -> Shape | None:
     attribute_like = extension in file_words("attribute_extensions")
     if attribute_like and name.partition(".")[0] in file_words("receivers"):
         return None
+    if in_code and text[token.start - 1] in "'\"":
+        return Shape.DOUBTFUL  # a string in an expression, which is data
     if in_code:
         attribute = (attribute_like and extension != "json") or len(name) <= len("ab.c")
         return Shape.DOUBTFUL if attribute else Shape.FILE

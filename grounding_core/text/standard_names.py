@@ -23,14 +23,16 @@ def standard(group: str) -> frozenset[str]:
 def _names() -> frozenset[str]:
     modules = map(importlib.import_module, sorted(standard("python_modules")))
     members = (name for owner in (builtins, *_PYTHON_TYPES, *modules) for name in dir(owner))
-    public = (name for name in members if not name.startswith("_"))
-    return frozenset([*public, *keyword.kwlist]) | standard("names") | standard("variables")
+    public = (name for name in members if not name.startswith("_") or name.endswith("__"))
+    special = (f"__{name}__" for name in standard("special_methods"))
+    return frozenset(
+        [*public, *special, *keyword.kwlist, *standard("names"), *standard("variables")]
+    )
 
 
 def is_standard_name(name: str) -> bool:
     """Whether a name is a keyword, a special method, or in a standard library."""
-    is_special = name.startswith("__") and name.endswith("__")
-    return is_special or name in _names() or is_standard_namespace(name)
+    return name in _names() or is_standard_namespace(name)
 
 
 def is_standard_namespace(name: str) -> bool:

@@ -16,7 +16,8 @@ from grounding_core.text.stance import Stance
 _REACH = 160
 _WORD = re.compile(r"[a-z']+")
 _CLAUSE_BREAK = re.compile(r"[;—]|\b(?:but|however|because|although)\b")
-_LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+•|]|\d{1,3}[.)])")
+_COMMA_BEFORE_WORD = re.compile(r", (?!or |and )(?=[a-z])")
+_LIST_ITEM = re.compile(r"[ \t]|[-*+•|│├└]|\d{1,3}[.)]|\S*/\s*$")
 _LINE = re.compile(r"^.+", re.MULTILINE)
 _GOVERNED_WORDS = 9
 _DENIED_WORDS = 4
@@ -28,6 +29,7 @@ class Usage(Enum):
     USED = auto()  # "the loop is in x.py", "call f()"
     SOUGHT = auto()  # "I'll open x.py": used, by someone who is about to find out
     TENTATIVE = auto()  # "if x.py exists", "usually in x.py"
+    EXAMPLE = auto()  # "files such as x.py", which may be made up or real
     PROPOSED = auto()  # "I'll add x.py"
     DENIED = auto()  # "there is no x.py"
 
@@ -56,17 +58,21 @@ def usage_of(answer: Answer, span: Located) -> Usage:
         return governed
     if _phrases("creating_after", language).match(after) or _under_creating_heading(answer, span):
         return Usage.PROPOSED
-    if _phrases("naming", language).search(" ".join(words[-3:])):
+    redirected = answer.text.endswith(
+        (" > ", " >> ", " -o ", "touch ", "mkdir ", "mkdir -p "), 0, span.start
+    )
+    if redirected or _phrases("naming", language).search(" ".join(words[-3:])):
         return Usage.PROPOSED
     if _is_denied(before, after, language):
         return Usage.DENIED
-    if _phrases("tentative", language).search(before) or _is_hedged_after(after, language):
+    if _is_hedged_before(before, language) or _is_hedged_after(after, language):
         return Usage.TENTATIVE
-    if words[-1:] in (["a"], ["an"], ["any"], ["each"], ["every"], ["your"], ["like"]):
-        return Usage.TENTATIVE  # a kind of thing, not one thing
-    intends = answer.stance_at(span.start) is Stance.INTENT
-    looks = not _words("looking", language).isdisjoint(words)
-    return Usage.SOUGHT if intends or (looks and words[0] not in ("see", "the")) else Usage.USED
+    stance = answer.stance_at(span.start)
+    likened = _phrases("likening", language).search(" ".join(words[-3:]))
+    if stance is Stance.EXAMPLE or likened or _phrases("open_ended", language).search(after[:40]):
+        return Usage.EXAMPLE
+    looks = not _words("looking", language).isdisjoint(words) and words[0] not in ("see", "the")
+    return Usage.SOUGHT if looks or stance is Stance.INTENT else Usage.USED
 
 
 def proposed_names(answer: Answer) -> frozenset[str]:
@@ -96,7 +102,8 @@ def _governed(words: list[str], language: str) -> Usage | None:
         if not located_by and word in _words("creating", language):
             return Usage.PROPOSED
         if not located_by and distance < _DENIED_WORDS and word in _words("novel", language):
-            return Usage.PROPOSED
+            already = not _words("made", language).isdisjoint(words[-_GOVERNED_WORDS:])
+            return None if already else Usage.PROPOSED
         if located_by in ("to", "with", "as") and word in _words("renaming", language):
             return Usage.PROPOSED
         if located_by in ("to", "in", "into", "as", "at", "under"):
@@ -117,6 +124,20 @@ def _is_denied(before: str, after: str, language: str) -> bool:
     if near and near[-1] in _words("locating", language) and near[-2:] != ["instead", "of"]:
         return False
     return _phrases("denying", language).search(" ".join(near)) is not None
+
+
+def _is_hedged_before(before: str, language: str) -> bool:
+    phrase = _COMMA_BEFORE_WORD.split(before)[-1]
+    near = _WORD.findall(phrase)[-_DENIED_WORDS:]
+    if near and near[-1] in _words("indefinite", language):
+        if _words("having", language).isdisjoint(near[-2:-1]):
+            return True
+    # "If I open x.py" takes the file for granted; "if x.py is there" does not.
+    if not _words("conditions", language).isdisjoint(near) and not {"i", "we"} & set(near):
+        return True
+    if not _words("habitual", language).isdisjoint(_WORD.findall(before)[:2]):
+        return True
+    return _phrases("tentative", language).search(phrase) is not None
 
 
 def _is_hedged_after(after: str, language: str) -> bool:
