@@ -12,7 +12,7 @@ from grounding_core.evidence.index import EvidenceIndex, Passage
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.asides import read_asides
-from grounding_core.text.contrast import Contrast
+from grounding_core.text.contrast import DENIALS, Contrast
 from grounding_core.text.nearest import excerpt
 from grounding_core.text.opposites import are_opposed
 from grounding_core.text.polarity import Term, has_cue, read_terms
@@ -23,8 +23,7 @@ from grounding_core.text.words import content_terms
 
 _CODE_OR_DATA = re.compile(r"[={}`#\t]|\w_\w|\w\(\w{0,40}\)")
 _CAPITALISED = re.compile(r"\b[A-Z]\w*")
-_OBJECT_CHARS = 60
-_DENIALS = (Contrast.DENIAL_ADDED, Contrast.DENIAL_DROPPED)
+_NEARBY_CHARS = 60
 _CODES = {
     Contrast.OPPOSITE: "direction_reversed",
     Contrast.CONVERSE: "direction_reversed",
@@ -137,7 +136,7 @@ def _status(conflict: Alignment, context: Context) -> Status | None:
         return Status.CONTRADICTED
     if kind is Contrast.BOUND or _is_about_something_else(conflict, context):
         return None if agreement else Status.UNVERIFIED
-    return Status.CONTRADICTED if not agreement or kind in _DENIALS else Status.UNVERIFIED
+    return Status.CONTRADICTED if not agreement or kind in DENIALS else Status.UNVERIFIED
 
 
 def _agreement(conflict: Alignment, evidence: EvidenceIndex) -> int:
@@ -149,17 +148,27 @@ def _agreement(conflict: Alignment, evidence: EvidenceIndex) -> int:
         *evidence.closest(sentence.terms),
     }
     if any(passage.sentence.words == sentence.words for passage in passages):
-        return len(around)
+        return conflict.shared
     counts = [
-        other.shared if other.passage == conflict.passage else _covered(around, other.passage)
+        _weight(other, conflict)
         for other in align(said, sentence, passages)
         if other.contrast is Contrast.NONE and (other.same_figure() or not conflict.same_figure())
     ]
-    if conflict.contrast in _DENIALS:
+    if conflict.contrast in DENIALS:
         # A list or a table can affirm a thing without the word that is denied elsewhere.
         covered = _covered(around, conflict.passage)
         counts += [count for other in passages if (count := _covered(around, other)) > covered]
     return max(counts, default=0)
+
+
+def _weight(agreement: Alignment, conflict: Alignment) -> int:
+    if agreement.passage != conflict.passage:
+        said = agreement.said
+        has_figure = bool(said.figure) and said.figure in agreement.passage.sentence.folded
+        return _covered(said.context(), agreement.passage) + has_figure
+    # In "rose in Europe and fell in Asia", both terms have the same words around them.
+    is_as_close = agreement.shared_in_order >= conflict.shared_in_order
+    return agreement.shared if is_as_close else min(agreement.shared, conflict.shared - 1)
 
 
 def _covered(stems: set[str], passage: Passage) -> int:
@@ -170,14 +179,19 @@ def _is_about_something_else(conflict: Alignment, context: Context) -> bool:
     """Whether the answer turns to another subject, name or case than the passage's."""
     said, theirs = conflict.said, conflict.passage.sentence.terms
     if conflict.may_be_another_subject() and (
-        conflict.contrast in _DENIALS or not conflict.same_object()
+        conflict.contrast in DENIALS or not conflict.same_object()
     ):
         return True
-    if conflict.known.context() <= conflict.sentence.terms:
-        return False
-    following = context.answer.prose[said.span.end : said.span.end + _OBJECT_CHARS]
-    pointed_at = " ".join([*_CAPITALISED.findall(following), context.question or ""])
-    return not content_terms(pointed_at).isdisjoint(said.context() - theirs)
+    pointed_at = [] if conflict.is_in_first_person() else _names_before(conflict)
+    if not conflict.known.context() <= conflict.sentence.terms:
+        following = context.answer.prose[said.span.end : said.span.end + _NEARBY_CHARS]
+        pointed_at += [*_CAPITALISED.findall(following), context.question or ""]
+    return not content_terms(" ".join(pointed_at)).isdisjoint(said.context() - theirs)
+
+
+def _names_before(conflict: Alignment) -> list[str]:
+    end = conflict.said.span.start - conflict.sentence.start
+    return _CAPITALISED.findall(conflict.sentence.text, max(end - _NEARBY_CHARS, 1), end)
 
 
 def _with_cue(term: Term) -> Span:

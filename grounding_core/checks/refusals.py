@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
@@ -9,11 +10,13 @@ from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.asides import Aside, asserting_clauses, likely_languages, read_asides
+from grounding_core.text.citations import citation_spans
 from grounding_core.text.phrases import phrases
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
 from grounding_core.text.stance import lacking
 
+_DIGIT = re.compile(r"\d")
 # A refusal may go on to say what the evidence does hold. Past this, it has become an answer.
 _MOST_FURTHER_CLAUSES = 2
 
@@ -49,7 +52,7 @@ def _refusal(answer: Answer, language: str) -> Span | None:
             continue
         if refusal is None and (gaps := lacking(sentence, language)):
             refusal = _trimmed(sentence, gaps[0])
-        for clause in _answering_clauses(sentence, language):
+        for clause in _answering_clauses(sentence, answer, language):
             if refusal is None or sentence.start + clause.end <= refusal.start:
                 return None  # an answer came first
             further += 1
@@ -64,10 +67,16 @@ def _refusal(answer: Answer, language: str) -> Span | None:
     return refusal
 
 
-def _answering_clauses(sentence: Sentence, language: str) -> Iterator[Span]:
+def _answering_clauses(sentence: Sentence, answer: Answer, language: str) -> Iterator[Span]:
+    """The clauses that give a figure, or do more than describe the evidence or point elsewhere."""
     referrals = phrases("asides", "referrals", language)
+    cited = answer.view(citation_spans)
     for clause in asserting_clauses(sentence, language):
-        if not referrals.search(sentence.folded, *clause):
+        digits = (
+            sentence.start + digit.start() for digit in _DIGIT.finditer(sentence.folded, *clause)
+        )
+        gives_figure = any(not cited.overlaps(at, at + 1) for at in digits)
+        if gives_figure or not referrals.search(sentence.folded, *clause):
             yield clause
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import Passage
-from grounding_core.text.contrast import Contrast, contrast
+from grounding_core.text.contrast import DENIALS, Contrast, contrast
 from grounding_core.text.opposites import are_opposed
 from grounding_core.text.polarity import Term, polar_words, read_terms
 from grounding_core.text.sentences import Sentence
@@ -29,20 +29,28 @@ class Alignment:
 
     @property
     def shared(self) -> int:
-        """How many words stand around both terms."""
-        return len(self.said.context() & self.known.context())
+        """How many words, and the figure, stand around both terms."""
+        figure = self.said.figure
+        same_figure = bool(figure) and figure == self.known.figure and not _PERIOD.fullmatch(figure)
+        return len(self.said.context() & self.known.context()) + same_figure
+
+    @property
+    def shared_in_order(self) -> int:
+        """How many words stand on the same side of both terms."""
+        said, known = self.said, self.known
+        left, right = (
+            set(said.before()) & set(known.before()),
+            set(said.after()) & set(known.after()),
+        )
+        return len(left) + len(right)
 
     def same_circumstances(self) -> bool:
         """Whether no condition, period, figure or second opposite sets the statements apart."""
-        said, known = self.said, self.known
-        ours, theirs = self.sentence.words, self.passage.sentence.words
-        periods = {next(filter(_PERIOD.fullmatch, words), None) for words in (ours, theirs)}
+        ours, theirs = self.said.context(), self.known.context()
         return (
-            polar_words("conditions").isdisjoint(set(ours) ^ set(theirs))
-            and polar_words("limits").isdisjoint(set(said.clause.words) ^ set(known.clause.words))
-            and len(periods - {None}) <= 1
-            and (not known.clause.numbers or set(said.clause.numbers) <= set(theirs))
-            and not are_opposed(said.context() - known.context(), known.context() - said.context())
+            self._has_same_conditions()
+            and self._has_same_figures()
+            and not are_opposed(ours - theirs, theirs - ours)
             and not self._is_turned_around()
         )
 
@@ -68,8 +76,11 @@ class Alignment:
 
     def may_be_another_subject(self) -> bool:
         """Whether the passage is about something that the answer does not name, or about "it"."""
-        speaks_for_itself = not polar_words("speakers").isdisjoint(self.known.clause.words)
-        return not speaks_for_itself and not self._has_their_subject()
+        return not self.is_in_first_person() and not self._has_their_subject()
+
+    def is_in_first_person(self) -> bool:
+        """Whether the passage says "we", which an answer rightly replaces with a name."""
+        return not polar_words("speakers").isdisjoint(self.known.clause.words)
 
     def nearly_verbatim(self) -> bool:
         """Whether the two clauses differ in little but the terms."""
@@ -78,6 +89,27 @@ class Alignment:
             ours <= self.passage.sentence.terms
             and set(self.known.before(_NEAR)) <= self.sentence.terms
             and (self.shared >= _NEAR or (bool(ours) and ours == theirs))
+        )
+
+    def _has_same_conditions(self) -> bool:
+        in_one_sentence = set(self.sentence.words) ^ set(self.passage.sentence.words)
+        in_one_clause = set(self.said.clause.words) ^ set(self.known.clause.words)
+        if in_one_sentence & polar_words("conditions") or in_one_clause & polar_words("limits"):
+            return False
+        if self.contrast in DENIALS and in_one_clause & polar_words("qualifiers"):
+            return False
+        # "Not refundable for sale items" leaves room for "refundable".
+        is_narrower = not set(self.known.after(_NEAR)) <= self.sentence.terms
+        return not (self.contrast is Contrast.DENIAL_DROPPED and is_narrower)
+
+    def _has_same_figures(self) -> bool:
+        ours, theirs = self.said.clause, self.known.clause
+        sentences = (self.sentence, self.passage.sentence)
+        periods = {next(filter(_PERIOD.fullmatch, sentence.words), None) for sentence in sentences}
+        return (
+            len(periods - {None}) <= 1
+            and (not theirs.numbers or set(ours.numbers) <= set(self.passage.sentence.words))
+            and (theirs.baselines - ours.baselines).isdisjoint(ours.numbers[:1])
         )
 
     def _has_their_subject(self) -> bool:

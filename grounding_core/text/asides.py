@@ -13,13 +13,13 @@ from grounding_core.text.lexicon import languages_of
 from grounding_core.text.phrases import phrases, word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, blank_out
-from grounding_core.text.stance import lacking
+from grounding_core.text.stance import is_question, lacking
 from grounding_core.text.words import stopwords, word_pattern
 
 _HEADING_MARK = re.compile(r"(?:^|\n)[ \t]{0,3}#{1,6}[ \t][^\w\n]{0,8}(?:\d{1,3}[.)][* \t]{1,4})?$")
 _ALL_BOLD = re.compile(r"(?:\*\*|__)?[^*.!\n]{1,80}(?:\*\*|__):?")
+_TABLE_RULE = re.compile(r"\s{1,8}\|[ :]{0,4}-{2}")
 _ENDS_WITH_COLON = re.compile(r"[:：][*_]{0,2}$")
-_ENDS_AS_QUESTION = re.compile(r"[?？؟][*_)\s]{0,6}$")
 _LONGEST_HEADING_MARK = 32
 _LONGEST_LABEL_WORDS = 5
 # Too few words to tell the language by.
@@ -44,8 +44,8 @@ def read_asides(answer: Answer) -> dict[Sentence, Aside]:
     languages = likely_languages(answer)
     asides = {}
     for sentence in answer.sentences:
-        kinds = (_aside(answer, sentence, language) for language in languages)
-        if kind := next(filter(None, kinds), None):
+        spoken = (_set_phrase(sentence, language) for language in languages)
+        if kind := _frame(answer, sentence, languages[0]) or next(filter(None, spoken), None):
             asides[sentence] = kind
     return asides
 
@@ -70,27 +70,36 @@ def asserting_clauses(sentence: Sentence, language: str) -> Iterator[Span]:
             yield clause
 
 
-def _aside(answer: Answer, sentence: Sentence, language: str) -> Aside | None:
+def _frame(answer: Answer, sentence: Sentence, language: str) -> Aside | None:
+    """The asides that are known by their layout and punctuation."""
     if _is_heading(answer, sentence):
         return Aside.HEADING
-    if _ENDS_AS_QUESTION.search(sentence.text[-8:]):
+    if is_question(sentence, language):
         return Aside.QUESTION
-    declines = bool(lacking(sentence, language))
-    if declines or _may_be_small_talk(sentence, language):
-        if not any(asserting_clauses(sentence, language)):
-            return Aside.REFUSAL if declines else Aside.SMALL_TALK
+    if not _ENDS_WITH_COLON.search(sentence.text[-3:]) or lacking(sentence, language):
         return None
-    if _ENDS_WITH_COLON.search(sentence.text[-3:]):
-        content = set(sentence.words) - _empty_words(language)
-        announces = phrases("asides", "lead_ins", language).search(sentence.folded)
-        return Aside.LEAD_IN if announces or len(content) <= _LONGEST_LABEL_WORDS else None
-    return None
+    is_label = len(set(sentence.words) - _empty_words(language)) <= _LONGEST_LABEL_WORDS
+    announces = phrases("asides", "lead_ins", language).search(sentence.folded)
+    is_lead_in = is_label or (announces and len(clauses(sentence, language)) == 1)
+    return Aside.LEAD_IN if is_lead_in else None
+
+
+def _set_phrase(sentence: Sentence, language: str) -> Aside | None:
+    if lacking(sentence, language):
+        kind = Aside.REFUSAL
+    elif _may_be_small_talk(sentence, language):
+        kind = Aside.SMALL_TALK
+    else:
+        return None
+    return None if any(asserting_clauses(sentence, language)) else kind
 
 
 def _is_heading(answer: Answer, sentence: Sentence) -> bool:
     before = answer.text[max(sentence.start - _LONGEST_HEADING_MARK, 0) : sentence.start]
     if "#" in before and _HEADING_MARK.search(before):
         return True
+    if sentence.text.startswith("|"):
+        return _TABLE_RULE.match(answer.text, sentence.end) is not None
     # An answer that is only "**Paris**" has no body for it to head.
     return (
         sentence is not answer.sentences[-1]
@@ -101,7 +110,7 @@ def _is_heading(answer: Answer, sentence: Sentence) -> bool:
 
 
 def _may_be_small_talk(sentence: Sentence, language: str) -> bool:
-    if word_set("asides", "chatter", language).isdisjoint(sentence.words):
+    if word_set("asides", "courtesies", language).isdisjoint(sentence.words):
         return not sentence.words and "`" not in sentence.text
     return _empty_words(language).issuperset(sentence.words) or bool(
         phrases("asides", "offers", language).search(sentence.folded)
@@ -110,4 +119,6 @@ def _may_be_small_talk(sentence: Sentence, language: str) -> bool:
 
 @cache
 def _empty_words(language: str) -> frozenset[str]:
-    return stopwords(language) | word_set("asides", "chatter", language)
+    return stopwords(language).union(
+        word_set("asides", "courtesies", language), word_set("asides", "fillers", language)
+    )

@@ -52,4 +52,5 @@ def _only_interrupts(folded: str, clause_start: int, joint: re.Match[str]) -> bo
 def _joints(language: str) -> re.Pattern[str]:
     word = phrases("stance", "clause_breaks", language).pattern
     opener = phrases("stance", "clause_openers", language).pattern
-    return re.compile(rf"(?P<mark>;|\s-{{1,2}}\s|,\s(?={opener}))|{word}")
+    statement = phrases("stance", "statement_openers", language).pattern
+    return re.compile(rf"(?P<mark>;|\s-{{1,2}}\s|,\s(?={opener})|:\s(?={statement}))|{word}")

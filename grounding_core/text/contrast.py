@@ -19,6 +19,7 @@ class Contrast(Enum):
     MODAL = auto()
 
 
+DENIALS = (Contrast.DENIAL_ADDED, Contrast.DENIAL_DROPPED)
 _AFFIRMING = (Mode.PLAIN, Mode.REQUIRED, Mode.PERMITTED)
 _DENYING = (Mode.DENIED, Mode.FORBIDDEN)
 _MODAL_CONFLICTS = (

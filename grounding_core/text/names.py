@@ -17,7 +17,7 @@ _CAPITALISED = (
 )
 # What follows one of these starts with a capital, name or not.
 _OPENS_A_PHRASE = re.compile(r"(?:^|[:|(\[\"“”'‘«—–*_/>.!?]|\s-)[^\w,]{0,8}$|^[\W\d]*$")
-_ENDS_A_LABEL = re.compile(r"[*_]{0,2} ?:|\d|[._/(]\w")
+_ENDS_A_LABEL = re.compile(r"[*_]{0,2} ?:|\*\* [-–—]|\d|[._/(]\w")
 _WORD_BEFORE = re.compile(r"([^\W\d_]+)\.? $")
 _LOOK_BACK = 24
 
@@ -61,7 +61,7 @@ def _name(sentence: Sentence, start: int, end: int, language: str) -> Name | Non
     opens_phrase = preceded_by not in titles and _OPENS_A_PHRASE.search(lead) is not None
     words: list[re.Match[str]] = []
     for word in WORD.finditer(sentence.folded, start, end):
-        if not words and (word[0] in titles or word[0] in stopwords(language)):
+        if not words and word[0] in _lead_words(language):
             preceded_by, opens_phrase = word[0], False
         elif (
             word[0] not in _left_out()
@@ -83,6 +83,12 @@ def _name(sentence: Sentence, start: int, end: int, language: str) -> Name | Non
 
 
 @cache
+def _lead_words(language: str) -> frozenset[str]:
+    lists = (word_set("names", name, language) for name in ("titles", "controls"))
+    return stopwords(language).union(*lists)
+
+
+@cache
 def _left_out() -> frozenset[str]:
     return word_set("names", "not_names") | word_set("names", "particles") | stopwords()
 
@@ -90,6 +96,6 @@ def _left_out() -> frozenset[str]:
 @cache
 def _name_pattern() -> re.Pattern[str]:
     particle = any_of(sorted(word_set("names", "particles")))
-    return re.compile(
-        rf"(?<![\w./@#$-]){_CAPITALISED}(?: (?:{particle} ){{0,2}}{_CAPITALISED}){{0,7}}"
-    )
+    # "Bank of England" is one name, and "Imke Dorn of Acme" two.
+    first = rf"(?<![\w./@#$-]){_CAPITALISED}(?: of(?: the)?(?= [A-Z]))?"
+    return re.compile(rf"{first}(?: (?:{particle} ){{0,2}}{_CAPITALISED}){{0,7}}")

@@ -48,12 +48,14 @@ class Clause:
     Attributes:
         stems: Those that tell which fact is meant.
         numbers: Its runs of digits.
+        baselines: Those that it compares with, as in "up from 28%".
         has_denial: Whether it denies anything, outright or by implication.
     """
 
     words: list[str]
     stems: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
+    baselines: set[str] = field(default_factory=set)
     has_denial: bool = False
 
 
@@ -206,6 +208,8 @@ class _ClauseReader:
             self._mode, self._cue = last.mode, last.cue  # "do not take more than 4"
             last.mode = Mode.UNCLEAR
         pole = Pole(_BOUND_AXIS, kind in ("at_least", "or_more"), is_converse=True)
+        if self._mode not in NEGATIVE_MODES:
+            self._cue = None
         self._add(number, span, (pole,))
 
     def _read_word(self, word: str) -> None:
@@ -225,6 +229,8 @@ class _ClauseReader:
 
     def _read_number(self, word: str, span: Span) -> None:
         self._clause.numbers.append(word)
+        if self._position and self._sentence.words[self._position - 1] in polar_words("baselines"):
+            self._clause.baselines.add(word)
         figure = _FIGURE.match(self._sentence.folded, span.start - self._sentence.start)
         for term in self._terms[-_FIGURE_REACH:]:
             term.figure = term.figure or (figure[0] if figure else "")
@@ -237,7 +243,7 @@ class _ClauseReader:
 
 @cache
 def _unread_words() -> frozenset[str]:
-    plain = (word for word in stopwords() if word not in poles_by_stem())
+    plain = (word for word in stopwords() if stem(word) not in poles_by_stem())
     return polar_words("weak").union(plain)
 
 

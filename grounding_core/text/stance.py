@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cache
 
@@ -36,6 +36,9 @@ _STANCE_OF_CUE = {
     "intent": Stance.INTENT,
 }
 _QUESTION_END = re.compile(r"[?？؟][*_)\s]{0,6}$")
+_CARRIED_INTO_LISTS = (Stance.ABSENCE, Stance.EXAMPLE, Stance.GUESS)
+_LIST = re.compile(r"(?:\s{1,20}+(?:[-*+•]|\d{1,3}[.)]) [^\n]*+)++")
+_BLANK_LINE = re.compile(r"\n[ \t\r]{0,20}\n")
 _BRACKET = re.compile(r"[()]")
 _LIST_ITEM_WORDS = 5
 # Bounds the work on one endless sentence.
@@ -44,7 +47,7 @@ _REACH = 600
 
 def read_stances(sentence: Sentence, language: str) -> Iterator[tuple[Span, Stance]]:
     """The stretches of a sentence that are not plain assertions."""
-    language = language if language in languages_of("stance") else "en"
+    language = _with_cues(language)
     found = [
         *((span, Stance.QUESTION) for span in _questions(sentence, language)),
         *((span, Stance.ABSENCE) for span in _absences(sentence, language, also="not_there")),
@@ -54,9 +57,44 @@ def read_stances(sentence: Sentence, language: str) -> Iterator[tuple[Span, Stan
         yield Span(sentence.start + span.start, sentence.start + span.end), stance
 
 
+def carried_stances(
+    text: str, sentences: Sequence[Sentence], language: str
+) -> Iterator[tuple[Span, Stance]]:
+    """The stances that outlast their sentence.
+
+    A supposition lasts to the end of its paragraph, and a lead-in such as "For example:" or
+    "The documents do not give:" to the end of the list that it opens.
+    """
+    language = _with_cues(language)
+    reached = 0
+    for sentence in sentences:
+        if sentence.end <= reached:
+            continue
+        if sentence.text.rstrip("*_").endswith(":") and (items := _LIST.match(text, sentence.end)):
+            for span, stance in read_stances(sentence, language):
+                if span.end == sentence.end and stance in _CARRIED_INTO_LISTS:
+                    reached = items.end()
+                    yield Span(sentence.end, reached), stance
+        elif opens_with("supposition", sentence.folded, Span(0, len(sentence.folded)), language):
+            blank_line = _BLANK_LINE.search(text, sentence.end)
+            reached = blank_line.start() if blank_line else len(text)
+            yield Span(sentence.end, reached), Stance.EXAMPLE
+
+
+def is_question(sentence: Sentence, language: str) -> bool:
+    """Whether the whole of a sentence asks."""
+    return any(
+        not sentence.folded[: span.start].strip("¿ ") for span in _questions(sentence, language)
+    )
+
+
 def lacking(sentence: Sentence, language: str) -> list[Span]:
     """The stretches, within a sentence, that say what the evidence or the model cannot tell."""
     return list(_absences(sentence, language))
+
+
+def _with_cues(language: str) -> str:
+    return language if language in languages_of("stance") else "en"
 
 
 def _questions(sentence: Sentence, language: str) -> Iterator[Span]:
@@ -73,6 +111,9 @@ def _absences(sentence: Sentence, language: str, also: str = "") -> Iterator[Spa
     if word_set("stance", "negations", language).isdisjoint(sentence.words):
         return
     folded = sentence.folded
+    if phrases("stance", "bare_refusals", language).fullmatch(folded.strip(" .!*_")):
+        yield Span(0, len(folded))
+        return
     for clause in clauses(sentence, language):
         for name in filter(None, ("not_in_evidence", also, "evidence_lacks")):
             if cue := phrases("stance", name, language).search(folded, *clause):
@@ -107,12 +148,20 @@ def _cued(sentence: Sentence, language: str) -> Iterator[tuple[Span, Stance]]:
         reach = Span(0, len(folded))
         if name in ("guess", "intent"):
             parts = parts or clauses(sentence, language)
-            reach = parts[bisect_right(parts, cue.start(), key=lambda part: part.start) - 1]
+            reach = _clause_of(cue, parts)
         if name != "marked_unverified":
             reach = _within_brackets(folded, reach, cue)
         if name in ("example", "intent") or (name == "supposition" and "," in folded[: cue.end()]):
             reach = Span(cue.start(), reach.end)
         yield reach, _STANCE_OF_CUE[name]
+
+
+def _clause_of(cue: re.Match[str], parts: list[Span]) -> Span:
+    """The cue's clause, and the next if the cue only leads up to it: "Perhaps, it is $5"."""
+    position = bisect_right(parts, cue.start(), key=lambda part: part.start) - 1
+    clause = parts[position]
+    only_leads = clause.end - cue.end() <= len(",** ") and position + 1 < len(parts)
+    return Span(clause.start, parts[position + 1].end) if only_leads else clause
 
 
 def _within_brackets(folded: str, reach: Span, cue: re.Match[str]) -> Span:
