@@ -64,7 +64,8 @@ class PolarityCheck(Check[Sentence]):
             known = frozenset().union(*(passage.sentence.terms for passage in passages))
             for said in read_terms(sentence) if passages else ():
                 if said.poles or said.cue or said.stem in known or f"un{said.stem}" in known:
-                    alignments = list(align(said, sentence, passages))
+                    compared = [*passages, *_passages_denied(said, context.evidence)]
+                    alignments = list(align(said, sentence, dict.fromkeys(compared)))
                     if alignments and (claim := self._judge_term(alignments, context)):
                         yield claim
 
@@ -111,9 +112,20 @@ def _passages_to_compare(sentence: Sentence, evidence: EvidenceIndex) -> list[Pa
             or has_cue(passage.sentence)
             or are_opposed(sentence.stems, set(passage.sentence.stems))
         )
-        and not passage.sentence.text.endswith(("?", ":"))
-        and not _CODE_OR_DATA.search(passage.sentence.text)
+        and _is_statement(passage.sentence)
     ]
+
+
+def _passages_denied(said: Term, evidence: EvidenceIndex) -> list[Passage]:
+    """In a long sentence, a denial may be about a passage that the rest has no words of."""
+    if not (said.cue and said.clause.has_denial):
+        return []
+    closest = evidence.closest(frozenset({said.stem, *said.after()}))
+    return [passage for passage in closest if _is_statement(passage.sentence)]
+
+
+def _is_statement(sentence: Sentence) -> bool:
+    return not sentence.text.endswith(("?", ":")) and not _CODE_OR_DATA.search(sentence.text)
 
 
 def _agrees(alignment: Alignment) -> bool:

@@ -93,10 +93,13 @@ class Alignment:
 
     def _has_same_conditions(self) -> bool:
         in_one_sentence = set(self.sentence.words) ^ set(self.passage.sentence.words)
-        in_one_clause = set(self.said.clause.words) ^ set(self.known.clause.words)
-        if in_one_sentence & polar_words("conditions") or in_one_clause & polar_words("limits"):
+        said, known = self.said, self.known
+        near_one = (said.nearby_words() - set(known.clause.words)) | (
+            known.nearby_words() - set(said.clause.words)
+        )
+        if in_one_sentence & polar_words("conditions") or near_one & polar_words("limits"):
             return False
-        if self.contrast in DENIALS and in_one_clause & polar_words("qualifiers"):
+        if self.contrast in DENIALS and near_one & polar_words("qualifiers"):
             return False
         # "Not refundable for sale items" leaves room for "refundable".
         is_narrower = not set(self.known.after(_NEAR)) <= self.sentence.terms
@@ -106,10 +109,16 @@ class Alignment:
         ours, theirs = self.said.clause, self.known.clause
         sentences = (self.sentence, self.passage.sentence)
         periods = {next(filter(_PERIOD.fullmatch, sentence.words), None) for sentence in sentences}
+        nearby = self.said.nearby_words().intersection(ours.numbers)
+        if self.said.figure and self.said.figure == self.known.figure:
+            nearby = set()
         return (
             len(periods - {None}) <= 1
-            and (not theirs.numbers or set(ours.numbers) <= set(self.passage.sentence.words))
-            and (theirs.baselines - ours.baselines).isdisjoint(ours.numbers[:1])
+            and (not theirs.numbers or nearby <= set(self.passage.sentence.words))
+            and (
+                self.said.is_bound
+                or (theirs.baselines - ours.baselines).isdisjoint(ours.numbers[:1])
+            )
         )
 
     def _has_their_subject(self) -> bool:

@@ -23,6 +23,7 @@ _BOUND_AXIS = "bound"
 _LONGEST_PHRASE_WORDS = 3
 _LONGEST_SENTENCE_WORDS = 150
 _CONTEXT_WORDS = 5
+_NEARBY_WORDS = 8
 _FIGURE_REACH = 4
 
 
@@ -66,6 +67,7 @@ class Term:
     Attributes:
         stem: For a bound, the number that it bounds.
         span: The word, in the offsets of the whole text.
+        position: Its place among the clause's words.
         left: How many of the clause's stems stand ahead of it.
         cue: The words that give it its mode, if any.
         figure: The number that follows it closely, as in "up 4.5%".
@@ -75,6 +77,7 @@ class Term:
     span: Span
     poles: tuple[Pole, ...]
     clause: Clause
+    position: int
     left: int
     mode: Mode
     cue: Span | None
@@ -93,6 +96,11 @@ class Term:
         """The stems behind it in its clause, nearest first."""
         start = self.left + (self.clause.stems[self.left : self.left + 1] == [self.stem])
         return self.clause.stems[start : start + count]
+
+    def nearby_words(self) -> set[str]:
+        """The words of any kind around it in its clause."""
+        start = max(self.position - _NEARBY_WORDS, 0)
+        return set(self.clause.words[start : self.position + 1 + _NEARBY_WORDS])
 
     def context(self) -> set[str]:
         """The stems on both sides of it."""
@@ -162,7 +170,7 @@ class _ClauseReader:
     def __init__(self, sentence: Sentence, spans: list[Span], first: int, end: int) -> None:
         self._sentence = sentence
         self._spans = spans
-        self._position = first
+        self._first = self._position = first
         self._end = end
         self._clause = Clause(sentence.words[first:end])
         self._terms: list[Term] = []
@@ -236,8 +244,10 @@ class _ClauseReader:
             term.figure = term.figure or (figure[0] if figure else "")
 
     def _add(self, word_stem: str, span: Span, poles: tuple[Pole, ...]) -> None:
-        left = len(self._clause.stems)
-        self._terms.append(Term(word_stem, span, poles, self._clause, left, self._mode, self._cue))
+        position, left = self._position - self._first, len(self._clause.stems)
+        self._terms.append(
+            Term(word_stem, span, poles, self._clause, position, left, self._mode, self._cue)
+        )
         self._mode, self._cue = Mode.UNCLEAR if self._in_doubt else Mode.PLAIN, None
 
 

@@ -114,13 +114,18 @@ def _absences(sentence: Sentence, language: str, also: str = "") -> Iterator[Spa
     if phrases("stance", "bare_refusals", language).fullmatch(folded.strip(" .!*_")):
         yield Span(0, len(folded))
         return
+    topic: Span | None = None  # as in "As for the fee, I don't know"
     for clause in clauses(sentence, language):
         for name in filter(None, ("not_in_evidence", also, "evidence_lacks")):
             if cue := phrases("stance", name, language).search(folded, *clause):
                 reach = _within_brackets(folded, clause, cue)
                 start = _subject_start(folded, reach, cue.start(), language)
-                yield Span(start, reach.end)
+                yield Span(topic.start if topic and start == clause.start else start, reach.end)
                 break
+        is_topic = folded.endswith(", ", *clause) and opens_with(
+            "topic_openers", folded, clause, language
+        )
+        topic = clause if is_topic else None
 
 
 def _subject_start(folded: str, clause: Span, cue: int, language: str) -> int:
