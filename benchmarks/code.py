@@ -228,7 +228,7 @@ def measure(
         if options.show:
             for flag in report.blocking:
                 show(f"blocked, {flag.message}", replace(case, fault=(flag.start, flag.end)))
-        for fault, plant in faults.items():
+        for fault, plant in () if options.no_faults else faults.items():
             for repeat in range(options.repeats if case.workspace else 1):
                 rng = random.Random(f"{options.seed} {case.id} {fault} {repeat}")
                 if faulty := plant(case, rng):
@@ -261,6 +261,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take every n-th run or answer")
     parser.add_argument("--repeats", type=int, default=3, help="faults of a kind per answer")
     parser.add_argument("--only", nargs="+", help="run only these checks")
+    parser.add_argument("--no-faults", action="store_true", help="plant nothing")
     parser.add_argument("--show", action="store_true", help="print each block and each miss")
     options = parser.parse_args()
     if options.set != "code_qa":
