@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import calendar
+import datetime
 import heapq
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date as CalendarDate
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.evidence.calendar import dates_of, possible_calendar, written_calendar
+from grounding_core.evidence.calendar import dates_of, possible_calendar, written_calendar, years_of
 from grounding_core.evidence.copies import is_copied
-from grounding_core.evidence.figures import in_digits, in_words
 from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.numbers.figures import in_digits, in_words
 from grounding_core.evidence.rivals import Held, Rivals
 from grounding_core.model import Claim, Role, Status
 from grounding_core.text.answer import Answer
@@ -23,14 +22,13 @@ from grounding_core.text.hedges import is_supposed
 from grounding_core.text.nearest import excerpt, not_in_sources
 from grounding_core.text.ordered import holding, within
 from grounding_core.text.stated import stated_dates
-from grounding_core.text.units import DURATION
+from grounding_core.text.units import DURATION, SECONDS
 from grounding_core.text.wording import Wording
 
 _WORD_BEFORE = re.compile(r"([^\W\d_]+),?(?: the| den| le| el)? $")
 _LOOK_BACK = 24
 _SEARCHED_PER_ANSWER = 200
 _MOST_ANCHORS = 40
-_DAY_SECONDS = 86_400
 
 
 class DateCheck(Check[Date]):
@@ -113,17 +111,12 @@ def _places(date: Date, evidence: EvidenceIndex) -> list[Held[Date]]:
             return places
     for day in date.readings:
         undated = Day(None, day.month, day.day)
-        has_year = day.year in evidence.view(_years)
+        has_year = day.year in evidence.view(years_of)
         for known in (written, evidence.view(possible_calendar)):
             # A table's heading, or a dateline, gives the year apart from the day.
             if places := known.holding(day) or (has_year and known.by_day.get(undated)):
                 return places
     return []
-
-
-def _years(evidence: EvidenceIndex) -> frozenset[int]:
-    numbers = (number for s in evidence.supporting for number in s.content.view(in_digits))
-    return frozenset(int(number.value) for number in numbers if number.is_year)
 
 
 def _bare_years(evidence: EvidenceIndex) -> frozenset[int]:
@@ -148,12 +141,6 @@ def _agree(stated: Date, held: Date) -> bool:
     )
 
 
-def _on_calendar(day: Day) -> CalendarDate | None:
-    if day.year and day.day and day.day <= calendar.monthrange(day.year, day.month)[1]:
-        return CalendarDate(day.year, day.month, day.day)
-    return None
-
-
 def _other_weekday(date: Date, place: Held[Date], context: Context) -> str | None:
     """The real weekday, if the answer puts another before a date and the source does not."""
     folded = context.answer.folded
@@ -161,17 +148,17 @@ def _other_weekday(date: Date, place: Held[Date], context: Context) -> str | Non
     named = ranked("calendar", "weekdays").get(word[1]) if word else None
     if word is None or named is None or not date.readings[0].day:
         return None
-    days = [_on_calendar(day) for day in place.value.readings]
+    days = [day.on_calendar() for day in place.value.readings]
     around = place.source.content.folded[max(place.value.start - _LOOK_BACK, 0) : place.value.end]
     if word[1][:3] in around or any(day is None or day.weekday() == named for day in days):
         return None
     return weekday_name(days[0].weekday()) if days[0] else None
 
 
-def _anchors(evidence: EvidenceIndex) -> list[tuple[CalendarDate, Held[Date]]]:
+def _anchors(evidence: EvidenceIndex) -> list[tuple[datetime.date, Held[Date]]]:
     """Some whole dates to count from: the user's first."""
     known = evidence.view(written_calendar).by_day
-    dated = [(real, held[-1]) for day, held in known.items() if (real := _on_calendar(day))]
+    dated = [(real, held[-1]) for day, held in known.items() if (real := day.on_calendar())]
     dated.sort(key=lambda pair: (pair[1].source.content.source.role is not Role.USER, pair[0]))
     return dated
 
@@ -183,7 +170,7 @@ def _spans(evidence: EvidenceIndex) -> dict[tuple[str, int], str]:
         for number in (*source.content.view(in_digits), *source.content.view(in_words)):
             if number.unit and number.unit.dimension == DURATION and number.value < 1e4:
                 months = {"month": 1, "year": 12}.get(number.unit.name)
-                size = months or number.unit.size / _DAY_SECONDS
+                size = months or number.unit.size / SECONDS["day"]
                 written = source.content.text[number.start : number.end]
                 spans["months" if months else "days", round(number.value * size)] = written
     return spans
@@ -196,7 +183,7 @@ def _offset_from_another(date: Date, evidence: EvidenceIndex) -> tuple[Held[Date
         return None
     for start, held in anchors:
         for day in date.readings:
-            end = _on_calendar(day._replace(year=day.year or start.year))
+            end = day._replace(year=day.year or start.year).on_calendar()
             if end is None or end == start:
                 continue
             months = 12 * (end.year - start.year) + end.month - start.month
@@ -213,7 +200,7 @@ def _in_parts(date: Date, evidence: EvidenceIndex) -> bool:
         has_year = year is None or year in evidence.view(_bare_years)
         if day and has_year and written.holding(Day(None, month, day)):
             return True
-        near = year and any(year + step in evidence.view(_years) for step in (-1, 0, 1))
+        near = year and any(year + step in evidence.view(years_of) for step in (-1, 0, 1))
         if day and near and Day(None, month, day) in written.by_day:
             return True
         if not day and near and month in evidence.view(_bare_months):

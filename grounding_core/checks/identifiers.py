@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.content import Content
+from grounding_core.evidence.escapes import unescaped
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.rivals import Held
 from grounding_core.model import Claim, Evidence, Status
@@ -15,6 +17,7 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.cues import pooled
 from grounding_core.text.identifiers import Form, Identifier, key_of, read_identifiers
 from grounding_core.text.nearest import excerpt, nearest, not_in_sources
+from grounding_core.text.stance import Stance
 from grounding_core.text.stated import stated_identifiers
 from grounding_core.text.words import fold
 
@@ -71,7 +74,9 @@ class IdentifierCheck(Check[Identifier]):
             known = context.evidence.view(_known).values()
             alike = [held.written for held in known if held.value.form is identifier.form]
             suggestions = nearest(written, alike, cutoff=60)
-            if _is_provably_missing(identifier, fold(written), suggestions, context.evidence):
+            if not _may_be_own(identifier, suggestions, context.answer) and _is_provably_missing(
+                identifier, fold(written), suggestions, context.evidence
+            ):
                 status, code = Status.FABRICATED, "identifier_not_found"
         message = not_in_sources(written, suggestions)
         return self.claim(context, identifier, status, code, message, suggestions=suggestions)
@@ -88,7 +93,7 @@ def _pattern(folded: str, form: Form) -> re.Pattern[str]:
         pieces.pop()
     first = pieces[0]
     pattern = rf"{first}(?<!{'[0-9]' if first.isdigit() else '[a-z]'}{first})"
-    for before, piece in zip(pieces, pieces[1:], strict=False):
+    for before, piece in pairwise(pieces):
         optional = form is Form.CODE or before.isdigit() != piece.isdigit()
         pattern += rf"[\W_]{{{0 if optional else 1},3}}{piece}"
     is_short_hash = form is Form.CODE and _HASH.fullmatch(folded) and not folded.isdigit()
@@ -97,13 +102,13 @@ def _pattern(folded: str, form: Form) -> re.Pattern[str]:
 
 def _search(pattern: re.Pattern[str], evidence: EvidenceIndex) -> Evidence | None:
     for source in evidence.supporting:
-        if match := pattern.search(source.content.folded):
+        if match := pattern.search(source.content.view(unescaped)):
             return source.quote(*match.span())
     return None
 
 
 def _identifiers_of(content: Content) -> list[Identifier]:
-    return read_identifiers(content.text, content.folded)
+    return read_identifiers(content.text, content.view(unescaped))
 
 
 def _known(evidence: EvidenceIndex) -> dict[str, Held[Identifier]]:
@@ -123,6 +128,13 @@ def _is_common_term(identifier: Identifier) -> bool:
     """Whether a code is vocabulary, such as "CO2", "Q3" or "SHA-256", more likely than a name."""
     few_digits = len(_DIGITS.findall(identifier.key)) < 2 and identifier.form is Form.CODE
     return few_digits or identifier.key in pooled("figures", "common_codes")
+
+
+def _may_be_own(identifier: Identifier, suggestions: Sequence[str], answer: Answer) -> bool:
+    """Whether the answer may propose the identifier, or know a tool's version by heart."""
+    about_code = answer.regions.code_blocks or answer.regions.inline_code
+    is_known_version = bool(about_code) and identifier.form is Form.VERSION and not suggestions
+    return is_known_version or answer.stance_at(identifier.start) is Stance.INTENT
 
 
 def _is_provably_missing(

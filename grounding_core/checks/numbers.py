@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context
-from grounding_core.evidence.reckoning import Reckoning
+from grounding_core.evidence.numbers.reckoning import Reckoning
 from grounding_core.model import Claim
 from grounding_core.text.answer import Answer
 from grounding_core.text.quantities import Quantity

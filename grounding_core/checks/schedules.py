@@ -40,6 +40,7 @@ class _Statement:
     hours: Sequence[Hours]
     closed: bool
     outline: bool
+    longer: bool
 
 
 class _Fault(NamedTuple):
@@ -116,11 +117,24 @@ def _statements(
         end = found[place + 1].start if place + 1 < len(found) else sentence.end
         before, after = within(ranges, Span(start, days.start)), within(ranges, Span(days.end, end))
         closed = _is_closed(folded, days, max([start, *(at.end for at in before)]), end)
+        if _is_exception(folded, days, start):
+            before = ()
         if closed and after:
             closed = False  # "except on Sundays, when it opens from 10 to 4"
         if not (closed or before or after or is_about_opening):
             continue
-        apart = (other.days for other in mentions if other.days < days.days)
+        # "On weekdays ..., but on Fridays and Saturdays ..." treats Friday apart.
+        apart = [
+            other.days
+            for other in mentions
+            if other.days < days.days
+            or (
+                other.by_name
+                and not days.by_name
+                and other.days != WEEK
+                and len(other.days) < len(days.days)
+            )
+        ]
         beside = [] if closed else _beside(days, found, before, after, ranges)
         span = [days, *beside[:1]] if len(beside) == 1 else [days]
         yield _Statement(
@@ -130,6 +144,11 @@ def _statements(
             beside,
             closed,
             outline,
+            bool(
+                cue("calendar", "longer").search(
+                    folded, max(start, days.start - _CLOSED_REACH), days.start
+                )
+            ),
         )
 
 
@@ -152,6 +171,12 @@ def _beside(
         if found[0].start > ranges[0].start and before and found[-1].start > ranges[-1].start:
             return list(before)
     return [*before, *after]
+
+
+def _is_exception(folded: str, days: Days, start: int) -> bool:
+    return bool(
+        cue("calendar", "closed").search(folded, max(start, days.start - _CLOSED_REACH), days.start)
+    )
 
 
 def _is_closed(folded: str, days: Days, start: int, end: int) -> bool:
@@ -181,9 +206,22 @@ def _fault(statement: _Statement, table: Timetable) -> _Fault | None:
 
 def _on_day(statement: _Statement, table: Timetable, day: int) -> _Fault | None:
     real = table.hours.get(day)
-    # The same time twice may mean closed, or open all day.
-    if real and all(hours.opens.minutes == hours.closes.minutes for hours in real):
-        return _Fault(day, is_certain=False) if statement.hours else None
+    if real and day not in table.open_days:
+        doubtful = statement.hours or (table.open_days and not statement.closed)
+        return (
+            _Fault(
+                day, is_certain=bool(statement.hours and table.open_days) and not statement.outline
+            )
+            if doubtful
+            else None
+        )
+    if real and statement.longer and not _is_longer(real, table, statement.days):
+        return _Fault(
+            day,
+            is_certain=not any(
+                _is_longer(table.hours.get(d, []), table, statement.days) for d in statement.days
+            ),
+        )
     if statement.closed:
         return _Fault(day, is_certain=True) if real else None
     if not real:
@@ -191,6 +229,17 @@ def _on_day(statement: _Statement, table: Timetable, day: int) -> _Fault | None:
     if not statement.hours or any(_agree(stated, real) for stated in statement.hours):
         return None
     return _Fault(day, is_certain=not statement.outline)
+
+
+def _is_longer(real: list[Hours], table: Timetable, days: frozenset[int]) -> bool:
+    """Whether a day opens earlier or closes later than some day outside a group."""
+    others = [hours for day in table.open_days - days for hours in table.hours[day]]
+    return not others or any(
+        min(ours.opens.minutes) < min(other.opens.minutes)
+        or min(ours.opens.minutes) + ours.length > min(other.opens.minutes) + other.length
+        for ours in real
+        for other in others
+    )
 
 
 def _agree(stated: Hours, real: list[Hours]) -> bool:

@@ -8,8 +8,8 @@ from typing import ClassVar
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.calendar import moments_of, times_of
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.figures import in_digits
 from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.numbers.figures import in_digits
 from grounding_core.evidence.rivals import Held
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer

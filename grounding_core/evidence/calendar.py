@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from grounding_core.evidence.content import Content
+from grounding_core.evidence.escapes import unescaped
 from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.numbers.figures import in_digits
 from grounding_core.evidence.rivals import Held
 from grounding_core.text.dates import Date, Day, read_dates
 from grounding_core.text.times import Time, read_times
@@ -22,12 +24,18 @@ _SHORT_DATE = re.compile(
 
 def dates_of(content: Content) -> list[Date]:
     """A source's dates, in order. Use as `content.view(dates_of)`."""
-    return read_dates(content.text, content.folded)
+    return read_dates(content.text, content.view(unescaped))
 
 
 def times_of(content: Content) -> list[Time]:
     """A source's times of day, in order. Use as `content.view(times_of)`."""
-    return read_times(content.folded)
+    return read_times(content.view(unescaped))
+
+
+def years_of(evidence: EvidenceIndex) -> frozenset[int]:
+    """The years that the supporting sources name. Use as a view."""
+    numbers = (number for s in evidence.supporting for number in s.content.view(in_digits))
+    return frozenset(int(number.value) for number in numbers if number.is_year)
 
 
 def moments_of(content: Content) -> list[tuple[int, int, datetime]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from grounding_core.evidence.calendar import times_of
 from grounding_core.evidence.content import Content
@@ -10,6 +10,7 @@ from grounding_core.text.cues import cue
 from grounding_core.text.ordered import within
 from grounding_core.text.schedules import Days, Hours, read_days, read_hours
 from grounding_core.text.spans import Span
+from grounding_core.text.times import Time
 
 _REACH = 48
 _FEWEST_LISTED = 3
@@ -35,6 +36,11 @@ class Timetable:
         return Span(min(entry.start for entry in entries), max(entry.end for entry in entries))
 
     @property
+    def open_days(self) -> frozenset[int]:
+        """The days that have hours of some length."""
+        return frozenset(day for day, held in self.hours.items() if any(at.length for at in held))
+
+    @property
     def is_complete(self) -> bool:
         """Whether it goes day by day, so that a day which it leaves out has no hours."""
         return self.listed >= _FEWEST_LISTED and self.listed == len(self.hours)
@@ -48,7 +54,7 @@ def timetables_of(content: Content) -> list[Timetable]:
     for block in _blocks(ranges):
         start, end = max(block[0].start - 2 * _REACH, 0), block[-1].end + 2 * _REACH
         mentions = read_days(content.text, folded, start, end)
-        timetables += _read(folded, mentions, block)
+        timetables += _read(folded, mentions, _on_one_clock(block, folded))
     return [timetable for timetable in timetables if any(timetable.hours.values())]
 
 
@@ -59,6 +65,20 @@ def _blocks(ranges: list[Hours]) -> list[list[Hours]]:
             blocks.append([])
         blocks[-1].append(hours)
     return blocks
+
+
+def _on_one_clock(ranges: list[Hours], folded: str) -> list[Hours]:
+    """The ranges, with "9:00" as the morning if another time shows a 24-hour clock."""
+    times = [time for hours in ranges for time in (hours.opens, hours.closes)]
+    if not any(
+        len(time.minutes) == 1 or folded[time.end - 2] == ":" for time in times if not time.marked
+    ):
+        return ranges
+    return [Hours(_literally(hours.opens), _literally(hours.closes)) for hours in ranges]
+
+
+def _literally(time: Time) -> Time:
+    return time if time.literal is None else replace(time, minutes=frozenset({time.literal}))
 
 
 def _read(folded: str, mentions: list[Days], ranges: list[Hours]) -> list[Timetable]:

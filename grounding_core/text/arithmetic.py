@@ -54,6 +54,8 @@ _ASIDE = re.compile(r"\((?:[a-z][a-z '-]{0,40}+)?(?:(?:19|20)\d\d)?[a-z '-]{0,40
 _OPERATOR_HINT = re.compile(
     r"[=≈÷×+/]|\s[-x*]\s|\\frac|\\approx|equals|minus|plus|divided|multiplied"
 )
+_ALGEBRA = re.compile(r"(?!x(?![a-z^]))[a-z_]")
+_IN_NAME = re.compile(r"[a-wyz_]")
 _LONGEST_GAP = 160
 _TAIL = 24
 _MOST_LABEL_WORDS = 4
@@ -138,6 +140,8 @@ def _tokens(folded: str, numbers: Sequence[Quantity]) -> list[Token]:
         last = tokens[-1].number if tokens else None
         tokens += [Token("*")] if gap == " of " and last and last.is_share else _gap_tokens(gap)
         tokens += _number_tokens(number, folded)
+        if _ALGEBRA.match(folded, number.end):
+            tokens.append(Token(_UNKNOWN))
         position = number.end
     tokens += _gap_tokens(folded[position : position + _TAIL])
     return _without_fractions(tokens)
@@ -155,6 +159,9 @@ def _number_tokens(number: Quantity, folded: str) -> Iterator[Token]:
     braces = written.count("{") - written.count("}")
     bracketed = "(" in folded[max(number.start - 1, 0) : number.end] and (
         ")" in folded[number.start : number.end + 1]
+    )
+    yield from [Token(_UNKNOWN)] * bool(
+        _IN_NAME.match(folded, max(number.start - 1, 0), number.start)
     )
     yield from [Token(_SIGN)] * number.negative
     yield from [Token("(")] * (written.count("(") + max(braces, 0))
@@ -196,8 +203,8 @@ def _without_fractions(tokens: list[Token]) -> list[Token]:
 def _expressions(tokens: list[Token]) -> Iterator[tuple[bool, Expression]]:
     """Each expression, and whether an equals sign joins it to the one before."""
     linked = False
-    for run, whole, ending in _runs(tokens):
-        expression = _parse(run, whole=whole and ending != _UNKNOWN)
+    for run, starts_cleanly, ending in _runs(tokens):
+        expression = _parse(run, whole=starts_cleanly and ending != _UNKNOWN)
         if expression:
             yield linked, expression
         linked = ending == EQUALS and expression is not None

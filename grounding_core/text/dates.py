@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import calendar
+import datetime
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,8 +18,10 @@ _DAY = r"\d\d?(?!\d)(?:st|nd|rd|th|er|º)?+"
 _IN_DIGITS = re.compile(
     r"\d(?<![\d.]\d)(?:"
     r"\d{3}(?:([-/.])\d\d?\1|年\d\d?月|, \d\d?, (?=\d\d?[,)]))\d\d?(?!\d|\.\d)日?"
-    r"|\d?(?:([-/.])\d\d?\2|\. \d\d?\. )(?:\d{4}|(?<=/)\d\d|(?<=\d\d[.-]\d\d[.-])\d\d)(?![\d/]|[.-]\d))"
+    r"|\d?(?:([-/.])\d\d?\2|\. \d\d?\. )"
+    r"(?:\d{4}|(?<=/)\d\d|(?<=\d\d[.-]\d\d[.-])\d\d)(?![\d/]|[.-]\d))"
 )
+_YEAR_FIRST = re.compile(rf"(?<![\d.,])({_YEAR})(?:, |[ -])$")
 _NUMBER = re.compile(r"\d++")
 _ALSO_WORDS = frozenset({"may", "march", "mar", "sep", "sept", "dec"})
 _LONGEST_LEAD = 28
@@ -30,6 +34,12 @@ class Day(NamedTuple):
     year: int | None
     month: int
     day: int | None
+
+    def on_calendar(self) -> datetime.date | None:
+        """The date, if it is whole and exists."""
+        if self.year and self.day and self.day <= calendar.monthrange(self.year, self.month)[1]:
+            return datetime.date(self.year, self.month, self.day)
+        return None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -115,6 +125,12 @@ def _around_month(name: re.Match[str]) -> Iterator[Date]:
         start, end = min(start, days.start()), max(end, days.end())
     stated = patterns.year.match(folded, end)
     year, end = (int(stated[1]), stated.end()) if stated else (None, end)
+    if (
+        not stated
+        and not before
+        and (first := _YEAR_FIRST.search(folded, max(start - 7, 0), start))
+    ):
+        year, start = int(first[1]), first.start()
     numbers = [_day_number(days[group]) for group in ("first", "day") if days and days[group]]
     readings = [Day(year, month, number) for number in numbers or ([None] if year else [])]
     if not all(map(_is_valid, readings)):

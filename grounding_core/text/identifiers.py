@@ -52,6 +52,7 @@ _NUMBERED = re.compile(
 )
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]++")
 _LONGEST = 80
+_SHORTEST_ADDRESS = 20
 _LONGEST_LABEL = 16
 _FEWEST_PHONE_DIGITS = 9
 _FEWEST_SERIAL_DIGITS = 4
@@ -109,6 +110,8 @@ def _form(text: str, folded: str, start: int, end: int) -> Form | None:
 
 def _form_of_numeral(token: str, folded: str, start: int, end: int) -> Form | None:
     if folded[start - 1 : start] in tuple(",$€£") or folded[end : end + 2].strip(",").isdigit():
+        return None
+    if token.startswith(("0x", "0o", "0b")) and len(token) < _SHORTEST_ADDRESS:
         return None
     if "(" in token:
         return Form.SECTION if _SECTION.fullmatch(token) else None

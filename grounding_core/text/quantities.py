@@ -33,7 +33,7 @@ _NUMERAL = re.compile(
 _DIGITS = re.compile(r"\d++")
 _LIST_ITEM = re.compile(r"\d++(?:\.\d++(?![.\d]))?")
 # What may stand between a number and its unit: a space, a hyphen, emphasis or LaTeX.
-_GAP = r"(?:[ *~}-]|\\[,;! ]|\\(?:text|mathrm|textbf)\{|\\(?=[%$])){0,5}+"
+_GAP = r"(?:[ *~}-]|\\[,;! ]|\\(?:text|mathrm|textbf)\{|\\(?=[%$])){0,6}+"
 _LONGEST_PREFIX = 9
 _CURRENCY_ENDS = frozenset("$€£¥₹drpybfs.ु")
 _YEARS = range(1500, 2101)

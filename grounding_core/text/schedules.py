@@ -9,7 +9,7 @@ from functools import cache
 
 from grounding_core.text.cues import pooled, ranked, whole
 from grounding_core.text.lexicon import any_of
-from grounding_core.text.times import Time, time_link
+from grounding_core.text.times import DAY_MINUTES, Time, time_link
 
 WEEK = frozenset(range(7))
 _GROUPS = {"working_days": WEEK - {5, 6}, "weekend": frozenset({5, 6}), "every_day": WEEK}
@@ -46,6 +46,12 @@ class Hours:
     def end(self) -> int:
         """Where the second time ends."""
         return self.closes.end
+
+    @property
+    def length(self) -> int:
+        """Its minutes. The same time twice gives 0, and may mean closed or open all day."""
+        opens = min(self.opens.minutes)
+        return min((closes - opens) % DAY_MINUTES for closes in self.closes.minutes)
 
 
 @cache

@@ -12,9 +12,9 @@ from grounding_core.text.cues import cue, pooled, whole
 from grounding_core.text.dates import Date, read_dates
 from grounding_core.text.identifiers import Identifier, read_identifiers
 from grounding_core.text.lexicon import any_of
-from grounding_core.text.numerals import LETTER
+from grounding_core.text.numerals import LETTER, scales
 from grounding_core.text.quantities import Quantity, read_quantities, read_spelled_quantities
-from grounding_core.text.spans import Span, SpanSet, blank_out
+from grounding_core.text.spans import Located, Span, SpanSet, blank_out
 from grounding_core.text.times import Time, read_times
 from grounding_core.text.words import fold
 
@@ -23,6 +23,10 @@ _DIGIT = re.compile(r"\d")
 _NOT_A_QUANTITY = re.compile(
     r"[(\[^<\d](?:(?<=\()\d\)(?! ?%)|(?<=\[)\d\d?\]|(?<=\^)\{?\d\d?|(?<=<)[a-z][^<>\n]{0,200}>"
     r"|(?<=\d)\ufe0f?\u20e3|(?<=[ :]\d)\)(?= [a-z])|(?<=2)4[/x]7(?:/365)?)"
+)
+# The dollar signs around LaTeX are no currency.
+_FORMULA = re.compile(
+    r"(?<![\\$])(\$\$?)(?=[^$\n]{0,300}[\\=])(?:[^$\n\\]|\\.){1,300}+(?<![\s(*])(\$\$?)(?![\d(])"
 )
 _SCALE_TOP = re.compile(r"(?:out of|scale of(?: [01](?: to |-))?|von|sur|sobre) ?$")
 _SCALE_TOPS = (5, 10, 100)
@@ -68,11 +72,14 @@ def written_quantities(answer: Answer) -> list[Quantity]:
     """Every quantity in digits that is no part of a date, a time or an identifier."""
     if not _DIGIT.search(answer.folded):
         return []
-    others = [
+    others: list[Located] = [
         *answer.view(stated_dates),
         *answer.view(stated_times),
         *answer.view(stated_identifiers),
     ]
+    if "\\" in answer.folded or "=" in answer.folded:
+        for formula in _FORMULA.finditer(answer.folded):
+            others += (Span(*formula.span(1)), Span(*formula.span(2)))
     return read_quantities(blank_out(answer.folded, others), answer.language)
 
 
@@ -86,7 +93,11 @@ def stated_quantities(answer: Answer) -> list[Quantity]:
     in_digits = answer.view(written_quantities)
     in_words = read_spelled_quantities(folded, answer.language)
     # "One" is a pronoun or an article more often than a count.
-    found = in_digits + [number for number in in_words if number.value > 1 or number.unit]
+    found = in_digits + [
+        number
+        for number in in_words
+        if (number.value > 1 or number.unit) and not _is_vague(number, folded)
+    ]
     if not found:
         return []
     markers = [Span(*marker.span()) for marker in _NOT_A_QUANTITY.finditer(folded)]
@@ -102,6 +113,11 @@ def stated_quantities(answer: Answer) -> list[Quantity]:
         ),
         key=lambda number: number.start,
     )
+
+
+def _is_vague(number: Quantity, folded: str) -> bool:
+    """Whether it is a scale word on its own, as in "thousands of views" or "several hundred"."""
+    return folded[number.start : number.end].partition(" ")[0] in scales()
 
 
 class _Patterns(NamedTuple):
@@ -135,6 +151,6 @@ def _is_statement(number: Quantity, folded: str) -> bool:
         is_length = part[0].rstrip("s").endswith(("word", "wörtern", "palabra", "mot"))
         if is_length or number.value <= _MOST_OWN_PARTS:
             return False
-    if number.is_year or "," in folded[number.start : number.end]:
+    if "," in folded[number.start : number.end]:
         return True
     return not patterns.pointer.search(before) and not before.endswith("word count: ")

@@ -1,4 +1,4 @@
-"""Markdown, pipe, tab and CSV tables, with the headers and row labels of their cells."""
+"""Tables, with the headers and row labels of their cells: Markdown, pipes, tabs, CSV and PDF text."""
 
 from __future__ import annotations
 
@@ -20,6 +20,12 @@ _CSV_HEADER = re.compile(r'(?=[\w",])(?!.*[,;] )(?:[^,;]{0,60}+[,;])*?[^,;]{0,60
 _VALUE = re.compile(r"[^\w]{0,6}+(?:[A-Za-z]{1,3}[$€£¥₹] ?\(?)?\d[\d.,: -]*+\W{0,3}\w{0,8}\W{0,4}")
 _PERIOD = re.compile(r"\W{0,3}(?:19|20)\d\d(?:[-/]\d{2,4})?\s?(?:\(\w\)|[^\d.,]{0,12})")
 _YEAR = re.compile(r"(?<![\d,.])(?:19|20)\d\d(?!\d|[,.]\d)")
+_SPACED_VALUE = re.compile(
+    r"(?<!\S)(?:[$€£] ?)?(?:(?!\(\d\))\(?-?\d[\d,.]*+(?<![,.])\)?|—)(?: ?%)?(?!\S)"
+)
+_ENDS_WITH_NUMBERS = re.compile(r"\n(?:(?<=[\d)%]\n)|(?<=[\d)%][ \r]\n))")
+_MOST_INTERRUPTIONS = 3
+_LONGEST_SECTION = 80
 _PADDING = ' \t\r"*'
 _MOST_HEADER_ROWS = 5
 _LONGEST_HEADER_LINE = 4_000
@@ -79,7 +85,62 @@ def read_tables(text: str) -> list[Table]:
             table = _table(grid, delimiter)
             if table.rows:
                 tables.append(table)
-    return tables
+    return tables or list(_spaced_tables(text))
+
+
+def with_cells_apart(folded: str, tables: list[Table]) -> str:
+    """The text with a "|" between cells whose numbers would run together, as "12,345" does."""
+    ends = [
+        cell.end
+        for table in tables
+        for row in table.rows
+        if table.delimiter == "," or (table.delimiter == " " and len(row.cells) == len(row.headers))
+        for cell in row.cells
+        if folded.startswith(table.delimiter, cell.end)
+    ]
+    starts = [0, *(end + 1 for end in ends)]
+    return "|".join(folded[start:end] for start, end in zip(starts, [*ends, None], strict=True))
+
+
+def _spaced_tables(text: str) -> Iterator[Table]:
+    """Tables whose lines are a label and then numbers, as text from a PDF has them."""
+    if not _ENDS_WITH_NUMBERS.search(text):
+        return
+    table = Table(0, 0, " ")
+    years: list[str] = []
+    section, interruptions = "", 0
+    for line in _LINE.finditer(text):
+        cells = _spaced_cells(line)
+        values = [cell.text for cell in cells[1:]]
+        if len(values) > 1 and all(map(_YEAR.fullmatch, values)):
+            years, section, interruptions = values, "", 0
+        elif len(values) > 1 and cells[0].text:
+            if interruptions > _MOST_INTERRUPTIONS or not table.rows:
+                yield from [table] * (len(table.rows) > 1)
+                table = Table(line.start(), 0, " ")
+            table.rows.append(
+                Row(cells, ["", *years] if len(years) == len(values) else [], section)
+            )
+            table.end, interruptions = line.end(), 0
+        else:
+            interruptions += 1
+            section = line[0] if len(line[0]) <= _LONGEST_SECTION else ""
+            years = years if interruptions <= _MOST_INTERRUPTIONS else []
+    yield from [table] * (len(table.rows) > 1)
+
+
+def _spaced_cells(line: re.Match[str]) -> list[Cell]:
+    text, end = line.string, line.start() + len(line[0].rstrip(" _\r"))
+    found: list[re.Match[str]] = []
+    if len(line[0]) <= _LONGEST_LABEL:
+        for value in reversed(list(_SPACED_VALUE.finditer(text, line.start(), end))):
+            if text[value.end() : end].strip():
+                break
+            found.insert(0, value)
+            end = value.start()
+    label = text[line.start() : end].strip(" .")[:_LONGEST_LABEL]
+    values = (Cell(*value.span(), value[0], column) for column, value in enumerate(found, start=1))
+    return [Cell(line.start(), line.start() + len(label), label, 0), *values]
 
 
 def _with_delimiters(

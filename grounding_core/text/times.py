@@ -19,6 +19,7 @@ class Time:
 
     Attributes:
         minutes: Its readings, in minutes after midnight: "5:30" has two, "17:30" one.
+        literal: Its reading on the 24-hour clock, unless it is marked.
         marked: Whether it is surely a time, and not a score, a ratio or a verse.
     """
 
@@ -26,6 +27,7 @@ class Time:
     end: int
     minutes: frozenset[int]
     marked: bool
+    literal: int | None = None
 
 
 @cache
@@ -89,7 +91,8 @@ def _time(match: re.Match[str]) -> Time | None:
         minutes = frozenset({hour % 24 * 60 + minute})
     else:
         minutes = _either_half(hour, minute)
-    return Time(*match.span(), minutes, marked=any(match.group("half", "mark", "opens")))
+    marked = any(match.group("half", "mark", "opens"))
+    return Time(*match.span(), minutes, marked, None if marked else hour % 24 * 60 + minute)
 
 
 def _either_half(hour: int, minute: int) -> frozenset[int]:

@@ -11,6 +11,8 @@ SHARE = "share"
 DURATION = "duration"
 TEMPERATURE = "temperature"
 
+SECONDS = {"day": 86_400, "year": 31_557_600}
+
 _FAHRENHEIT_AT_FREEZING = 32
 _SHORTEST_WITH_PLURAL = 3
 

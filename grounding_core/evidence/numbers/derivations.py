@@ -13,11 +13,11 @@ from functools import cache
 from itertools import combinations, permutations
 from typing import NamedTuple
 
-from grounding_core.evidence.figures import UNSTATED_SCALES
 from grounding_core.evidence.index import IndexedSource
+from grounding_core.evidence.numbers.figures import UNSTATED_SCALES
 from grounding_core.text.lexicon import languages_of, lexicon
 from grounding_core.text.quantities import Quantity
-from grounding_core.text.words import stem
+from grounding_core.text.words import WORD, stem
 
 _FLOAT_ERROR = 1e-9
 _ROUGH_ERROR = 0.03
@@ -32,23 +32,23 @@ class Calculation(Enum):
     MEAN = "mean"
     RATIO = "ratio"
     PRODUCT = "product"
-    COUNT = "count"
 
 
 @cache
-def _announcing() -> dict[str, Calculation]:
+def _announcing(table: str) -> dict[str, Calculation]:
     return {
         stem(word): Calculation(name)
         for language in languages_of("figures")
-        for name, words in lexicon("figures", language)["calculations"].items()
+        for name, words in lexicon("figures", language).get(table, {}).items()
         for word in words.split()
     }
 
 
-def announced(stems: Iterable[str]) -> frozenset[Calculation]:
-    """The calculations that some stems speak of."""
-    known = _announcing()
-    return frozenset(known[term] for term in stems if term in known)
+def announced_in(folded: str, *, surely: bool = False) -> frozenset[Calculation]:
+    """The calculations that a text speaks of. `surely` leaves out everyday words such as "up"."""
+    stems = set(map(stem, WORD.findall(folded)))
+    tables = map(_announcing, ("calculations",) if surely else ("calculations", "hints"))
+    return frozenset(table[term] for table in tables for term in stems & table.keys())
 
 
 class Operand(NamedTuple):
@@ -58,6 +58,11 @@ class Operand(NamedTuple):
     value: float
     written: str
     source: IndexedSource | None = None
+
+    @classmethod
+    def constant(cls, value: int) -> Operand:
+        """A number that needs no source."""
+        return cls(Quantity(0, 0, value), value, str(value))
 
 
 class Derivation(NamedTuple):

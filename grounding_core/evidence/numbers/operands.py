@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from grounding_core.evidence.derivations import Group, Operand
-from grounding_core.evidence.figures import amounts
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.numbers.derivations import Group, Operand
+from grounding_core.evidence.numbers.figures import amounts
 from grounding_core.evidence.slots import Sheet, Slot, Slots, Thing
 from grounding_core.text.ordered import within
 from grounding_core.text.quantities import Quantity
@@ -133,7 +133,9 @@ class _Selection:
         """Some things' values, in each column of the named years."""
         columns = {column[0]: column for column in _columns(things)}
         chosen = self._of_named_years(list(columns), at_least=1)
-        for head in chosen:
+        for head in [
+            head for head in chosen if head.terms & self._words and not self._sheet.is_table
+        ] or chosen:
             yield from self._groups(columns[head])
 
     def _whole_columns(self, named: Sequence[Thing]) -> Iterator[Group]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.figures import (
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.numbers.figures import (
     Figure,
     amounts,
     in_digits,
@@ -13,14 +15,13 @@ from grounding_core.evidence.figures import (
     same_dimension,
     same_value,
 )
-from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.operands import sheets_of
+from grounding_core.evidence.numbers.operands import sheets_of
 from grounding_core.evidence.rivals import Held
-from grounding_core.evidence.slots import Slot
+from grounding_core.evidence.slots import Slot, Slots
 from grounding_core.text.cues import cue
 from grounding_core.text.ordered import within
 from grounding_core.text.quantities import Quantity
-from grounding_core.text.spans import Located
+from grounding_core.text.spans import Located, Span
 from grounding_core.text.subjects import Terms, clause_of, light_terms, years_in
 from grounding_core.text.wording import Wording
 from grounding_core.text.words import WORD, stem, stopwords
@@ -29,6 +30,7 @@ _NEXT_WORD = re.compile(r"[ *-]{1,3}([^\W\d_]++)")
 _NEIGHBOURHOOD = 40
 _FEWEST_SHARED_TERMS = 2
 _LEAST_COVER = 0.6
+_STRICT_COVER = 0.8
 _MOST_SHEETS = 12
 _MOST_SLOTS = 60
 
@@ -39,20 +41,58 @@ def noun_after(folded: str, quantity: Quantity) -> str:
     return stem(word[1]) if word and word[1] not in stopwords() and not quantity.unit else ""
 
 
-def conflict_in_prose(wording: Wording[Quantity], evidence: EvidenceIndex) -> Figure | None:
-    """The other figure of a sentence that says the same thing in nearly the same words."""
+def stands_alike(wording: Wording[Quantity], figure: Figure) -> bool:
+    """Whether a figure is in a slot, or has a word or a unit beside it that the number has."""
+    content, folded = figure.source.content, wording.answer.folded
+    if (wording.value.unit and figure.value.unit) or content.view(Slots).at(figure.value):
+        return True
+    ours = _frame(folded, wording.value, Span(0, len(folded)))
+    theirs = _frame(content.folded, figure.value, Span(0, len(content.folded)))
+    return bool(((ours[0] | ours[1]) & (theirs[0] | theirs[1])) - stopwords())
+
+
+def overall_figure(wording: Wording[Quantity], places: Sequence[Figure]) -> Figure | None:
+    """A record's own figure, where the answer gives one of its items' as the overall one."""
+    folded = wording.answer.folded
+    slots = [place.source.content.view(Slots).at(place.value) for place in places]
+    shared = [slot.terms & wording.terms for slot in slots if slot and slot.thing.sheet.title]
+    if not shared or not cue("figures", "overall").search(folded, *wording.clause.before):
+        return None
+    content, name = places[0].source.content, frozenset().union(*shared)
+    sheets = (sheet for sheet in content.view(Slots).sheets if not (sheet.title or sheet.is_table))
+    own = [slot for sheet in sheets for slot in sheet.things[0].slots if slot.terms & name]
+    figures = within(content.view(in_digits), own[0]) if len(own) == 1 else ()
+    if (
+        len(figures) != 1
+        or same_value(wording.value, figures[0])
+        or _is_stated(wording, figures[0])
+    ):
+        return None
+    return Held(places[0].source, figures[0])
+
+
+def conflict_in_prose(
+    wording: Wording[Quantity], evidence: EvidenceIndex, *, strict: bool
+) -> Figure | None:
+    """The other figure of a sentence that says the same thing in nearly the same words.
+
+    `strict` is for a number that has another explanation, and asks for closer wording.
+    """
     answer, stated = wording.answer, wording.value
     sentence = answer.sentence_at(stated.start)
     if sentence is None or wording.cell:
         return None
     said = _subject(wording.terms)
+    years = frozenset() if stated.is_year else years_in(wording.terms)
     frame = _frame(answer.folded, stated, sentence)
     noun = noun_after(answer.folded, stated)
     found: list[tuple[int, str, Figure]] = []
     for source, twin in evidence.closest(sentence.terms)[:3]:
         content = source.content
         shared = len(said & twin.terms)
-        if shared < max(min(_FEWEST_SHARED_TERMS, len(said)), len(said) * _LEAST_COVER, 1):
+        cover = _STRICT_COVER if strict else _LEAST_COVER
+        fewest = _FEWEST_SHARED_TERMS + 1 if strict else min(_FEWEST_SHARED_TERMS, len(said))
+        if shared < max(fewest, len(said) * cover, 1) or not years <= twin.terms:
             continue
         figures = [*within(content.view(in_digits), twin), *within(content.view(in_words), twin)]
         if any(same_value(stated, figure) and figure.unit is stated.unit for figure in figures):
@@ -64,7 +104,9 @@ def conflict_in_prose(wording: Wording[Quantity], evidence: EvidenceIndex) -> Fi
                 counts_alike = noun and noun == noun_after(content.folded, figure)
                 if stated.unit and wording.is_plain and _has_subject(figure, twin, content, said):
                     score += 2
-                if score >= 2 and (stated.unit or stated.is_year or counts_alike or score > 2):
+                if score >= 2 + strict and (
+                    stated.unit or stated.is_year or counts_alike or score > 2
+                ):
                     held = Held(source, figure)
                     found.append((-score, held.written, held))
     return min(found, key=lambda entry: entry[:2])[2] if found else None

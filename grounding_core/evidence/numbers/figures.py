@@ -11,6 +11,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from grounding_core.evidence.content import Content
+from grounding_core.evidence.escapes import unescaped
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.rivals import Held
 from grounding_core.evidence.slots import Slots, tables_of
@@ -23,6 +24,7 @@ from grounding_core.text.quantities import (
     read_quantities,
     read_spelled_quantities,
 )
+from grounding_core.text.tables import with_cells_apart
 from grounding_core.text.units import SHARE, TEMPERATURE, Unit
 
 Figure = Held[Quantity]
@@ -33,7 +35,6 @@ _FLOAT_ERROR = 1e-9
 # Nobody gives a month or a mile to all its digits.
 _CONVERSION_ERROR = 0.015
 _WIDEST_ROUNDING = 0.1
-_ESCAPE = re.compile(r"\\u[0-9a-f]{4}|\\x[0-9a-f]{2}|\\[nt]")
 _TIME_OF_STAMP = re.compile(r"-\d\d-\d\d(?:[ t]\d\d:\d\d(?::\d\d)?)?")
 
 
@@ -61,32 +62,20 @@ def language_of(content: Content) -> str:
 
 def in_digits(content: Content) -> list[Quantity]:
     """A source's quantities in digits, in order. Use as `content.view(in_digits)`."""
-    folded = content.folded
-    if "\\" in folded:
-        folded = _ESCAPE.sub(_unescaped, folded)
+    folded = content.view(unescaped)
     folded = _TIME_OF_STAMP.sub(lambda stamp: " " * len(stamp[0]), folded)
-    delimited = [table for table in content.view(tables_of) if table.delimiter == ","]
-    if delimited:  # "12,345" is two cells there
-        characters = list(folded)
-        for cell in (cell for table in delimited for row in table.rows for cell in row.cells):
-            if characters[cell.end : cell.end + 1] == [","]:
-                characters[cell.end] = "|"
-        folded = "".join(characters)
+    folded = with_cells_apart(folded, content.view(tables_of))
     is_english = content.text.isascii() and " the " in folded
     return read_quantities(folded, "en" if is_english else content.view(language_of))
 
 
-def _unescaped(escape: re.Match[str]) -> str:
-    character = chr(int(escape[0][2:], 16)) if len(escape[0]) > 2 else " "
-    return (character if character in "€£¥₹°µ" else " ").rjust(len(escape[0]))
-
-
 def in_words(content: Content) -> list[Quantity]:
     """A source's quantities in words, in order. Use as `content.view(in_words)`."""
-    found = read_spelled_quantities(content.folded)
+    folded = content.view(unescaped)
+    found = read_spelled_quantities(folded)
     if (language := content.view(language_of)) not in ("en", "hi", "und"):
-        found += read_spelled_quantities(content.folded, language)
-    return sorted([*found, *read_implied_quantities(content.folded)], key=lambda at: at.start)
+        found += read_spelled_quantities(folded, language)
+    return sorted([*found, *read_implied_quantities(folded)], key=lambda at: at.start)
 
 
 def amounts(content: Content) -> list[Quantity]:
@@ -177,6 +166,12 @@ class Figures:
             for fit, figure in self._matches(middle, shelves, reach=0.5):
                 if fit <= Fit.LOOSE and not figure.value.is_year:
                     yield figure
+
+    def nearest(self, quantity: Quantity) -> list[Figure]:
+        """The figures of the same kind and order of size, nearest first."""
+        near = self._in_digits.between(quantity.unit, quantity.value / 2, quantity.value * 2)
+        alike = (figure for _, figure in near if figure.value.is_year == quantity.is_year)
+        return sorted(alike, key=lambda at: (abs(at.value.value - quantity.value), at.written))
 
     def count_like(self, quantity: Quantity) -> int:
         """How many figures in digits have a quantity's dimension, or none."""
@@ -275,8 +270,13 @@ def _closeness(
         return Fit.EXACT
     if stated.is_year or figure.is_year:
         return None
-    if distance <= step / 2 * (1 + _FLOAT_ERROR):
-        return Fit.ROUNDED if distance <= held * _WIDEST_ROUNDING else Fit.LOOSE
+    is_rounding = distance <= step / 2 * (1 + _FLOAT_ERROR)
+    if is_rounding and distance <= held * _WIDEST_ROUNDING:
+        return Fit.ROUNDED
+    if stated.in_words or (stated.digits < 2 and stated.unit is not figure.unit):
+        return None
+    if is_rounding:
+        return Fit.LOOSE
     return Fit.LOOSE if value < held < value + step * (1 - _FLOAT_ERROR) else None
 
 

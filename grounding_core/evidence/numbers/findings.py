@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from grounding_core.evidence.derivations import Derivation
-from grounding_core.evidence.figures import Figure
+from grounding_core.evidence.numbers.derivations import Derivation
+from grounding_core.evidence.numbers.figures import Figure
 from grounding_core.model import Evidence, Status
 from grounding_core.text.nearest import excerpt, not_in_sources
 

@@ -1,0 +1,1 @@
+"""The numbers of the evidence, and what follows from them."""

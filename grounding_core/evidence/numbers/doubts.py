@@ -1,0 +1,156 @@
+"""The reasons why a number may be missing from the evidence without being invented."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+
+from grounding_core.evidence.calendar import dates_of, times_of, years_of
+from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.numbers.conflicts import noun_after
+from grounding_core.evidence.numbers.derivations import Calculation, announced_in
+from grounding_core.evidence.numbers.figures import UNSTATED_SCALES, document_figures
+from grounding_core.evidence.numbers.operands import every_line, passage_operands, sheets_of
+from grounding_core.evidence.numbers.search import Search
+from grounding_core.evidence.slots import Sheet
+from grounding_core.text.cues import cue, pooled
+from grounding_core.text.ordered import preceding
+from grounding_core.text.quantities import Quantity
+from grounding_core.text.stance import Stance
+from grounding_core.text.subjects import light_terms
+from grounding_core.text.units import DURATION
+from grounding_core.text.wording import Wording
+from grounding_core.text.words import WORD
+from grounding_core.text.working import read_working
+
+_LEAD_IN = 160
+_RECENT = 4
+
+
+class Doubts:
+    """Weighs the missing numbers of one turn."""
+
+    def __init__(self, evidence: EvidenceIndex, search: Search) -> None:
+        self._evidence = evidence
+        self._search = search
+
+    @cached_property
+    def has_table(self) -> bool:
+        """Whether the documents hold a table, from which almost anything may be calculated."""
+        return any(sheet.is_table for _, sheet in self._evidence.view(sheets_of))
+
+    def may_need_no_source(self, wording: Wording[Quantity]) -> bool:
+        """Whether a number may be the answer's own choice, or be read off the calendar."""
+        number, answer = wording.value, wording.answer
+        if number.value == 0 or (number.is_share and number.value == 100):
+            return True
+        if answer.stance_at(number.start) is Stance.INTENT:
+            return True
+        about_code = answer.regions.code_blocks or answer.regions.inline_code
+        if about_code and not number.unit and not noun_after(answer.folded, number):
+            return True
+        if number.is_year:
+            is_decade = answer.folded.startswith(("s", "'s"), number.end)
+            steps = range(100) if is_decade else (-1, 1)
+            return any(number.value + step in self._evidence.view(years_of) for step in steps)
+        return self._may_be_time_span(wording)
+
+    def _may_be_time_span(self, wording: Wording[Quantity]) -> bool:
+        number, years = wording.value, self._evidence.view(years_of)
+        if number.unit is None or number.unit.dimension != DURATION:
+            return False
+        if number.unit.name == "year":
+            return any(year + number.value + slip in years for year in years for slip in (-1, 0, 1))
+        reader = times_of if number.unit.name in ("hour", "minute") else dates_of
+        marks = sum(len(source.content.view(reader)) for source in self._evidence.supporting)
+        sentence = wording.answer.folded[slice(*wording.sentence)]
+        return marks > 1 and bool(cue("figures", "spanning").search(sentence))
+
+    def is_put_as_result(self, wording: Wording[Quantity]) -> bool:
+        """Whether a number's own clause, or what introduces its list, speaks of a calculation."""
+        folded, clause = wording.answer.folded, wording.clause
+        before = WORD.findall(folded[slice(*clause.before)])
+        said = announced_in(folded[clause.before.start : clause.after.end], surely=True)
+        if before and before[-1] in pooled("figures", "levels"):
+            said -= {Calculation.CHANGE}
+        if wording.cell:
+            row, cell = wording.cell
+            said |= announced_in(f"{row.label} {row.header(cell)}".lower(), surely=True)
+        if not said and (wording.cell or ":" in folded[slice(*clause.before)]):
+            start = wording.sentence.start
+            return bool(announced_in(folded[max(start - _LEAD_IN, 0) : start], surely=True))
+        return bool(said)
+
+    def may_be_calculated(self, wording: Wording[Quantity], *, is_operand: bool) -> bool:
+        """Whether a number that was not reproduced may still be the result of a calculation."""
+        number, search = wording.value, self._search
+        like = self._evidence.view(document_figures).count_like(number)
+        if number.is_year or like + len(search.from_user) < 2:
+            return False
+        if not is_operand:
+            shows_working = bool(wording.answer.view(read_working).steps)
+            is_bare = not wording.terms - light_terms()
+            if shows_working or (self.has_table and (number.is_share or is_bare)):
+                return True
+            if search.from_user and (number.unit or search.asked):
+                return True
+            if self.has_table and (search.asked_surely or self.is_put_as_result(wording)):
+                return True
+            put_as_result = self.is_put_as_result(wording) or (is_bare and search.asked_surely)
+            if put_as_result and self._has_operands_at_hand(wording):
+                return True
+        return self.has_table and self.is_near_some_sum(number)
+
+    def _has_operands_at_hand(self, wording: Wording[Quantity]) -> bool:
+        """Whether the passages on the subject, or the answer, have numbers of the right kind."""
+        number = wording.value
+        passages = passage_operands(self._evidence, wording.sentence_terms | self._search.terms)
+        nearby = [operand.quantity for passage in passages for operand in passage]
+        nearby += preceding(wording.peers, wording.sentence.end, _RECENT)
+        alike = {
+            other.value
+            for other in nearby
+            if other is not number
+            and (
+                number.is_share
+                or not (number.unit or other.is_share)
+                or _has_unit_of(other, number)
+            )
+        }
+        return len(alike) > 1 or any(len(s.things) > 1 and number.unit for _, s in self._sheets)
+
+    @property
+    def _sheets(self) -> list[tuple[IndexedSource, Sheet]]:
+        return self._evidence.view(sheets_of)
+
+    def is_near_some_sum(self, number: Quantity, at_least_digits: int = 1) -> bool:
+        """A blind search: whether two cells of a line, or a run of them, add up to a number."""
+        scales = (1, *UNSTATED_SCALES[:3]) if number.scale > 1 else (1,)
+        sought = [(number.value / scale, number.step / scale / 2) for scale in scales]
+        return number.digits >= at_least_digits and any(
+            _has_between(values, target + offset - slack, target + offset + slack)
+            for values, offsets in self._lines
+            for target, slack in sought
+            for offset in offsets
+        )
+
+    @cached_property
+    def _lines(self) -> list[tuple[list[float], list[float]]]:
+        """For each row and column: its sizes, and its running totals, with what to add to each."""
+        lines = []
+        for operands in every_line(self._evidence):
+            sizes = sorted(abs(operand.value) for operand in operands)
+            running = sorted(accumulate((operand.value for operand in operands), initial=0.0))
+            lines += [(sizes, sizes + [-size for size in sizes]), (running, running)]
+        return lines
+
+
+def _has_unit_of(other: Quantity, number: Quantity) -> bool:
+    return bool(other.unit and number.unit and other.unit.dimension == number.unit.dimension)
+
+
+def _has_between(ordered: Sequence[float], low: float, high: float) -> bool:
+    place = bisect_left(ordered, low)
+    return place < len(ordered) and ordered[place] <= high
