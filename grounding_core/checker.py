@@ -190,7 +190,8 @@ class Checker:
             if not self._is_on(check.name)
         ]
         for _, checks in groupby(self.checks, key=lambda check: check.phase):
-            context = replace(context, claims=tuple(claims))
+            if len(claims) > len(context.claims):
+                context = replace(context, claims=tuple(claims))
             for check in checks:
                 if check.languages is not None and language not in check.languages:
                     reason = f"reads only {', '.join(sorted(check.languages))}, not {language}"

@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from typing import ClassVar, Generic, TypeVar
 
 from grounding_core.evidence.index import EvidenceIndex
@@ -14,6 +13,7 @@ from grounding_core.evidence.workspace import Workspace
 from grounding_core.model import Claim, Evidence, Stage, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.spans import Located, SpanSet
+from grounding_core.text.views import lazy
 
 Found = TypeVar("Found", bound=Located)
 
@@ -54,7 +54,7 @@ class Context:
         """Whether an earlier phase already took part of a span for a specific of its own."""
         return self._claimed.overlaps(span.start, span.end)
 
-    @cached_property
+    @lazy
     def _claimed(self) -> SpanSet:
         return SpanSet(self.claims)
 

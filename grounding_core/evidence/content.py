@@ -5,11 +5,10 @@ from __future__ import annotations
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from functools import cached_property
 
 from grounding_core.model import Role, Source
 from grounding_core.text.sentences import Sentence, split_sentences
-from grounding_core.text.views import Viewable
+from grounding_core.text.views import Viewable, lazy
 from grounding_core.text.words import fold
 
 _PATH_KEYS = ("file_path", "filepath", "path", "source", "file_name", "filename")
@@ -36,17 +35,17 @@ class Content(Viewable):
         self.text = _without_echoes(source)
         self.path = _path_of(source)
 
-    @cached_property
+    @lazy
     def folded(self) -> str:
         """The text in lower case with plain typography, at the same offsets."""
         return fold(self.text)
 
-    @cached_property
+    @lazy
     def sentences(self) -> list[Sentence]:
         """The text's sentences."""
         return split_sentences(self.text, self.folded)
 
-    @cached_property
+    @lazy
     def sentences_by_term(self) -> dict[str, list[Sentence]]:
         """For each content stem, the sentences that hold it."""
         holding: dict[str, list[Sentence]] = {}

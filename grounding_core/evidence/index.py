@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from grounding_core.evidence.content import CONTENT_CACHE, Content
 from grounding_core.model import Evidence, Role, Source
 from grounding_core.text.sentences import Sentence
-from grounding_core.text.views import Viewable
+from grounding_core.text.views import Viewable, lazy
 
 _LONGEST_METADATA_LIST = 50
 # Bounds the work for one look-up, so that time grows with the answer or the evidence, not both.
-_SENTENCES_SCORED = 2_000
+_SENTENCES_SCORED = 1_000
+_TABLES_SEARCHED_APART = 200
+_CLOSEST = 5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -81,6 +81,7 @@ class EvidenceIndex(Viewable):
         self.readable = all(source.readable for source in sources)
         self.numbering_known = numbering_known
         self._closest: dict[frozenset[str], list[Passage]] = {}
+        self._passages: dict[str, list[Passage]] = {}
 
     def _add(self, source: Source, position: int) -> None:
         id = source.id or str(position + 1)
@@ -98,58 +99,75 @@ class EvidenceIndex(Viewable):
             content = CONTENT_CACHE.read(Source(text=text, role=role))
             self.background.append(IndexedSource(content, id))
 
-    @cached_property
+    @lazy
     def terms(self) -> frozenset[str]:
         """The content stems of all supporting sources."""
         return frozenset().union(*(source.content.sentences_by_term for source in self.supporting))
 
     def passages_with(self, term: str) -> list[Passage]:
         """The sentences of the documents and instructions that hold a content stem."""
-        known = self._passages_by_term
-        if term not in known:
-            known[term] = [
-                Passage(source, sentence)
-                for source in self._stating
-                for sentence in source.content.sentences_by_term.get(term, ())
-            ]
-        return known[term]
+        if term not in self._passages:
+            self._passages[term] = self._search.passages(self._search.holding(term))
+        return self._passages[term]
 
     def closest(self, terms: frozenset[str]) -> list[Passage]:
-        """Up to five sentences that best cover some content stems, best first.
-
-        Rare stems weigh more. Ties go to the shorter sentence, not to the earlier source.
-        """
+        """Up to five sentences that best cover some content stems, best first."""
         if terms not in self._closest:
-            self._closest[terms] = self._rank(terms)
+            self._closest[terms] = self._search.passages(self._search.rank(terms))
         return self._closest[terms]
 
-    def _rank(self, terms: frozenset[str]) -> list[Passage]:
-        scores: dict[Passage, float] = {}
+    @lazy
+    def _search(self) -> _SentenceSearch:
+        instructions = (s for s in self.background if s.content.source.role is Role.INSTRUCTIONS)
+        return _SentenceSearch([*self.documents, *instructions])
+
+
+class _SentenceSearch:
+    """Finds sentences by their stems, across some sources."""
+
+    def __init__(self, sources: Sequence[IndexedSource]) -> None:
+        self._source_of: dict[Sentence, IndexedSource] = {}
+        for source in reversed(sources):
+            self._source_of |= dict.fromkeys(source.content.sentences, source)
+        # A text that was retrieved twice counts once.
+        contents = dict.fromkeys(source.content for source in sources)
+        self._tables = [content.sentences_by_term for content in contents]
+        self._holding: dict[str, list[Sentence]] = {}
+        if len(self._tables) > _TABLES_SEARCHED_APART:
+            for table in self._tables:
+                for term, sentences in table.items():
+                    self._holding.setdefault(term, []).extend(sentences)
+            self._tables = []
+
+    def passages(self, sentences: Iterable[Sentence]) -> list[Passage]:
+        return [Passage(self._source_of[sentence], sentence) for sentence in sentences]
+
+    def holding(self, term: str) -> list[Sentence]:
+        sentences = self._holding.get(term)
+        if sentences is None:
+            sentences = self._holding[term] = []
+            for table in self._tables:
+                sentences += table.get(term, ())
+        return sentences
+
+    def rank(self, terms: frozenset[str]) -> list[Sentence]:
+        """Rare stems weigh more. Ties go to the shorter sentence, not to the earlier source."""
+        scores: dict[Sentence, float] = {}
         budget = _SENTENCES_SCORED
-        for count, term in sorted((len(self.passages_with(term)), term) for term in terms):
+        held = [(len(found), term, found) for term in terms if (found := self.holding(term))]
+        for count, term, sentences in sorted(held):
             weight = 1 / math.log2(3 + count)
             if count <= budget or not scores:
-                for passage in self.passages_with(term)[:budget]:
-                    scores[passage] = scores.get(passage, 0.0) + weight
-                budget = max(budget - count, 0)
+                for sentence in sentences[:budget]:
+                    scores[sentence] = scores.get(sentence, 0.0) + weight
+                budget -= count
             else:
-                for passage in scores:
-                    scores[passage] += weight * (term in passage.sentence.terms)
-        ranked = heapq.nsmallest(
-            5,
-            scores.items(),
-            key=lambda item: (-item[1], len(item[0].sentence.terms), item[0].sentence.text),
-        )
-        return [passage for passage, _ in ranked]
-
-    @cached_property
-    def _passages_by_term(self) -> dict[str, list[Passage]]:
-        return {}
-
-    @cached_property
-    def _stating(self) -> list[IndexedSource]:
-        instructions = (s for s in self.background if s.content.source.role is Role.INSTRUCTIONS)
-        return [*self.documents, *instructions]
+                for sentence in scores:
+                    scores[sentence] += weight * (term in sentence.terms)
+        floor = sorted(scores.values())[-_CLOSEST] if len(scores) > _CLOSEST else 0.0
+        best = [sentence for sentence, score in scores.items() if score >= floor]
+        best.sort(key=lambda sentence: (-scores[sentence], len(sentence.terms), sentence.text))
+        return best[:_CLOSEST]
 
 
 def _naming_lines(source: Source) -> Iterator[str]:

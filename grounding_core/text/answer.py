@@ -9,7 +9,7 @@ from grounding_core.text.language import detect_language
 from grounding_core.text.regions import read_regions
 from grounding_core.text.sentences import Sentence, sentence_spans
 from grounding_core.text.spans import Span, SpanSet
-from grounding_core.text.stance import Stance, read_stances
+from grounding_core.text.stance import Stance, carried_stances, read_stances
 from grounding_core.text.views import Viewable
 from grounding_core.text.words import fold
 
@@ -69,4 +69,6 @@ def _stances(answer: Answer) -> list[tuple[Stance, SpanSet]]:
     for sentence in answer.sentences:
         for span, stance in read_stances(sentence, answer.language):
             stretches[stance].append(span)
+    for span, stance in carried_stances(answer.text, answer.sentences, answer.language):
+        stretches[stance].append(span)
     return [(stance, SpanSet(stretches[stance])) for stance in Stance if stance in stretches]

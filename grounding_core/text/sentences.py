@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
+from itertools import accumulate, chain, filterfalse
 
 from grounding_core.text.lexicon import languages_of, lexicon
 from grounding_core.text.spans import Span
-from grounding_core.text.words import stem, stopwords, word_pattern
+from grounding_core.text.words import split_at_words, stem, stopwords, word_pattern
 
 _MARKER = r"\[(?:[\w ^]{0,12}\d[\d, -]{0,20}|[Uu]nverified)\]"
 # A stop takes its closing quotes and citation markers with it.
@@ -21,6 +22,7 @@ _WORD_BEFORE = re.compile(r"[^\W\d][\w.]*$|\d+$")
 _NEXT_CHARACTER = re.compile(r"\s{0,8}(.?)")
 _LONGEST_ABBREVIATION = 12
 _WRAPPED_LINE_LENGTH = 40
+_as_span = partial(tuple.__new__, Span)  # several times quicker than Span(start, end)
 
 
 class Sentence:
@@ -34,7 +36,7 @@ class Sentence:
         terms: The stems of the content words.
     """
 
-    __slots__ = ("end", "folded", "start", "stems", "terms", "text", "words")
+    __slots__ = ("_word_spans", "end", "folded", "start", "stems", "terms", "text", "words")
 
     def __init__(self, start: int, text: str, folded: str) -> None:
         self.start = start
@@ -43,12 +45,17 @@ class Sentence:
         self.folded = folded
         self.words: list[str] = word_pattern(folded).findall(folded)
         self.stems: list[str] = list(map(stem, self.words))
-        self.terms = frozenset(map(stem, set(self.words) - stopwords()))
+        self.terms = frozenset(map(stem, filterfalse(stopwords().__contains__, self.words)))
+        self._word_spans: list[Span] | None = None
 
     def word_spans(self) -> list[Span]:
         """The offsets of each word in the whole text."""
-        matches = word_pattern(self.folded).finditer(self.folded)
-        return [Span(self.start + match.start(), self.start + match.end()) for match in matches]
+        if self._word_spans is None:
+            # The pieces alternate between gap and word, so their lengths add up to the offsets.
+            pieces = split_at_words(self.folded)
+            offsets = list(accumulate(map(len, pieces), initial=self.start))
+            self._word_spans = list(map(_as_span, zip(offsets[1::2], offsets[2::2], strict=False)))
+        return self._word_spans
 
     def __repr__(self) -> str:
         return f"Sentence({self.start}, {self.text!r})"
@@ -64,25 +71,21 @@ def split_sentences(text: str, folded: str) -> list[Sentence]:
 def sentence_spans(text: str) -> Iterator[Span]:
     """The offsets of each sentence, without the white space around it."""
     start = 0
-    for boundary in _BOUNDARY.finditer(text):
-        if _ends_sentence(text, boundary, start):
-            yield from _trimmed(text, start, boundary.end())
-            start = boundary.end()
-    yield from _trimmed(text, start, len(text))
-
-
-def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
-    piece = text[start:end]
-    if stripped := piece.strip():
-        start += len(piece) - len(piece.lstrip())
-        yield Span(start, start + len(stripped))
+    for boundary in chain(_BOUNDARY.finditer(text), [None]):
+        if boundary is None or _ends_sentence(text, boundary, start):
+            end = len(text) if boundary is None else boundary.end()
+            if piece := text[start:end].lstrip():
+                first = end - len(piece)
+                yield _as_span((first, first + len(piece.rstrip())))
+            start = end
 
 
 def _ends_sentence(text: str, boundary: re.Match[str], sentence_start: int) -> bool:
     at, mark = boundary.start(), boundary[0]
     if mark == "\n":
         return not _is_wrapped_line(text, at, sentence_start)
-    if mark[0] not in ".!?":
+    ending = text[max(at - _LONGEST_ABBREVIATION, 0) : at].rpartition(" ")[2]
+    if mark[0] not in ".!?" or (mark == "." and len(ending) > 6 and ending.isalpha()):
         return True
     following = _NEXT_CHARACTER.match(text, boundary.end())
     next_character = following[1] if following else ""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 T = TypeVar("T")
 
@@ -20,3 +20,21 @@ class Viewable:
             self._views[reader] = reader(self)
         result: T = self._views[reader]
         return result
+
+
+class lazy(Generic[T]):
+    """A property that is computed once.
+
+    In Python 3.11 `functools.cached_property` holds one lock for all instances, so a large
+    check in one thread would stall every other check.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value

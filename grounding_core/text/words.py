@@ -38,6 +38,16 @@ def word_pattern(folded: str) -> re.Pattern[str]:
     return _ASCII_WORD if folded.isascii() else WORD
 
 
+def split_at_words(folded: str) -> list[str]:
+    """A folded text in pieces: gaps, which may be empty, with a word between each two."""
+    return _capturing(word_pattern(folded)).split(folded)
+
+
+@cache
+def _capturing(pattern: re.Pattern[str]) -> re.Pattern[str]:
+    return re.compile(f"({pattern.pattern})")
+
+
 class _Stems(dict[str, str]):
     def __init__(self) -> None:
         self._stemmer = Stemmer.Stemmer("english", 0)
