@@ -10,9 +10,10 @@ from langchain_core.messages import BaseMessage
 from langchain_core.prompt_values import PromptValue
 
 from grounding_core.text.content import answer_text
-from grounding_lc.lineage import Lineage, is_shown, model_calls
+from grounding_lc.lineage import Lineage, model_calls
 from grounding_lc.messages import as_messages, reply_of, speaker
 from grounding_lc.runs import Kind, Run, documents_in, fields_of
+from grounding_lc.shown import Prompt, recognisable
 
 REPORT_KEY = "grounding"
 ANSWER_KEYS = (
@@ -86,15 +87,23 @@ def _in_fields(fields: Mapping[str, object], steps: Sequence[Run]) -> Found | No
     if written := [found for found in named if found.calls]:
         return written[0]
     calls = model_calls(steps)
-    # A field that the last model was given, such as a query's `result`, is not its answer.
-    given = "\n".join(message.text for call in calls[-1:] for message in call.inputs)
-    if named := [found for found in named if not is_shown(found.text, given)]:
+    # A field that a model was given, such as a query's `result`, is hardly its answer.
+    given = Prompt("\n".join(message.text for call in calls for message in call.inputs))
+    if named := [found for found in named if found.key == "answer" or found.text not in given]:
         return max(named, key=lambda found: bool(found.text))
     others = (_under(key, fields, steps) for key in fields if key not in ANSWER_KEYS)
-    earlier = set(Lineage(calls[-1]).calls[1:] if calls else ())
-    if joined := _joined([found for found in others if found and earlier.isdisjoint(found.calls)]):
+    if joined := _joined(_final([found for found in others if found and found.calls])):
         return joined
-    return find_answer(reply_of(calls[-1].output), steps) if calls else None
+    replies = [reply_of(call.output) for call in calls]
+    replies = [reply for reply in replies if recognisable(reply.text)] or replies
+    return find_answer(replies[-1], steps) if replies else None
+
+
+def _final(written: Sequence[Found]) -> list[Found]:
+    """Of a state's model-written fields, those that are neither a grade nor a step to another."""
+    written = [found for found in written if recognisable(found.text)] or written
+    fed = {call for found in written for call in Lineage(found.calls[-1]).calls[1:]}
+    return [found for found in written if fed.isdisjoint(found.calls)]
 
 
 def _under(key: str, fields: Mapping[str, object], steps: Sequence[Run]) -> Found | None:

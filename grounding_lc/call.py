@@ -53,7 +53,7 @@ class GuardedCall:
         return_report: bool,
     ) -> None:
         self.config = config
-        self._root = root
+        self.root = root
         self._policy = policy
         self._return_report = return_report
         self._is_graph = _is_graph(chain)
@@ -74,7 +74,7 @@ class GuardedCall:
             self._policy.publish(error.report)
             raise
         except BaseException as error:
-            self._policy.publish(self._policy.checker.check_turn(failed_turn(self._root, error)))
+            self._policy.publish(self._policy.checker.check_turn(failed_turn(self.root, error)))
             raise
 
     def returned(self, output: Any) -> None:
@@ -93,38 +93,38 @@ class GuardedCall:
 
     def turn(self) -> Turn:
         """The first draft and its evidence, once the chain has ended."""
-        return guarded(self._root, self._read_turn)
+        return guarded(self.root, self._read_turn)
 
     def _read_turn(self) -> Turn:
         # A graph's chunks depend on its stream mode, but its run always ends with its state.
-        state = self._root.child_output
+        state = self.root.child_output
         if self._chunks:
             self._output = state if self._is_graph else joined(self._chunks)
-        self._found = find_answer(state if self._is_graph else self._output, steps_of(self._root))
-        return read_turn(self._found, self._root, self._policy.instructions)
+        self._found = find_answer(state if self._is_graph else self._output, steps_of(self.root))
+        return read_turn(self._found, self.root, self._policy.instructions)
 
     def can_retry(self, tail: Tail) -> bool:
         """Whether one model call wrote the answer, and its tail would run no tool again."""
         if len(calls := self._first_calls()) != 1:
             return False
-        later = {step.kind for step in steps_of(self._root) if step.started > calls[0].started}
+        later = {step.kind for step in steps_of(self.root) if step.started > calls[0].started}
         return tail.keys is None or later.isdisjoint((Kind.TOOL, Kind.RETRIEVER, Kind.MODEL))
 
     def _first_calls(self) -> Sequence[Run]:
-        calls = [c for c in model_calls(steps_of(self._root)) if RETRY_TAG not in c.tags]
+        calls = [c for c in model_calls(steps_of(self.root)) if RETRY_TAG not in c.tags]
         return (self._found and self._found.calls) or calls[-1:]
 
     def retry_prompt(self, report: Report) -> list[BaseMessage]:
         """The answering model's own prompt, then its last draft and the feedback."""
         first = self._first_calls()[0]
-        last = model_calls(steps_of(self._root))[-1] if self._redrafted else first
+        last = model_calls(steps_of(self.root))[-1] if self._redrafted else first
         return [*first.inputs, *feedback_messages(reply_of(last.output), report)]
 
     def redrafted(self, tail: Tail, new: Any) -> str:
         """Take what a retry returned, and give the text to check."""
         self._redrafted = True
         self._output = tail.put(self._output, self._key, new)
-        found = find_answer(self._output, steps_of(self._root))
+        found = find_answer(self._output, steps_of(self.root))
         return found.text if found else ""
 
     def result(self, outcome: Outcome) -> Any:

@@ -10,16 +10,9 @@ from langchain_core.messages import BaseMessage, ToolMessage
 from grounding_core import Role, Source, ToolCall
 from grounding_core.conversation import Conversation, Message, read_conversation
 from grounding_core.evidence.sources import record_text
+from grounding_core.prompt import cut_once
 from grounding_core.report import EvidenceOrigin
-from grounding_lc.lineage import (
-    Lineage,
-    as_retrieved,
-    is_shown,
-    model_calls,
-    recognisable,
-    steps_of,
-    written_by,
-)
+from grounding_lc.lineage import Lineage, as_retrieved, model_calls, steps_of
 from grounding_lc.messages import (
     as_documents,
     as_messages,
@@ -30,75 +23,53 @@ from grounding_lc.messages import (
     read_messages,
     reply_of,
     speaker,
-    spellings,
 )
 from grounding_lc.runs import Kind, Run, fields_of
+from grounding_lc.shown import Prompt, recognisable, spellings
 from grounding_lc.templates import with_replies_apart, without_examples
 
-QUESTION_KEYS = ("question", "input", "query", "user_input", "user_question", "human_input")
 HISTORY_KEYS = ("messages", "chat_history", "history")
+_QUESTION_KEYS = ("question", "input", "query", "user_input", "user_question", "human_input")
 
 
-def read_evidence(anchor: Run, not_evidence: Sequence[str] = ()) -> Conversation:
-    """What a model call saw. For any other run, what was retrieved before it or within it."""
+def read_evidence(anchor: Run, instructions: str = "") -> Conversation:
+    """What a model call saw. For any other run, what was retrieved before it or within it.
+
+    Args:
+        instructions: Our own text in the prompt, which is no evidence.
+    """
     lineage = Lineage(anchor)
-    documents, by_retriever = lineage.documents()
-    retrieved = [as_source(document) for document in documents]
     question = _question(lineage)
-    prompt = _messages(lineage, anchor.inputs if anchor.kind is Kind.MODEL else ())
-    in_tools = {
-        source.text for said in prompt if said.role == "tool" for source in said.documents or ()
-    }
-    retrieved = [source for source in retrieved if source.text not in in_tools]
-    retrieved += [s for said in prompt if said.role != "tool" for s in said.documents or ()]
-    pasted_tools = _pasted_tools(lineage)
-    messages = [
-        *_untangled(_upstream(lineage, prompt), question, retrieved),
-        *_untangled(prompt, question, retrieved),
-        *(_tool_message(run) for run in pasted_tools),
-        *provider_results(reply_of(anchor.output)),
-    ]
-    # Inside a tool, the task that a model is given was written by the model that called the tool.
-    task = [
-        text
-        for run in anchor.lineage()
-        if run.kind is Kind.TOOL and run.parent
-        for text in recognisable(run.inputs)
-    ]
-    written = [text for text in dict.fromkeys([*lineage.pasted, *task]) if text != question]
+    prompt = _messages(lineage, anchor.inputs) if lineage.calls else []
+    if prompt and not any(said.role == "user" for said in prompt):
+        prompt.append(Message("user", question or ""))  # so that what came before is history
+    documents, by_retriever = _documents(lineage, prompt)
+    tools = _tools_without_message(lineage)
+    messages = [*_upstream(lineage, prompt, question), *prompt]
+    written = [text for text in (*lineage.pasted, *_task(anchor)) if text != question]
     conversation = read_conversation(
-        messages,
-        retrieved=retrieved if by_retriever or retrieved else None,
+        [
+            *_untangled(messages, lineage, question, documents),
+            *map(_tool_message, tools),
+            *provider_results(reply_of(anchor.output)),
+        ],
+        retrieved=documents if by_retriever or documents else None,
         question=question,
-        not_evidence=[*not_evidence, *written, *map(_output_text, pasted_tools)],
+        not_evidence=[instructions, *written, *map(_output_text, tools)],
     )
-    if retrieved and not by_retriever:
-        origins = conversation.evidence_from[1:]
-        conversation = replace(conversation, evidence_from=(*origins, EvidenceOrigin.PROMPT))
     if conversation.sources is None:
         return conversation
+    origins = conversation.evidence_from
+    if documents and not by_retriever:
+        origins = (*(o for o in origins if o != EvidenceOrigin.RETRIEVER), EvidenceOrigin.PROMPT)
     told = parameter_sources(anchor.details.get("parameters"))
-    return replace(conversation, sources=(*conversation.sources, *told))
-
-
-def _question(lineage: Lineage) -> str | None:
-    """What the user typed, by the outermost input that tells. A stream tells only at its end."""
-    outer = list(lineage.anchor.lineage())[::-1]
-    prompts = [step for step in lineage.steps if step.kind is Kind.PROMPT]
-    written = {text for step in lineage.steps for text in written_by(step)}
-    for run in [*outer, *reversed(prompts), *lineage.feeding(Kind.RETRIEVER)]:
-        if run.kind is Kind.MODEL or (run.kind in (Kind.TOOL, Kind.PARSER) and run.parent):
-            continue
-        asked = question_in(run.inputs)
-        if asked and (run.parent is None or asked.strip() not in written):
-            return asked
-    return None
+    return replace(conversation, sources=(*conversation.sources, *told), evidence_from=origins)
 
 
 def question_in(inputs: object) -> str | None:
     """What the user typed, in any of the forms that chains take as input."""
     fields = fields_of(inputs)
-    for value in (inputs, *map(fields.get, QUESTION_KEYS), fields.get("messages")):
+    for value in (inputs, *map(fields.get, _QUESTION_KEYS), fields.get("messages")):
         if isinstance(value, str) and value.strip():
             return str(value)
         messages = as_messages([value] if isinstance(value, BaseMessage) else value)
@@ -107,73 +78,107 @@ def question_in(inputs: object) -> str | None:
     return None
 
 
+def _question(lineage: Lineage) -> str | None:
+    """What the user typed, by the outermost input that tells. A stream tells only at its end."""
+    *inner, root = lineage.anchor.lineage()
+    chains = [run for run in reversed(inner) if run.kind is Kind.CHAIN]
+    prompts = [step for step in reversed(lineage.steps) if step.kind is Kind.PROMPT]
+    outermost = [] if root.kind is Kind.MODEL else [root]
+    for run in [*outermost, *chains, *prompts, *lineage.feeding(Kind.RETRIEVER)]:
+        asked = question_in(run.inputs)
+        if asked and (run is root or asked.strip() not in lineage.written):
+            return asked
+    return None
+
+
+def _task(anchor: Run) -> list[str]:
+    """Inside a tool, the task that a model is given was written by the one that called it."""
+    calls = [run for run in anchor.lineage() if run.kind is Kind.TOOL and run.details["call_id"]]
+    return recognisable([call.inputs for call in calls])
+
+
+def _documents(lineage: Lineage, prompt: Sequence[Message]) -> tuple[list[Source], bool]:
+    """The documents that no tool result brings, and whether a retriever produced them."""
+    documents, by_retriever = lineage.documents()
+    in_tools = {s.text for said in prompt if said.role == "tool" for s in said.documents or ()}
+    in_blocks = [s for said in prompt if said.role != "tool" for s in said.documents or ()]
+    sources = [as_source(d) for d in documents if d.page_content not in in_tools]
+    return [*sources, *in_blocks], by_retriever
+
+
 def _messages(lineage: Lineage, messages: Sequence[BaseMessage]) -> list[Message]:
     """Messages in the core's terms, with what is known of the tool runs behind them."""
     runs = {step.details["call_id"]: step for step in lineage.steps if step.kind is Kind.TOOL}
     return [
-        _with_inner_steps(said, runs.get(original.tool_call_id))
-        if isinstance(original, ToolMessage) and said.role == "tool"
+        _with_inner_steps(said, runs[original.tool_call_id])
+        if isinstance(original, ToolMessage) and original.tool_call_id in runs
         else said
         for original, said in read_messages(messages)
     ]
 
 
-def _upstream(lineage: Lineage, prompt: Sequence[Message]) -> Iterator[Message]:
+def _upstream(
+    lineage: Lineage, prompt: Sequence[Message], question: str | None
+) -> Iterator[Message]:
     """What the prompt lacks: the rest of the thread, and the prompts of calls that fed it."""
-    seen = {(said.role, said.text) for said in prompt}
     inputs = (fields_of(run.inputs) for run in lineage.anchor.lineage())
-    threads = (as_messages(fields.get(key)) for fields in inputs for key in HISTORY_KEYS)
-    thread = _messages(lineage, next(filter(None, threads), []))
-    # What the model wrote since the user last spoke is a draft, not an earlier answer.
-    asked_at = max((at for at, said in enumerate(thread) if said.role == "user"), default=0)
-    if any(said.role == "user" and said.text in lineage.shown for said in thread[asked_at:]):
-        in_this_turn = {text for step in lineage.steps for text in written_by(step)}
-        thread = [said for said in thread if said.text.strip() not in in_this_turn]
-    fed = [said for call in lineage.calls[:0:-1] for said in _messages(lineage, call.inputs)]
-    pasted = [replace(said, role="system") if said.role == "user" else said for said in fed]
-    for said in [*thread, *pasted]:
-        is_in_prompt = said.role == "user" and said.text in lineage.shown
-        if (said.role, said.text) not in seen and not is_in_prompt:
+    threads = (as_messages(at[key]) for at in inputs for key in HISTORY_KEYS if key in at)
+    given = {id(message) for message in lineage.anchor.inputs} if lineage.calls else set()
+    thread = next(filter(None, threads), [])
+    if all(id(message) in given for message in thread):
+        thread = []
+    if not thread and len(lineage.calls) <= 1:
+        return
+    known = [
+        said
+        for said in _messages(lineage, thread)
+        if said.role != "user" or said.text not in lineage.shown
+    ]
+    for call in reversed(lineage.calls[1:]):
+        known += (_as_framing(said, question) for said in _messages(lineage, call.inputs))
+    seen = {(said.role, said.text) for said in prompt}
+    for said in known:
+        if (said.role, said.text) not in seen:
             seen.add((said.role, said.text))
             yield said
 
 
+def _as_framing(said: Message, question: str | None) -> Message:
+    if said.role != "user":
+        return said
+    texts = [said.text]
+    cut_once(texts, question or "")
+    return replace(said, role="system", text=texts[0])
+
+
 def _untangled(
-    messages: Iterable[Message], question: str | None, documents: Sequence[Source]
+    messages: Iterable[Message], lineage: Lineage, question: str | None, documents: Sequence[Source]
 ) -> Iterator[Message]:
+    """The messages without this run's drafts and worked examples, and with history apart."""
     texts = [text for document in documents if (text := document.text.strip())]
-    for message in messages:
-        if message.role not in ("system", "user") or message.text == question:
-            yield message
+    for said in messages:
+        if said.role == "assistant" and said.text.strip() in lineage.written:
             continue
-        if question and texts:
-            message = replace(message, text=without_examples(message.text, question, texts[0]))
-        yield from with_replies_apart(message, texts)
+        if said.role not in ("system", "user") or said.text == question:
+            yield said
+            continue
+        if question and texts and question in said.text:
+            said = replace(said, text=without_examples(said.text, question, texts[0]))
+        yield from with_replies_apart(said, texts)
 
 
-def _pasted_tools(lineage: Lineage) -> list[Run]:
-    """The tool runs whose results no ToolMessage carries."""
+def _tools_without_message(lineage: Lineage) -> list[Run]:
+    """The tool runs whose results no ToolMessage carries, as in a chain or a classic agent."""
+    messages = [m for call in lineage.calls for m in call.inputs if isinstance(m, ToolMessage)]
+    ids, contents = {m.tool_call_id for m in messages}, {m.text for m in messages}
     feeding = set(lineage.feeding(Kind.TOOL))
     return [
         step
         for step in lineage.steps
-        if step.kind is Kind.TOOL and not step.failed
-        if not (lineage.calls and _is_sent_as_message(step, lineage))
-        if step in feeding or is_shown(_output_text(step), lineage.shown)
+        if step.kind is Kind.TOOL and not step.failed and step.details["call_id"] not in ids
+        if (text := _output_text(step)) not in contents
+        if step in feeding or text in lineage.shown
     ]
-
-
-def _is_sent_as_message(tool: Run, lineage: Lineage) -> bool:
-    text = _output_text(tool)
-    return (
-        (tool.details["call_id"] is not None
-        and not isinstance(tool.output, ToolMessage))
-        or any(
-            isinstance(message, ToolMessage)
-            and (message.tool_call_id == tool.details["call_id"] or message.text == text)
-            for message in lineage.anchor.inputs
-        )
-    )
 
 
 def _output_text(tool: Run) -> str:
@@ -190,18 +195,21 @@ def _tool_message(tool: Run) -> Message:
     return _with_inner_steps(said, tool)
 
 
-def _with_inner_steps(result: Message, tool: Run | None) -> Message:
+def _with_inner_steps(result: Message, tool: Run) -> Message:
     """A tool's result with the documents that it retrieved, and without what a model wrote."""
     steps = steps_of(tool)
     text, sources = result.text, list(result.documents or ())
+    parsed = [step.output for step in steps if step.kind is Kind.PARSER]
     for call in reversed(model_calls(steps)):
-        wrote = str(reply_of(call.output).text).strip()
-        if wrote and (wrote == text.strip() or (recognisable(wrote) and is_shown(wrote, text))):
-            for form in spellings(wrote):
+        reply = reply_of(call.output).text
+        texts = [reply] if reply.strip() == text.strip() else recognisable([reply, parsed])
+        if wrote := [written for written in texts if written in Prompt(text)]:
+            for form in (form for written in wrote for form in spellings(written.strip())):
                 text = text.replace(form, "")
             inner = read_evidence(call).sources or ()
             sources += [source for source in inner if source.role is not Role.EARLIER_ANSWER]
     if not sources:
+        shown = Prompt(text)
         retrieved = (d for step in steps if step.kind is Kind.RETRIEVER for d in as_retrieved(step))
-        sources = [as_source(d) for d in retrieved if is_shown(d.page_content, text)]
+        sources = [as_source(document) for document in retrieved if document.page_content in shown]
     return replace(result, text=text, documents=sources)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 import logging
 import sys
@@ -25,11 +24,13 @@ from grounding_lc.outputs import Checked
 from grounding_lc.runs import Kind, Recorder, Run
 from grounding_lc.turns import (
     STOPPED_EARLY,
+    crashed_turn,
     failed_turn,
     guarded,
     read_turn,
     run_info,
     unchecked_turn,
+    without_stalling,
 )
 
 logger = logging.getLogger("grounding")
@@ -89,7 +90,7 @@ class GroundingCallbackHandler(Recorder, ReportStore):
             self._keep(error.report.model_copy(update={"run": run}))
         else:
             turn = failed_turn(root, error) if error else self._turn(root)
-            with self._despite_family_error():
+            with self._despite_faults(root, turn):
                 self._keep(self._policy.assess(turn))
 
     async def _aclose(self, root: Run | None) -> None:
@@ -97,8 +98,8 @@ class GroundingCallbackHandler(Recorder, ReportStore):
             return
         try:
             if _gives_an_answer(root):
-                turn = await asyncio.to_thread(self._turn, root)
-                with self._despite_family_error():
+                turn = await without_stalling(root, lambda: self._turn(root))
+                with self._despite_faults(root, turn):
                     self._keep(await self._policy.aassess(turn))
         finally:
             root.free()
@@ -123,13 +124,16 @@ class GroundingCallbackHandler(Recorder, ReportStore):
         return guarded(root, lambda: read_turn(find_answer(output, steps), root, instructions))
 
     @contextmanager
-    def _despite_family_error(self) -> Iterator[None]:
+    def _despite_faults(self, root: Run, turn: Turn) -> Iterator[None]:
+        """LangChain would only log an error, and the run would be left without a report."""
         try:
             yield
         except FamilyError as error:
             logger.error("%s", error)
             if error.report is not None:
-                self._keep(error.report)
+                self.add(error.report)  # the policy has published it
+        except Exception as error:
+            self._keep(self._policy.checker.check_turn(crashed_turn(root, error, turn.answer)))
 
     def _keep(self, report: Report) -> None:
         self.add(report)

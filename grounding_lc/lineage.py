@@ -2,33 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress, pairwise
 
 from langchain_core.documents import Document
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from grounding_core.text.content import answer_text
-from grounding_lc.messages import reply_of, spellings
+from grounding_lc.messages import reply_of
 from grounding_lc.runs import RETRY_TAG, Kind, Run, documents_in
+from grounding_lc.shown import Prompt, recognisable
 
 _PARALLEL_BRANCH = "map:key:"
-_OPENING_CHARS = 80
-# Shorter texts, such as a grader's "yes", turn up in any prompt by chance.
-_SHORTEST_PASTED = 12
-
-
-def model_calls(steps: Sequence[Run]) -> list[Run]:
-    """The model calls that succeeded."""
-    return [step for step in steps if step.kind is Kind.MODEL and not step.failed]
-
-
-def first_draft(call: Run) -> Run:
-    """The call that a retry repeats. The retry's own prompt holds the draft and our feedback."""
-    if RETRY_TAG not in call.tags:
-        return call
-    earlier = [step for step in model_calls(steps_of(call.owner)) if RETRY_TAG not in step.tags]
-    return _nearest(call, earlier, lambda step: step.started < call.started) or call
 
 
 def steps_of(owner: Run | None) -> list[Run]:
@@ -36,165 +21,23 @@ def steps_of(owner: Run | None) -> list[Run]:
     return list(owner.steps or ()) if owner else []
 
 
-def is_shown(text: str, prompt: str) -> bool:
-    """Whether a prompt holds a text, and not just as part of a longer word or number."""
-    for form in spellings(text) if (text := text.strip()) else ():
-        start = prompt.find(form)
-        while start >= 0:
-            end = start + len(form)
-            if not (form[-1].isalnum() and prompt[end : end + 1].isalnum()):
-                return True
-            start = prompt.find(form, end)
-    return False
-
-
-def written_by(step: Run) -> list[str]:
-    """The texts, long enough to recognise, that a model call or a parser produced."""
-    if step.kind is Kind.MODEL:
-        reply = reply_of(step.output)
-        arguments = [call["args"] for call in getattr(reply, "tool_calls", ())]
-        return recognisable([str(reply.text), arguments])
-    if step.kind is Kind.PARSER and not step.failed:
-        return recognisable([str(step.output), step.output])
-    return []
-
-
-def recognisable(value: object) -> list[str]:
-    """The strings in a value that would not turn up in a prompt by chance."""
-    texts = (text.strip() for text in _strings(value))
-    return [t for t in texts if len(t) >= _SHORTEST_PASTED or any(map(str.isdigit, t))]
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield str(value)
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _strings(item)
-    elif hasattr(type(value), "model_fields"):
-        yield from _strings(vars(value))
-
-
-class Lineage:
-    """The steps that ended before a run began, other than those in a parallel branch.
-
-    Attributes:
-        calls: The run, if it is a model call, then each earlier call whose text it was given,
-            directly or through another.
-        pasted: Those texts.
-        shown: All the text that the calls saw.
-    """
-
-    def __init__(self, anchor: Run) -> None:
-        self.anchor = anchor
-        self._own_branches = dict(
-            zip(islice(anchor.lineage(), 1, None), anchor.lineage(), strict=False)
-        )
-        self.steps = [step for step in steps_of(anchor.owner or anchor) if self._precedes(step)]
-        self.calls = [anchor] if anchor.kind is Kind.MODEL else []
-        self.pasted: list[str] = []
-        self._follow_pasted_text()
-        self.shown = "\n".join(_prompt_text(call) for call in self.calls)
-
-    def _fork(self, step: Run) -> tuple[Run, Run | None]:
-        """The branches that hold a step and the anchor, below the lowest run that holds both."""
-        for run in step.lineage():
-            if run.parent is self.anchor:
-                break
-            if run.parent in self._own_branches:
-                return run, self._own_branches[run.parent]
-        return run, None
-
-    def _precedes(self, step: Run) -> bool:
-        branch, own = self._fork(step)
-        if own is None:
-            return True
-        is_parallel = _is_parallel_branch(branch) and _is_parallel_branch(own)
-        return not is_parallel and (step.ended or 0) < self.anchor.started
-
-    def _follow_pasted_text(self) -> None:
-        prompts = [_prompt_text(call, typed_only=True) for call in self.calls]
-        parsed_and_pasted = False
-        for step in reversed(self.steps):
-            found = [t for t in written_by(step) if any(is_shown(t, p) for p in prompts)]
-            self.pasted += found
-            if step.kind is Kind.PARSER:
-                parsed_and_pasted |= bool(found)
-            elif step.kind is Kind.MODEL and (found or parsed_and_pasted):
-                parsed_and_pasted = False
-                if RETRY_TAG not in step.tags:
-                    self.calls.append(step)
-                    prompts.append(_prompt_text(step, typed_only=True))
-
-    def feeding(self, kind: Kind) -> list[Run]:
-        """The steps of a kind that were not part of a failed try, or of another answer."""
-        taken = {
-            self._fork(call)[0]: call.started
-            for call in model_calls(self.steps)
-            if call not in self.calls
-        }
-        branches = ((step, self._fork(step)[0]) for step in self.steps if step.kind is kind)
-        return [
-            step
-            for step, branch in branches
-            if not (step.failed or branch.failed) and taken.get(branch, 0) < step.started
-        ]
-
-    def documents(self) -> tuple[list[Document], bool]:
-        """The documents behind the prompt, and whether a retriever produced them.
-
-        Those that a later step dropped do not count. If the prompt shows none as it was
-        retrieved, they may have been reworded, and all count.
-        """
-        feeding = self.feeding(Kind.RETRIEVER)
-        retrievals = [s for s in self.steps if s.kind is Kind.RETRIEVER and not s.failed]
-        own = [document for step in feeding for document in as_retrieved(step)]
-        others = [d for step in retrievals if step not in feeding for d in as_retrieved(step)]
-        retrieved = [d for d in own if self._shows_part(d)] + self._shown_among(others)
-        holders = [*self.anchor.lineage(), *(s for s in self.steps if s.kind is not Kind.RETRIEVER)]
-        passed = [d for run in holders for d in documents_in(run.inputs) + documents_in(run.output)]
-        handled = [
-            d for d in self._shown_among(passed) if d.page_content.strip() not in self.pasted
-        ]
-        return _distinct([*(retrieved or own), *handled]), bool(retrieved or feeding)
-
-    def _shown_among(self, documents: Sequence[Document]) -> list[Document]:
-        return [d for d in _distinct(documents) if is_shown(d.page_content, self.shown)]
-
-    def _shows_part(self, document: Document) -> bool:
-        text = document.page_content.strip()
-        opening = text[:_OPENING_CHARS].rpartition(" ")[0] if len(text) > _OPENING_CHARS else text
-        forms = (opening or text[:_OPENING_CHARS], " ".join(opening.split()))
-        return any(is_shown(form, self.shown) for form in forms) or (
-            len(text) > _OPENING_CHARS and forms[0] in self.shown
-        )
+def model_calls(steps: Iterable[Run]) -> list[Run]:
+    """The model calls that succeeded."""
+    return [step for step in steps if step.kind is Kind.MODEL and not step.failed]
 
 
 def as_retrieved(step: Run) -> list[Document]:
     """What a retriever returned. LangChain lets one return bare strings."""
-    return [
-        item if isinstance(item, Document) else Document(answer_text(item))
-        for item in step.output or ()
-    ]
+    found = step.output or ()
+    return [item if isinstance(item, Document) else Document(answer_text(item)) for item in found]
 
 
-def _is_parallel_branch(run: Run) -> bool:
-    return any(tag.startswith(_PARALLEL_BRANCH) for tag in run.tags)
-
-
-def _prompt_text(call: Run, *, typed_only: bool = False) -> str:
-    kinds = ("ai", "AIMessageChunk", "tool") if typed_only else ("ai", "AIMessageChunk")
-    return "\n".join(message.text for message in call.inputs if message.type not in kinds)
-
-
-def _distinct(documents: Sequence[Document]) -> list[Document]:
-    """Each document once. Equal texts from different files are different documents."""
-    by_content: dict[tuple[str, str], Document] = {}
-    for document in documents:
-        by_content.setdefault(
-            (document.page_content, str(document.metadata.get("source"))), document
-        )
-    return list(by_content.values())
+def first_draft(call: Run) -> Run:
+    """The call that a retry repeats. The retry's own prompt holds the draft and our feedback."""
+    if RETRY_TAG not in call.tags:
+        return call
+    drafts = [step for step in model_calls(steps_of(call.owner)) if RETRY_TAG not in step.tags]
+    return _nearest(call, drafts, lambda step: step.started < call.started) or call
 
 
 def call_behind(run: Run, reply: BaseMessage | str) -> Run | None:
@@ -214,3 +57,133 @@ def _nearest(run: Run, calls: Sequence[Run], fits: Callable[[Run], bool]) -> Run
         return -distance, fits(call), call.started
 
     return max(calls, key=rank, default=None)
+
+
+class Lineage:
+    """The steps that ended before a run began, other than those in a parallel branch.
+
+    Attributes:
+        calls: The run, if it is a model call, then each earlier call whose text it was given,
+            directly or through another.
+        written: The texts that earlier model calls made up, rather than copied from a prompt.
+        pasted: Those of them that `calls` were given.
+        shown: All that `calls` were shown, but for the assistant's own messages.
+    """
+
+    def __init__(self, anchor: Run) -> None:
+        self.anchor = anchor
+        self._own_branches = {parent: child for child, parent in pairwise(anchor.lineage())}
+        self.steps = [step for step in steps_of(anchor.owner or anchor) if self._precedes(step)]
+        self.calls = [anchor] if anchor.kind is Kind.MODEL else []
+        self.written: set[str] = set()
+        self.pasted: list[str] = []
+        self._follow_pasted_text()
+        messages = (message for call in self.calls for message in call.inputs)
+        self.shown = _prompt(message for message in messages if not isinstance(message, AIMessage))
+
+    def _fork(self, step: Run) -> tuple[Run, Run | None]:
+        """The branches that hold a step and the anchor, below the lowest run that holds both."""
+        for run in step.lineage():
+            if run.parent is self.anchor:
+                break
+            if run.parent in self._own_branches:
+                return run, self._own_branches[run.parent]
+        return run, None
+
+    def _precedes(self, step: Run) -> bool:
+        branch, own = self._fork(step)
+        if own is None:
+            return True
+        is_parallel = _is_parallel_branch(branch) and _is_parallel_branch(own)
+        return not is_parallel and (step.ended or 0) < self.anchor.started
+
+    def _follow_pasted_text(self) -> None:
+        given = [message for call in self.calls for message in call.inputs]
+        answered = {said.tool_call_id for said in given if isinstance(said, ToolMessage)}
+        prompts = [_without_tool_results(given)]
+        parsed: list[object] = []
+        for step in reversed(self.steps):
+            if step.kind is Kind.PARSER and not step.failed:
+                parsed += [str(step.output), step.output]
+            elif step.kind is Kind.MODEL:
+                texts, parsed = _texts_of(step, parsed, answered), []
+                own = _prompt(step.inputs if texts else ())
+                made_up = [text for text in texts if text not in own]
+                self.written.update(made_up)
+                found = [text for text in texts if any(text in prompt for prompt in prompts)]
+                if found and RETRY_TAG not in step.tags:
+                    self.pasted += [text for text in found if text in made_up]
+                    self.calls.append(step)
+                    prompts.append(_without_tool_results(step.inputs))
+
+    def feeding(self, kind: Kind) -> list[Run]:
+        """The steps of a kind that were not part of a failed try, or of another answer."""
+        others = (call for call in model_calls(self.steps) if call not in self.calls)
+        answered_at = {self._fork(call)[0]: call.started for call in others}
+        branches = ((step, self._fork(step)[0]) for step in self.steps if step.kind is kind)
+        return [
+            step
+            for step, branch in branches
+            if not (step.failed or branch.failed) and answered_at.get(branch, 0) < step.started
+        ]
+
+    def documents(self) -> tuple[list[Document], bool]:
+        """The documents behind the prompt, and whether a retriever produced them.
+
+        Those that a later step dropped do not count. If the prompt shows none as it was
+        retrieved, they may have been reworded, and all count.
+        """
+        feeding = self.feeding(Kind.RETRIEVER)
+        own = _distinct(document for step in feeding for document in as_retrieved(step))
+        kept = list(compress(own, self.shown.shows_part([found.page_content for found in own])))
+        elsewhere = (s for s in self.steps if s.kind is Kind.RETRIEVER and s not in feeding)
+        kept += self._shown([found for step in elsewhere for found in as_retrieved(step)], own)
+        held = [run.inputs for run in self.anchor.lineage() if run.kind is Kind.CHAIN]
+        held += [step.output for step in self.steps if step.kind is Kind.CHAIN]
+        held += [step.inputs for step in self.steps if step.kind is Kind.PROMPT]
+        handled = [document for value in held for document in documents_in(value)]
+        retrieved = kept or own
+        return [*retrieved, *self._shown(handled, retrieved)], bool(kept or feeding)
+
+    def _shown(self, documents: list[Document], known: Sequence[Document]) -> list[Document]:
+        """The documents that the prompt shows, but for those known or written by a model."""
+        if not documents:
+            return []
+        texts = {document.page_content for document in known}
+        new = _distinct(document for document in documents if document.page_content not in texts)
+        return [
+            document
+            for document in new
+            if document.page_content.strip() not in self.written
+            and document.page_content in self.shown
+        ]
+
+
+def _texts_of(call: Run, parsed: Sequence[object], answered: set[str]) -> list[str]:
+    """What a call wrote. An agent's step towards a tool is in the messages, not pasted."""
+    reply = reply_of(call.output)
+    tool_calls = getattr(reply, "tool_calls", ())
+    if any(tool_call["id"] in answered for tool_call in tool_calls):
+        return []
+    return recognisable([reply.text, [tool_call["args"] for tool_call in tool_calls], parsed])
+
+
+def _is_parallel_branch(run: Run) -> bool:
+    return any(tag.startswith(_PARALLEL_BRANCH) for tag in run.tags)
+
+
+def _prompt(messages: Iterable[BaseMessage]) -> Prompt:
+    return Prompt("\n".join(message.text for message in messages))
+
+
+def _without_tool_results(messages: Iterable[BaseMessage]) -> Prompt:
+    return _prompt(message for message in messages if not isinstance(message, ToolMessage))
+
+
+def _distinct(documents: Iterable[Document]) -> list[Document]:
+    """Each document once. Equal texts from different files are different documents."""
+    by_content: dict[tuple[str, str], Document] = {}
+    for document in documents:
+        origin = str(document.metadata.get("source"))
+        by_content.setdefault((document.page_content, origin), document)
+    return list(by_content.values())

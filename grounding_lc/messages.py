@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
 from typing import Any, Literal
 
 from langchain_core.documents import Document
@@ -21,7 +21,6 @@ from langchain_core.outputs import ChatGeneration, LLMResult
 
 from grounding_core import Role, Source, ToolCall
 from grounding_core.conversation import Message
-from grounding_core.evidence.content import Content
 from grounding_core.evidence.sources import record_text
 
 _Speaker = Literal["system", "user", "assistant", "tool"]
@@ -32,7 +31,6 @@ _SPEAKERS: dict[str, _Speaker] = {
     "ai": "assistant",
     "tool": "tool",
 }
-_LINE_KEYS = ("start_line", "line_start", "line_number", "line")
 _DOCUMENT_BLOCKS = ("document", "search_result", "text-plain")
 _MARKER_BLOCKS = ("cachePoint", "tool_use", "thinking", "reasoning")
 # What create_agent writes in a ToolMessage of its own, repeating the model's structured output.
@@ -42,14 +40,15 @@ _STRUCTURED_ECHOES = ("Returning structured response:", "Error: Failed to parse 
 def as_source(document: Document) -> Source:
     """A retrieved document, with the file and line that its metadata names."""
     metadata = document.metadata
-    lines = (metadata.get(key) for key in _LINE_KEYS)
-    source = Source(
+    path = metadata.get("file_path") or metadata.get("source")
+    line = metadata.get("start_line")
+    return Source(
         text=document.page_content,
         id=document.id or metadata.get("id"),
-        start_line=next((line for line in lines if type(line) is int), None),
+        path=path if isinstance(path, str | PurePath) and "://" not in str(path) else None,
+        start_line=line if isinstance(line, int) else None,
         metadata=metadata,
     )
-    return source.model_copy(update={"path": Content(source).path})
 
 
 def as_documents(value: object) -> list[Document]:
@@ -186,10 +185,3 @@ def parameter_sources(parameters: Mapping[str, Any] | None) -> list[Source]:
         for item in told
         if item
     ]
-
-
-def spellings(text: str) -> Iterator[str]:
-    """A text as it is, and as it looks inside a Python repr or a JSON string."""
-    yield text
-    escaped = (repr(text), json.dumps(text), json.dumps(text, ensure_ascii=False))
-    yield from dict.fromkeys(form[1:-1] for form in escaped if form[1:-1] != text)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
-import copy
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from itertools import takewhile
 from typing import Annotated, Any, NotRequired, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput
+from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput, PrivateStateAttr
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, SystemMessage
 from langchain_core.runnables import ensure_config
 from langgraph.graph.message import push_message
@@ -19,11 +16,12 @@ from langgraph.types import Command
 
 from grounding_core import Report
 from grounding_core.conversation import read_conversation
-from grounding_core.policy import OnFail, Options, Outcome, Policy, note
+from grounding_core.policy import OnFail, Options, Outcome, Policy, as_attempt, note
+from grounding_core.report import Attempt
 from grounding_core.text.content import answer_text
 from grounding_core.turn import Turn
 from grounding_lc.ambient import Lease
-from grounding_lc.answers import REPORT_KEY, Found
+from grounding_lc.answers import Found
 from grounding_lc.call import feedback_messages
 from grounding_lc.errors import FabricationError
 from grounding_lc.hiding import hidden
@@ -32,17 +30,23 @@ from grounding_lc.lineage import model_calls, steps_of
 from grounding_lc.messages import read_messages, speaker
 from grounding_lc.outputs import saved_form, with_note, with_report
 from grounding_lc.runs import RETRY_TAG
-from grounding_lc.turns import read_turn
+from grounding_lc.turns import read_turn, without_stalling
 
 _Request = ModelRequest[Any]
 _Response = ModelResponse[Any]
-_RETRIES_KEY = "grounding_retries"
 
 
 class GroundingState(AgentState[Any]):
-    """The agent's state, with the latest answer's report as plain data."""
+    """The agent's state, with two entries of plain data.
+
+    Attributes:
+        grounding: The report on the latest answer.
+        grounding_rejected: The drafts rejected so far, and the user's message that they answer,
+            so that a retry through the tools stays bounded and each turn starts afresh.
+    """
 
     grounding: NotRequired[Annotated[dict[str, Any] | None, OmitFromInput]]
+    grounding_rejected: NotRequired[Annotated[dict[str, Any] | None, PrivateStateAttr]]
 
 
 class _BackToTools(Exception):
@@ -94,7 +98,9 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         try:
             with step.running():
                 answer = step.take(handler(step.request))
-            return step.answered(step.policy.settle(step.turn(answer), redraft))
+            return step.answered(
+                self._policy.settle(step.turn(answer), redraft, earlier=step.earlier)
+            )
         except _BackToTools:
             return step.unanswered()
 
@@ -110,8 +116,8 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         try:
             with step.running():
                 answer = step.take(await handler(step.request))
-            turn = await asyncio.to_thread(step.turn, answer)
-            return step.answered(await step.policy.asettle(turn, redraft))
+            turn = await without_stalling(step.run, lambda: step.turn(answer))
+            return step.answered(await self._policy.asettle(turn, redraft, earlier=step.earlier))
         except _BackToTools:
             return step.unanswered()
 
@@ -124,12 +130,16 @@ class _Step:
     ) -> None:
         policy.expect_drafter(model_name(request.model))
         self.request = _with_instructions(request, policy.instructions)
-        self.policy = copy.copy(policy)
-        self.policy.max_retries -= _retries_this_turn(request.state.get("messages", []))
+        self.policy = policy
+        typed = (said.id for said in reversed(request.messages) if speaker(said) == "user")
+        self._turn_id = next(typed, None)
+        saved: Any = request.state.get("grounding_rejected") or {}
+        attempts = saved.get("attempts", ()) if saved.get("turn") == self._turn_id else ()
+        self.earlier = tuple(map(Attempt.model_validate, attempts))
+        self._rejected = list(self.earlier)
         self._question_tools = question_tools
-        self._run = lease.current_run()
+        self.run = lease.current_run()
         self._response: _Response = ModelResponse([])
-        self._retries = 0
 
     @property
     def _reply(self) -> BaseMessage:
@@ -152,7 +162,7 @@ class _Step:
         return "\n\n".join(filter(None, [self._reply.text, *map(answer_text, asked)]))
 
     def turn(self, answer: str) -> Turn:
-        run, instructions = self._run, self.policy.instructions
+        run, instructions = self.run, self.policy.instructions
         calls = [call for call in model_calls(steps_of(run and run.owner)) if run in call.lineage()]
         if calls:
             return read_turn(Found(answer, calls[-1:]), run, instructions)
@@ -162,16 +172,14 @@ class _Step:
         return read_conversation(messages, not_evidence=[instructions]).turn(answer)
 
     def retry_request(self, report: Report) -> _Request:
-        self._retries += 1
+        self._rejected.append(as_attempt(report))
         messages: list[Any] = [*self.request.messages, *feedback_messages(self._reply, report)]
         return self.request.override(messages=messages)
 
     def unanswered(self) -> ExtendedModelResponse[Any]:
-        reply = self._reply
-        if self._retries:  # in the history, so that a loop through the tools stays bounded
-            metadata = {**reply.response_metadata, _RETRIES_KEY: self._retries}
-            reply = reply.model_copy(update={"response_metadata": metadata})
-        return self._with(reply, None)
+        attempts = [attempt.model_dump(mode="json") for attempt in self._rejected]
+        rejected = {"turn": self._turn_id, "attempts": attempts} if attempts else None
+        return self._with(self._reply, grounding=None, grounding_rejected=rejected)
 
     def answered(self, outcome: Outcome) -> ExtendedModelResponse[Any]:
         reply, report = self._reply, outcome.report
@@ -182,13 +190,15 @@ class _Step:
         elif outcome.replacement is not None:
             reply = AIMessage(outcome.replacement, id=reply.id, name=reply.name)
             self._response = ModelResponse([reply])
-        return self._with(with_report(reply, report), saved_form(report))
+        # Messages are streamed and shown, so the rejected drafts are in the state's copy only.
+        reply = with_report(reply, report.model_copy(update={"attempts": ()}))
+        return self._with(reply, grounding=saved_form(report), grounding_rejected=None)
 
-    def _with(self, reply: BaseMessage, saved: dict[str, Any] | None) -> ExtendedModelResponse[Any]:
+    def _with(self, reply: BaseMessage, **update: object) -> ExtendedModelResponse[Any]:
         old = self._reply
         result = [reply if said is old else said for said in self._response.result]
         response = replace(self._response, result=result)
-        return ExtendedModelResponse(response, Command(update={REPORT_KEY: saved}))
+        return ExtendedModelResponse(response, Command(update=update))
 
 
 def _with_instructions(request: _Request, instructions: str) -> _Request:
@@ -199,8 +209,3 @@ def _with_instructions(request: _Request, instructions: str) -> _Request:
     return request.override(
         system_message=with_note(request.system_message, None, f"\n\n{instructions}")
     )
-
-
-def _retries_this_turn(messages: list[Any]) -> int:
-    this_turn = takewhile(lambda said: speaker(said) != "user", reversed(messages))
-    return sum(said.response_metadata.get(_RETRIES_KEY, 0) for said in this_turn)

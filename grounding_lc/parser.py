@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from typing import Any, Unpack
 
 from langchain_core.output_parsers import BaseOutputParser, StrOutputParser
@@ -17,7 +16,8 @@ from grounding_lc.ambient import Lease
 from grounding_lc.answers import Found, find_answer
 from grounding_lc.errors import FabricationError
 from grounding_lc.lineage import call_behind
-from grounding_lc.turns import read_turn
+from grounding_lc.runs import Run
+from grounding_lc.turns import read_turn, without_stalling
 
 
 class GroundedOutputParser(BaseOutputParser[Any]):
@@ -68,16 +68,17 @@ class GroundedOutputParser(BaseOutputParser[Any]):
 
     def parse_result(self, result: list[Generation], *, partial: bool = False) -> Any:
         parsed = self._parser.parse_result(result)
-        self._policy.settle(self._turn(result[0], parsed))
+        self._policy.settle(self._turn(self._lease.current_run(), result[0], parsed))
         return parsed
 
     async def aparse_result(self, result: list[Generation], *, partial: bool = False) -> Any:
         parsed = await self._parser.aparse_result(result)
-        await self._policy.asettle(await asyncio.to_thread(self._turn, result[0], parsed))
+        run = self._lease.current_run()
+        turn = await without_stalling(run, lambda: self._turn(run, result[0], parsed))
+        await self._policy.asettle(turn)
         return parsed
 
-    def _turn(self, generation: Generation, parsed: object) -> Turn:
-        run = self._lease.current_run()
+    def _turn(self, run: Run | None, generation: Generation, parsed: object) -> Turn:
         reply = generation.message if isinstance(generation, ChatGeneration) else generation.text
         call = run and call_behind(run, reply)
         text = "" if parsed is None else answer_text(parsed)

@@ -8,8 +8,7 @@ from dataclasses import replace
 
 from grounding_core.conversation import Message
 
-# A chat, as get_buffer_string and the classic chains flatten it. A blank line ends a message,
-# unless the chat goes on later.
+# A chat, as get_buffer_string and the classic chains flatten it. A blank line ends the last reply.
 _FLAT_REPLY = re.compile(r"^(?:AI|Assistant): ", re.MULTILINE)
 _FLAT_REQUEST = re.compile(r"^(?:Human|User|System|Tool): ", re.MULTILINE)
 _LONGEST_CUE = 40
@@ -41,6 +40,9 @@ def _cue(text: str, at: int) -> tuple[int, str] | None:
 def with_replies_apart(message: Message, documents: Sequence[str]) -> Iterator[Message]:
     """The assistant's replies that were pasted into a message, and then the rest of it."""
     text, kept, read_to = message.text, [], 0
+    if "AI: " not in text and "Assistant: " not in text:
+        yield message
+        return
     requests = [match.start() for match in _FLAT_REQUEST.finditer(text)]
     later = iter(requests)
     following: int | None = -1

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from grounding_core import Reason
 from grounding_core.conversation import Conversation
@@ -19,6 +21,10 @@ from grounding_lc.messages import reply_of
 from grounding_lc.runs import Run
 
 logger = logging.getLogger("grounding")
+
+# Reading a smaller run takes less time than handing it to a thread.
+_INLINE_STEPS = 30
+_INLINE_CHARS = 50_000
 
 NO_ANSWER = (
     "the run's output holds no answer; return a string, a message, or a dict with one of the "
@@ -50,15 +56,20 @@ def guarded(run: Run, read: Callable[[], Turn], answer: str = "") -> Turn:
     try:
         return read()
     except Exception as error:
-        logger.exception("reading the run failed")
-        detail = f"reading the run raised {type(error).__name__}: {error}"
-        return replace(unchecked_turn(run, Reason.ERROR, detail), answer=answer)
+        return crashed_turn(run, error, answer)
+
+
+def crashed_turn(run: Run, error: Exception, answer: str) -> Turn:
+    """The turn of a run whose checking, rather than the run itself, went wrong."""
+    logger.error("checking the run failed", exc_info=error)
+    detail = f"checking the run raised {type(error).__name__}: {error}"
+    return replace(unchecked_turn(run, Reason.ERROR, detail), answer=answer)
 
 
 def _read_turn(found: Found, run: Run, instructions: str) -> Turn:
     calls = found.calls or model_calls([*steps_of(run), run])[-1:]
     conversation = _merged(
-        [read_evidence(first_draft(call), [instructions]) for call in calls or [run]]
+        [read_evidence(first_draft(call), instructions) for call in calls or [run]]
     )
     model = None
     if calls:
@@ -93,8 +104,17 @@ def unchecked_turn(run: Run | None, reason: Reason, detail: str) -> Turn:
 
 def run_info(root: Run, model: str | None = None) -> RunInfo:
     """What a report says of its run."""
-    info = RunInfo(id=root.id, time=datetime.now(UTC), tags=tuple(map(str, root.tags)), model=model)
+    info = partial(RunInfo, id=root.id, time=datetime.now(UTC), tags=tuple(map(str, root.tags)))
     try:
-        return info.model_copy(update={"metadata": RunInfo(metadata=dict(root.metadata)).metadata})
+        return info(model=model, metadata=root.metadata)
     except ValueError:  # it contains itself, which is no reason to leave the answer unchecked
-        return info
+        return info(model=model)
+
+
+async def without_stalling(run: Run | None, read: Callable[[], Turn]) -> Turn:
+    """What `read` returns, from a thread if the run is large enough to stall the event loop."""
+    steps = [*steps_of(run.owner or run), run] if run else []
+    prompts = (message.content for call in model_calls(steps) for message in call.inputs)
+    sizes = (len(text) if isinstance(text, str) else _INLINE_CHARS for text in prompts)
+    is_small = len(steps) <= _INLINE_STEPS and sum(sizes) < _INLINE_CHARS
+    return read() if is_small else await asyncio.to_thread(read)

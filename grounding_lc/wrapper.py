@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
 from typing import Any, Unpack
@@ -22,6 +21,7 @@ from grounding_lc.hiding import hidden
 from grounding_lc.identity import model_name
 from grounding_lc.redraft import AnyRunnable, Tail, find_tail, retry_tail
 from grounding_lc.runs import RETRY_TAG, Kind, Recorder
+from grounding_lc.turns import without_stalling
 
 _RunManager = CallbackManagerForChainRun | AsyncCallbackManagerForChainRun
 
@@ -175,7 +175,7 @@ class Guard(Runnable[Any, Any]):
         return self._policy.settle(turn, redraft if tail and call.can_retry(tail) else None)
 
     async def _asettle(self, call: GuardedCall) -> Outcome:
-        turn, tail = await asyncio.to_thread(call.turn), self._tail
+        turn, tail = await without_stalling(call.root, call.turn), self._tail
 
         async def redraft(report: Report) -> str:
             assert tail is not None
