@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from grounding_core.model import Source
@@ -28,6 +29,8 @@ _LABEL = re.compile(
 )
 # How far ahead of a document its label may stand, behind a title or a path.
 _HEADER_CHARS = 300
+# A shorter text may stand inside a line by chance.
+_DISTINCTIVE_CHARS = 20
 
 
 class Layout(NamedTuple):
@@ -55,8 +58,15 @@ def without_own_words(text: str) -> str:
     return _NOTE.sub("", _FEEDBACK.sub("", text))
 
 
+def spellings(text: str) -> Iterator[str]:
+    """A text as it is, and as it looks inside a Python repr or a JSON string."""
+    yield text
+    escaped = (repr(text), json.dumps(text), json.dumps(text, ensure_ascii=False))
+    yield from dict.fromkeys(form[1:-1] for form in escaped if form[1:-1] != text)
+
+
 def cut_once(texts: list[str], unwanted: str) -> bool:
-    """Remove from the texts the last occurrence of another that ends a line; say if one did."""
+    """Remove from the texts the last place where another was pasted; say if there was one."""
     if not (unwanted := unwanted.strip()):
         return False
     for part in reversed(range(len(texts))):
@@ -64,15 +74,16 @@ def cut_once(texts: list[str], unwanted: str) -> bool:
         start = text.rfind(unwanted)
         while start >= 0:
             end = start + len(unwanted)
-            if not text[start - 1 : start].isalnum() and _ends_line(text, end):
+            if end - start >= _DISTINCTIVE_CHARS or _ends_line(text, start, end):
                 texts[part] = text[:start] + text[end:]
                 return True
             start = text.rfind(unwanted, 0, start)
     return False
 
 
-def _ends_line(text: str, at: int) -> bool:
-    return text[at : at + 8].lstrip(" \t\"'`")[:1] in ("", "\r", "\n", "<")
+def _ends_line(text: str, start: int, end: int) -> bool:
+    following = text[end : end + 8].lstrip(" \t\"'`")[:1]
+    return not text[start - 1 : start].isalnum() and following in ("", "\r", "\n", "<")
 
 
 def find_documents(documents: Sequence[Source], texts: Sequence[str]) -> Layout:
@@ -110,11 +121,12 @@ def _places(documents: Sequence[Source], texts: Sequence[str]) -> Iterable[_Plac
     for number, document in enumerate(documents):
         if not (wanted := document.text.strip()):
             continue
-        for part in reversed(range(len(texts))):
+        parts = range(len(texts) - 1, -1, -1)
+        for form, part in ((form, part) for form in spellings(wanted) for part in parts):
             # Documents nearly always come in order, so one pass over the prompt finds them all.
-            start = texts[part].find(wanted, resume[part])
-            if start >= 0 or (start := texts[part].find(wanted)) >= 0:
-                resume[part] = start + len(wanted)
+            start = texts[part].find(form, resume[part])
+            if start >= 0 or (start := texts[part].find(form)) >= 0:
+                resume[part] = start + len(form)
                 yield _Place(part, start, resume[part], number)
                 break
 

@@ -21,6 +21,7 @@ from llama_index.core.tools import BaseTool
 from llama_index.core.workflow import Context, Event, StopEvent
 
 from grounding_core.policy import Outcome, Policy, as_attempt, note
+from grounding_core.prompt import without_own_words
 from grounding_core.report import Attempt, Report
 from grounding_core.turn import Turn
 from grounding_li import tracing
@@ -28,7 +29,7 @@ from grounding_li.agent_runs import HANDOFF, agent_answer, own_prompt, read_thre
 from grounding_li.memory import History
 from grounding_li.prompts import model_name
 from grounding_li.responses import REPORT_KEY
-from grounding_li.runs import run_info
+from grounding_li.runs import run_info, turn_or_error
 from grounding_li.tracing import Kind, Step
 
 # Kept in the context's store as plain JSON, so that they survive `Context.to_dict()`.
@@ -139,14 +140,16 @@ class AgentGate:
         draft, forced = str(output), REPORT_KEY not in output
         await self._store.set(_RESULTS_KEY, results)
         try:
-            outcome = await self._settle_once(agent_answer(output), memory)
+            earlier = () if forced else output[REPORT_KEY].attempts[:-1]
+            answer = without_own_words(agent_answer(output))
+            outcome = await self._settle_once(answer, memory, earlier)
         except BaseException:
             await History(memory).areplace(draft, None if forced else draft)
             raise
         await self._store.set(_RESULTS_KEY, [])
         if (replacement := outcome.replacement) is not None:
             if self._policy.on_fail == "annotate":
-                replacement = draft + note(outcome.report)
+                replacement = without_own_words(draft) + note(outcome.report)
             else:
                 output.structured_response = None
             output.response = ChatMessage(role="assistant", content=replacement)
@@ -159,12 +162,14 @@ class AgentGate:
             self._held.release()
         return output
 
-    async def _settle_once(self, answer: str, memory: BaseMemory) -> Outcome:
+    async def _settle_once(
+        self, answer: str, memory: BaseMemory, earlier: Sequence[Attempt] = ()
+    ) -> Outcome:
         system = ChatMessage(role="system", content=self._agent.system_prompt)
         tools = await self._agent.get_tools(await self._store.get("user_msg_str", default=""))
         turn = await self._turn(answer, [system, *await memory.aget()], tools, memory)
         async with self._settling():
-            return await self._policy.asettle(turn)
+            return await self._policy.asettle(turn, earlier=earlier)
 
     @asynccontextmanager
     async def _settling(self) -> AsyncIterator[None]:
@@ -180,17 +185,22 @@ class AgentGate:
     async def _turn(
         self, answer: str, prompt: list[ChatMessage], tools: Sequence[BaseTool], memory: BaseMemory
     ) -> Turn:
-        here = tracing.current_step()
-        run = next((s for s in here.lineage() if s.kind is Kind.AGENT), None) if here else None
+        enclosing = (tracing.current_step() or Step(Kind.AGENT)).lineage()
+        run = next((step for step in enclosing if step.kind is Kind.AGENT), Step(Kind.AGENT))
         shown = sum(message.role != "system" for message in prompt)
         everything = [message for message in await memory.aget_all() if message.role != "system"]
-        history = [*everything[: max(len(everything) - shown, 0)], *prompt]
+        trimmed = everything[: max(len(everything) - shown, 0)]
+        history = [*own_prompt(self._agent), *trimmed, *prompt]
         results = await self._store.get(_RESULTS_KEY, default=[])
         notes = dict(await self._store.get(_NOTES_KEY, default={}))
-        conversation = read_thread([*own_prompt(self._agent), *history], results, tools, run, notes)
+
+        def read() -> Turn:
+            info = run_info(run, model_name(self._agent.llm))
+            return read_thread(history, results, tools, run, notes).turn(answer, info)
+
+        turn = turn_or_error(read, run, answer)
         await self._store.set(_NOTES_KEY, notes)
-        info = run_info(run or Step(Kind.AGENT), model_name(self._agent.llm))
-        return conversation.turn(answer, info)
+        return turn
 
     async def _text(self, output: AgentOutput) -> str:
         if self._reacts:  # the answer, without the thought before it

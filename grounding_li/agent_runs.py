@@ -38,12 +38,12 @@ def read_thread(
     history: Sequence[ChatMessage],
     results: Sequence[ToolCallResult],
     tools: Iterable[BaseTool],
-    run: Step | None,
+    run: Step,
     notes: Notes,
 ) -> Conversation:
     """The conversation so far. `notes` gains what later turns need to know of `results`."""
     tools = list(tools)
-    inner = list(_inner_answers(run)) if run else []
+    inner = list(_inner_answers(run))
     fresh = [_result_message(result, inner) for result in results]
     digests = [_digest(result.tool_output.content) for result in results]
     for digest, message in zip(digests, fresh, strict=True):

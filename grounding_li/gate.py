@@ -20,8 +20,8 @@ from grounding_li import tracing
 from grounding_li.memory import History
 from grounding_li.prompts import chat_messages, model_calls
 from grounding_li.responses import REPORT_KEY
-from grounding_li.runs import incomplete, read_run, remember
-from grounding_li.streams import Watch, afollowed, describe, followed
+from grounding_li.runs import cut_short, read_run, remember
+from grounding_li.streams import Watch, afollowed, followed
 from grounding_li.tracing import Step
 
 logger = logging.getLogger("grounding")
@@ -120,7 +120,7 @@ class Gate:
         return [str(self.answer) if self._policy.holds_stream else note(self._metadata[REPORT_KEY])]
 
     def _cut(self, text: str, error: BaseException) -> None:
-        turn = incomplete(read_run(self._run, text, self._nodes), describe(error))
+        turn = cut_short(read_run(self._run, text, self._nodes), error)
         self._metadata[REPORT_KEY] = report = self._policy.checker.check_turn(turn)
         with tracing.muted():
             self._policy.publish(report)
@@ -136,7 +136,7 @@ class Gate:
             self.answer = self._draft
             if outcome.replacement is not None:
                 logger.warning("A structured answer takes no note. It is %s", outcome.report)
-        if isinstance(self.answer, str):
+        if isinstance(self.answer, str) and not outcome.report.failure:
             remember(self._run, self.answer, self._nodes)
 
     def _rejected(self, error: BaseException) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import asyncio
 import logging
 import threading
+from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
-from typing import Self, Unpack
+from typing import NoReturn, Self, Unpack
 
 from grounding_core.policy import Options, Policy
 from grounding_core.report import Reason, Report
@@ -82,6 +83,16 @@ class GroundingCallbackHandler(ReportStore):
             self._blocks -= 1
             self._leave_if_unused()
 
+    def _refuse_callback_manager(self, *args: object) -> NoReturn:
+        raise TypeError(
+            "GroundingCallbackHandler does not go in a CallbackManager, which mixes concurrent "
+            "runs; use `with GroundingCallbackHandler() as handler:` or `handler.attach()`"
+        )
+
+    # What a CallbackManager uses first.
+    start_trace = _refuse_callback_manager
+    event_starts_to_ignore = property(_refuse_callback_manager)
+
     def _leave_if_unused(self) -> None:
         if not self._attached and not self._blocks:
             observer.unsubscribe(self._receive)
@@ -108,19 +119,21 @@ class GroundingCallbackHandler(ReportStore):
             wait(self._backlog.copy())
 
     def _receive(self, finding: Turn | Report) -> None:
-        slow = isinstance(finding, Turn) and self._policy.is_slow(finding)
-        if slow and _in_event_loop() and len(self._backlog) < _MAX_BACKLOG:
-            pending = self._workers.submit(copy_context().run, self._record, finding)
+        ahead = self._backlog.copy()
+        must_wait = ahead or (isinstance(finding, Turn) and self._policy.is_slow(finding))
+        if must_wait and _in_event_loop() and len(ahead) < _MAX_BACKLOG:
+            pending = self._workers.submit(copy_context().run, self._record, finding, ahead)
             self._backlog.add(pending)
             pending.add_done_callback(self._backlog.discard)
         else:
             self._record(finding)
 
-    def _record(self, finding: Turn | Report) -> None:
+    def _record(self, finding: Turn | Report, ahead: Collection[Future[None]] = ()) -> None:
         self._checking.here = True
         try:
             with tracing.muted():
                 report = self._assessed(finding) if isinstance(finding, Turn) else finding
+                wait(ahead)  # reports keep the order in which their answers ended
                 self.add(report)
                 self._announcer.publish(report)
         finally:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator, Sequence
 from contextlib import aclosing
@@ -19,17 +18,15 @@ from llama_index.core.instrumentation.events.llm import LLMChatEndEvent, LLMComp
 from llama_index.core.schema import NodeWithScore
 
 from grounding_core.prompt import without_own_words
-from grounding_core.report import GroundingError, Reason, Report
+from grounding_core.report import GroundingError, Report
 from grounding_core.turn import Turn
 from grounding_li import tracing
 from grounding_li.agent_runs import read_agent_run
 from grounding_li.prompts import model_calls
 from grounding_li.responses import nodes_of, text_of
-from grounding_li.runs import incomplete, read_run, remember, run_info
-from grounding_li.streams import Watch, afollowed, describe, followed, run_deferred
+from grounding_li.runs import cut_short, read_run, remember, turn_or_error
+from grounding_li.streams import Watch, afollowed, followed, run_deferred
 from grounding_li.tracing import Kind, Step
-
-logger = logging.getLogger("grounding")
 
 Subscriber = Callable[[Turn | Report], None]
 """Takes a turn to check, or the report with which a guard or a parser ended the run."""
@@ -70,31 +67,26 @@ class _Observation:
         self.subscribers = list(_subscribers)
 
     def answered(self, answer: str | AgentOutput | None) -> None:
-        self.deliver(self._turn(answer, None))
+        turn = self._turn(answer)
+        if not turn.failure:
+            remember(self.run, turn.answer, self.nodes)
+        self._deliver(turn)
 
     def cut(self, text: str, error: BaseException) -> None:
-        rejected = isinstance(error, GroundingError) and error.report
-        self.deliver(rejected or self._turn(text, describe(error)))
+        rejected = error.report if isinstance(error, GroundingError) else None
+        self._deliver(rejected or cut_short(self._turn(text), error))
 
-    def deliver(self, finding: Turn | Report) -> None:
+    def _deliver(self, finding: Turn | Report) -> None:
         for subscriber in self.subscribers:
             subscriber(finding)
 
-    def _turn(self, answer: str | AgentOutput | None, cause: str | None) -> Turn:
-        try:
-            if self.run.kind is Kind.AGENT:
-                turn = read_agent_run(self.run, answer if isinstance(answer, AgentOutput) else None)
-            else:
-                turn = read_run(self.run, None if answer is None else str(answer), self.nodes)
-                if cause is None:
-                    remember(self.run, turn.answer, self.nodes)
-        except Exception as error:
-            logger.exception("a run could not be read; the run itself is unaffected")
-            detail = f"reading the run raised {type(error).__name__}: {error}"
-            info = run_info(self.run, None)
-            return Turn(str(answer or ""), None, run=info, failure=Reason.ERROR, detail=detail)
-        turn = replace(turn, answer=without_own_words(turn.answer))  # a guard's note
-        return incomplete(turn, cause) if cause else turn
+    def _turn(self, answer: str | AgentOutput | None) -> Turn:
+        if self.run.kind is Kind.AGENT:
+            output = answer if isinstance(answer, AgentOutput) else None
+            turn = turn_or_error(lambda: read_agent_run(self.run, output), self.run, str(answer))
+        else:
+            turn = read_run(self.run, None if answer is None else str(answer), self.nodes)
+        return replace(turn, answer=without_own_words(turn.answer))  # a guard's note
 
 
 def _step_ended(run: Step, result: Any, error: BaseException | None) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -18,6 +19,8 @@ from grounding_li.convert import sources_of, without_sub_answers
 from grounding_li.prompts import is_synthesis, model_calls, model_name, shown_messages
 from grounding_li.responses import EMPTY_RESPONSE, nodes_of, text_of
 from grounding_li.tracing import Kind, Step
+
+logger = logging.getLogger("grounding")
 
 _EARLIER: WeakKeyDictionary[object, EarlierEvidence] = WeakKeyDictionary()
 _NO_EVIDENCE = (
@@ -35,6 +38,21 @@ class InnerAnswer(NamedTuple):
 
 def read_run(run: Step, answer: str | None, nodes: Sequence[NodeWithScore] = ()) -> Turn:
     """The turn that a run's answer ends. `nodes` are its response's source nodes."""
+    return turn_or_error(lambda: _read_run(run, answer, nodes), run, answer or "")
+
+
+def turn_or_error(read: Callable[[], Turn], run: Step, answer: str) -> Turn:
+    """What `read` returns; if it raises, a turn that is unchecked and says why."""
+    try:
+        return read()
+    except Exception as error:
+        logger.exception("reading the run failed")
+        detail = f"reading the run raised {type(error).__name__}: {error}"
+        info = RunInfo(id=_run_id(run), time=run.time)
+        return Turn(answer, (), run=info, failure=Reason.ERROR, detail=detail)
+
+
+def _read_run(run: Step, answer: str | None, nodes: Sequence[NodeWithScore]) -> Turn:
     calls = model_calls(run)
     retrieved = _retrieved(run, nodes)
     info = run_info(run, model_name(calls[-1].instance) if calls else None)
@@ -59,11 +77,24 @@ def incomplete(turn: Turn, detail: str) -> Turn:
     return replace(turn, failure=Reason.INCOMPLETE_ANSWER, detail=detail)
 
 
+def cut_short(turn: Turn, error: BaseException) -> Turn:
+    """The turn of a run that this error ended."""
+    if isinstance(error, Exception):  # only its type, since a message may hold a key or a prompt
+        return replace(turn, failure=Reason.ERROR, detail=f"the run raised {type(error).__name__}")
+    if isinstance(error, GeneratorExit):
+        return incomplete(turn, "the stream was closed or dropped before its end")
+    return incomplete(turn, "the run was cancelled")
+
+
 def run_info(run: Step, model: str | None) -> RunInfo:
     """A run's id, which a "run_id" tag sets, and its tags as metadata."""
     tags = {name: value for name, value in run.tags.items() if not name.startswith("llamaindex.")}
-    id = tags.pop("run_id", None) or run.tags.get("llamaindex.run_id") or run.id
-    return RunInfo(id=str(id), time=run.time, metadata=tags, model=model)
+    tags.pop("run_id", None)
+    return RunInfo(id=_run_id(run), time=run.time, metadata=tags, model=model)
+
+
+def _run_id(run: Step) -> str:
+    return str(run.tags.get("run_id") or run.tags.get("llamaindex.run_id") or run.id)
 
 
 def remember(run: Step, answer: str, nodes: Sequence[NodeWithScore]) -> None:

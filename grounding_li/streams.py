@@ -10,6 +10,9 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, 
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from llama_index.core.llms import ChatResponse
+
+from grounding_core.text.content import answer_text
 from grounding_li.tracing import Kind, Step, attached, within
 
 T = TypeVar("T")
@@ -33,15 +36,6 @@ def run_deferred() -> None:
         except IndexError:
             return
         report()
-
-
-def describe(error: BaseException) -> str:
-    """Why an answer did not arrive whole."""
-    if isinstance(error, GeneratorExit):
-        return "the stream was closed or dropped before its end"
-    if isinstance(error, Exception):
-        return f"the run raised {type(error).__name__}: {error}"
-    return "the run was cancelled"
 
 
 class Watch:
@@ -117,4 +111,4 @@ async def afollowed(stream: AsyncIterator[T], run: Step, watch: Watch) -> AsyncG
 
 
 def _token(item: Any) -> str:
-    return item if isinstance(item, str) else getattr(item, "delta", None) or ""
+    return item.delta or "" if isinstance(item, ChatResponse) else answer_text(item)

@@ -134,6 +134,18 @@ def test_model_written_text_in_the_prompt_is_cut():
     assert url_status(read_conversation(prompt, **given), FAKE) == "unverified"
 
 
+def test_model_written_text_is_cut_from_the_middle_of_a_line():
+    prompt = [user(f"Put See {FAKE} today. in fewer words.")]
+    conversation = read_conversation(prompt, retrieved=[], not_evidence=[f"See {FAKE} today."])
+    assert url_status(conversation, FAKE) == "fabricated"
+
+
+def test_a_document_shown_as_a_repr_is_not_counted_twice():
+    document = Source(text="Line one.\nLine two.")
+    conversation = read_conversation([system(f"Use {[document.text]}")], retrieved=[document])
+    assert "Line" not in texts(conversation, "instructions")[0]
+
+
 def test_an_inner_engine_counts_by_its_documents():
     inner = tool(f"See {FAKE}.", documents=[POLICY], model_written=True)
     conversation = read_conversation([user("Refunds?"), inner])

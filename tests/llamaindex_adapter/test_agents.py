@@ -33,7 +33,9 @@ from tests.llamaindex_adapter.fakes import (
 )
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:is_running called", "ignore:Skipping serialization of known"
+    "ignore:is_running called",
+    "ignore:Skipping serialization of known",
+    "ignore::pydantic.warnings.PydanticDeprecationWarning",
 )
 
 SEARCH = ("search", {"input": "refunds"})
@@ -103,9 +105,12 @@ async def test_guard_and_handler_check_the_answer_against_the_tools(
 
 async def test_the_original_is_unchanged(agent_of):
     agent = agent_of(INVENTED)
-    assert isinstance(guard(agent, on_fail="raise", citation_policy=True), type(agent))
+    await agent.run(QUESTION)
+    guarded = guard(agent, citation_policy=True)
+    assert isinstance(guarded, type(agent))
+    assert "grounding" in await guarded.run(QUESTION)
     assert "grounding" not in await agent.run(QUESTION)
-    assert "unverified" not in agent.llm.prompts[0]
+    assert agent.llm.prompts[2] == agent.llm.prompts[0] != agent.llm.prompts[1]
 
 
 @pytest.mark.parametrize("streaming", [True, False])

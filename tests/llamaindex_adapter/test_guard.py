@@ -105,7 +105,7 @@ def test_under_warn_a_token_arrives_before_the_answer_is_whole():
     assert next(response.response_gen) == "Refunds "
     with pytest.raises(ConnectionError):
         list(response.response_gen)
-    assert response.metadata["grounding"].reason == "incomplete_answer"
+    assert response.metadata["grounding"].reason == "error"
 
 
 @pytest.mark.parametrize("tokens_read", [0, 1])

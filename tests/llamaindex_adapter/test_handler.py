@@ -4,9 +4,11 @@ import threading
 
 import pytest
 from llama_index.core import Document, VectorStoreIndex
+from llama_index.core.callbacks import CallbackManager
 from llama_index.core.embeddings import MockEmbedding
 from llama_index.core.llms import ChatMessage, MockLLM
 from llama_index.core.response_synthesizers import get_response_synthesizer
+from llama_index.core.schema import MetadataMode, TextNode
 from llama_index_instrumentation.dispatcher import instrument_tags
 
 from grounding_core import Check, Checker
@@ -145,20 +147,19 @@ def test_an_error_hidden_behind_empty_response_is_no_pass(handler):
     assert (handler.last.reason, handler.last.passed) == ("incomplete_answer", False)
 
 
-def test_a_failed_run_is_incomplete(handler):
+def test_a_failed_run_is_an_error(handler):
     with pytest.raises(ConnectionError):
         query_engine(model(ConnectionError("down"))).query(QUESTION)
-    assert handler.last.reason == "incomplete_answer"
-    assert "ConnectionError: down" in handler.last.detail
+    assert handler.last.summary() == "unchecked (error): the run raised ConnectionError"
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
 @pytest.mark.parametrize("mode", ["stream", "astream"])
 @pytest.mark.parametrize("kind", ["query", "context"])
-async def test_a_stream_that_breaks_is_incomplete(handler, kind, mode):
+async def test_a_stream_that_breaks_is_an_error(handler, kind, mode):
     with pytest.raises(ConnectionError):
         await ask(engine_for(kind, mode, model("Refunds are BOOM")), mode)
-    assert [report.reason for report in handler.reports] == ["incomplete_answer"]
+    assert [report.reason for report in handler.reports] == ["error"]
 
 
 async def test_a_cancelled_run_is_incomplete(handler):
@@ -236,11 +237,29 @@ async def test_a_large_check_leaves_the_event_loop_free():
     engine = query_engine(model(HONEST, window=100_000), [POLICY + " word" * 10_000])
     checker = Checker(only=["url"], extra_checks=[Waits()])
     with GroundingCallbackHandler(checker=checker, on_report=lambda _: handler.last) as handler:
-        await engine.aquery(QUESTION)
+        await engine.aquery("large")
+        await query_engine(model(HONEST)).aquery("small")
     released.set()
     await handler.drain()
-    assert handler.last.verdict == "grounded"
-    assert threads != [threading.current_thread()]
+    assert [report.question for report in handler.reports] == ["large", "small"]
+    assert threads[0] is not threading.current_thread()
+
+
+def test_a_node_that_cannot_be_read_gives_an_error_report(handler):
+    class Unreadable(TextNode):
+        def get_content(self, metadata_mode=MetadataMode.NONE):
+            if metadata_mode is MetadataMode.NONE:
+                raise OSError("gone")
+            return self.text
+
+    assert str(query_engine(model(HONEST), [Unreadable(text=POLICY)]).query(QUESTION)) == HONEST
+    assert (handler.last.reason, handler.last.answer) == ("error", HONEST)
+
+
+def test_a_callback_manager_is_refused_with_the_way_in():
+    manager = CallbackManager([GroundingCallbackHandler()])
+    with pytest.raises(TypeError, match="attach"):
+        query_engine(model(HONEST), callback_manager=manager).query(QUESTION)
 
 
 def test_on_fail_is_refused():
