@@ -9,21 +9,23 @@ import argparse
 import asyncio
 import gc
 import itertools
-import statistics
 import sys
 import time
 from collections import Counter
-from contextlib import nullcontext, suppress
-from typing import Any
+from contextlib import suppress
+from statistics import median
+from typing import Any, ClassVar
 
+from llama_index.core.instrumentation import get_dispatcher
 from llama_index.core.llms import CompletionResponse, CustomLLM, LLMMetadata
 from llama_index.core.llms.callbacks import llm_completion_callback
 from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
-from grounding_core import Checker, Report
+from grounding_core import Checker, Report, Workspace
 from grounding_core.evidence.content import CONTENT_CACHE
+from grounding_core.turn import Turn
 from grounding_li import GroundingCallbackHandler
 
 FAULTS = ("failed", "cancelled", "closed", "dropped")
@@ -79,12 +81,10 @@ class Load:
 
     async def run(self, runs: int) -> None:
         """Run that many queries, a batch at a time."""
-        with self.handler:
-            for start in range(0, runs, BATCH):
-                numbers = itertools.islice(self._numbers, min(BATCH, runs - start))
-                await asyncio.gather(*map(self._one, numbers))
-            gc.collect()
-            await self.handler.drain()
+        for start in range(0, runs, BATCH):
+            numbers = itertools.islice(self._numbers, min(BATCH, runs - start))
+            await asyncio.gather(*map(self._one, numbers))
+        await self.handler.drain()
 
     async def _one(self, number: int) -> None:
         fault = FAULTS[number // 5 % len(FAULTS)] if number % 5 == 0 else "fine"
@@ -106,36 +106,66 @@ class Load:
                 await response.get_response()
 
 
-def median_query_ms(handler: GroundingCallbackHandler | None) -> float:
-    """The median CPU time of a query."""
+class TimedChecker(Checker):
+    """Notes the CPU time of each check, so that it can be set apart from the handler's."""
+
+    seconds: ClassVar[list[float]] = []
+
+    def check_turn(self, turn: Turn, workspace: Workspace | None = None) -> Report:
+        start = time.process_time()
+        report = super().check_turn(turn, workspace)
+        self.seconds.append(time.process_time() - start)
+        return report
+
+
+def print_overhead() -> None:
+    """Time queries with and without a handler, in turns, so that both meet the same noise."""
     engine = RetrieverQueryEngine.from_args(OwnPages(), llm=Scripted())
-    times = []
-    with handler or nullcontext():
-        for number in range(1_000):
-            start = time.process_time()
-            engine.query(f"fine-{number}")
-            times.append(time.process_time() - start)
-    return 1_000 * statistics.median(times)
+    handler = GroundingCallbackHandler(checker=TimedChecker())
+
+    def seconds(number: int) -> float:
+        start = time.process_time()
+        engine.query(f"fine-{number}")
+        return time.process_time() - start
+
+    bare, observed = [], []
+    for number in range(1_000):
+        get_dispatcher().span_handlers, get_dispatcher().event_handlers = [], []
+        bare.append(seconds(number))
+        with handler:
+            observed.append(seconds(number) - TimedChecker.seconds.pop())
+    without, extra = median(bare), median(observed) - median(bare)
+    print(
+        f"median query: {without * 1e3:.2f} ms; the handler adds {extra * 1e3:.2f} ms and the check"
+    )
 
 
-async def main(runs: int) -> None:
-    median_query_ms(None)  # warms LlamaIndex's tokenizer
-    bare = median_query_ms(None)
-    observed = median_query_ms(GroundingCallbackHandler(checker=Checker(only=[])))
-    print(f"median query: {bare:.2f} ms bare, {observed:.2f} ms with a handler and no checks")
+async def blocks_after(load: Load, runs: int) -> int:
+    """The memory blocks that Python holds after some more runs."""
+    await load.run(runs)
+    # The core's cache of sources, bounded on its own, would hide a leak while it fills.
+    CONTENT_CACHE.clear()
+    gc.collect()
+    return sys.getallocatedblocks()
 
+
+async def print_memory(runs: int) -> None:
+    """Memory as the runs go by, beside what LlamaIndex itself keeps of each."""
+    quarter = runs // 4
+    bare = Load()
+    start = await blocks_after(bare, BATCH)
+    own = (await blocks_after(bare, quarter) - start) / quarter
     load = Load()
-    print("runs    allocated blocks")
-    for quarter in range(1, 5):
-        await load.run(runs // 4)
-        # The core's cache of sources, bounded on its own, would hide a leak while it fills.
-        CONTENT_CACHE.clear()
-        gc.collect()
-        print(f"{quarter * (runs // 4):<7,} {sys.getallocatedblocks():,}")
+    with load.handler:
+        blocks = [await blocks_after(load, quarter) for _ in range(4)]
+    print("memory blocks after each quarter:", ", ".join(f"{count:,}" for count in blocks))
+    growth = (blocks[3] - blocks[1]) / (2 * quarter)
+    print(f"growth a run in the second half: {growth:.1f} blocks; without a handler: {own:.1f}")
     print(", ".join(f"{name}: {count:,}" for name, count in sorted(load.counts.items())))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20_000)
-    asyncio.run(main(parser.parse_args().runs))
+    asyncio.run(print_memory(parser.parse_args().runs))
+    print_overhead()

@@ -31,7 +31,8 @@ def live_steps():
 
 async def test_runs_that_go_wrong_leave_nothing_behind_and_mix_nothing():
     load, before = Load(), live_steps()
-    await load.run(200)
+    with load.handler:
+        await load.run(200)
     assert +load.counts == {"checked": 160, "error": 10, "incomplete_answer": 30}
     assert len(load.handler.reports) == KEPT_REPORTS
     assert live_steps() <= before
