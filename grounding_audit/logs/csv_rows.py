@@ -10,7 +10,7 @@ from typing import Self
 
 from grounding_audit.files import InputError
 from grounding_audit.logs.columns import Columns
-from grounding_audit.logs.rows import RawRow
+from grounding_audit.logs.rows import FENCE, RawRow
 
 _DELIMITERS = ",;\t|"
 _LINES_SEARCHED_FOR_HEADER = 50
@@ -56,7 +56,8 @@ def csv_rows(stream: Iterable[str], columns: Columns) -> Iterator[RawRow]:
             problem = 'a quote is not closed, or one inside a cell is not doubled ("")'
             yield RawRow(lines.taken[0][0], "", problem)
             continue
-        if any(map(str.strip, cells)) and list(map(str.strip, cells)) != header:
+        cells = list(map(str.strip, cells))
+        if any(cells) and cells != header and not FENCE.fullmatch(delimiter.join(cells)):
             yield _row(lines.taken[0][0], header, cells)
 
 
@@ -86,9 +87,9 @@ def _require_distinct(header: list[str], columns: Columns) -> None:
 
 def _row(line: int, header: list[str], cells: list[str]) -> RawRow:
     named = max(at for at, name in enumerate(header) if name) + 1
-    if any(map(str.strip, cells[len(header) :])):
+    if any(cells[len(header) :]):
         problem = f"it has {len(cells)} cells and the header has {named}; quote each cell"
         return RawRow(line, "", problem)
     # Some writers leave out the empty cells at the end of a row.
-    values = [cell.strip() or None for cell in cells] + [None] * (len(header) - len(cells))
+    values = [cell or None for cell in cells] + [None] * (len(header) - len(cells))
     return RawRow(line, dict(zip(header, values, strict=False)))

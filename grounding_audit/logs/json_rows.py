@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
 from grounding_audit.logs.columns import BadRow, Columns
-from grounding_audit.logs.rows import RawRow
+from grounding_audit.logs.rows import FENCE, REMARK, RawRow
 
 _STRING_BODY = r'"(?:[^"\\\n]++|\\.?)*+'
 # A string also ends with its line, so that one lost quote does not swallow the rest of the file.
@@ -15,26 +16,32 @@ _TOKEN = re.compile(rf'{_STRING_BODY}"?|[\[\]{{}}]|[^\s,\[\]{{}}"]++')
 _NESTED_TOKEN = re.compile(rf'{_STRING_BODY}"?|[\[\]{{}}]')
 _ONE_LINE_OBJECT = re.compile(r"^\{.*\}[ \t]*+$", re.MULTILINE)
 _LIST_OF_ROWS = re.compile(
-    rf'\s*+\{{(?:\s*+{_STRING_BODY}"\s*+:\s*+(?:{_STRING_BODY}"|[\w.+-]++)\s*+,)*+'
+    rf'\{{(?:\s*+{_STRING_BODY}"\s*+:\s*+(?:{_STRING_BODY}"|[\w.+-]++)\s*+,)*+'
     r'\s*+"(?:data|rows|records|samples|results|items|examples|test_?[cC]ases)"\s*+:\s*+\['
 )
-_ARRAY = re.compile(r"\s*+\[")
+_ARRAY = re.compile(r"\[")
+_PREAMBLE = re.compile(rf"(?:\s++|{REMARK.pattern})*+")
+_OPENS_JSON = re.compile(rf"""{_PREAMBLE.pattern}(?:(?:\[\s*+)?\{{\s*+["'}}]|\[\s*+\]\s*+\Z)""")
 _CHUNK_CHARS = 1 << 16
+
+
+def opens_json(head: str) -> bool:
+    """Whether a file that starts with this text holds JSON objects."""
+    return bool(_OPENS_JSON.match(head))
 
 
 def json_rows(stream: TextIO, head: str, columns: Columns) -> Iterator[RawRow]:
     """The rows of a JSON file that starts with `head`."""
-    if opening := _ARRAY.match(head) or (not _is_lines(head) and _LIST_OF_ROWS.match(head)):
-        skipped = stream.read(opening.end())
-        return _Scanner(stream, line=1 + skipped.count("\n")).values(in_array=True)
-    if _is_lines(head):
-        return (RawRow(n, text.strip()) for n, text in enumerate(stream, start=1) if text.strip())
-    objects = _Scanner(stream, line=1).values(in_array=False)
-    return (row for whole in objects for row in _spread(whole, columns))
-
-
-def _is_lines(head: str) -> bool:
-    return "\n" in head.strip() and bool(_ONE_LINE_OBJECT.search(head))
+    preamble = _PREAMBLE.match(head)
+    start = preamble.end() if preamble else 0
+    opening = _ARRAY.match(head, start)
+    if not opening and "\n" in head[start:].strip() and _ONE_LINE_OBJECT.search(head):
+        lines = enumerate(map(str.strip, stream), start=1)
+        return (RawRow(n, text) for n, text in lines if text and not REMARK.fullmatch(text))
+    opening = opening or _LIST_OF_ROWS.match(head, start)
+    skipped = stream.read(opening.end() if opening else start)
+    values = _Scanner(stream, line=1 + skipped.count("\n")).values(in_array=bool(opening))
+    return values if opening else (row for whole in values for row in _spread(whole, columns))
 
 
 class _Scanner:
@@ -53,6 +60,8 @@ class _Scanner:
             if token[0] == "]" and in_array:
                 yield from self._further_arrays()
                 return
+            if FENCE.fullmatch(token[0]):
+                continue
             depth = int(token[0] in "[{")
             while depth and (token := self._next(_NESTED_TOKEN)):
                 depth += (token[0] in "[{") - (token[0] in "]}")
@@ -103,9 +112,13 @@ def _spread(whole: RawRow, columns: Columns) -> Iterator[RawRow]:
     nested = (rows for rows in (fields, *fields.values()) if _are_rows(rows, columns))
     if rows := _side_by_side(fields, columns) or next(nested, None):
         listed = rows.values() if isinstance(rows, dict) else rows
-        yield from (RawRow(whole.line, row if isinstance(row, dict) else "0") for row in listed)
+        yield from (_parsed_row(whole.line, row) for row in listed)
     else:
         yield whole
+
+
+def _parsed_row(line: int, row: object) -> RawRow:
+    return RawRow(line, row if isinstance(row, dict) else json.dumps(row))
 
 
 def _are_rows(value: object, columns: Columns) -> bool:

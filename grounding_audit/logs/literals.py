@@ -13,7 +13,9 @@ from grounding_audit.logs.columns import BadRow
 _OPENS_LIST = re.compile(r"""(?:array\()?(?:\[\s*+(?:["'{\]]|[A-Z]\w{0,40}+\(\w{1,40}+=)|\(["'])""")
 _STRING = r"""(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""
 # NumPy writes no commas, and Python would silently join ['a' 'b'] into one string.
-_ITEM_END = re.compile(rf"""(?:{_STRING}|[}})])(?P<gap>\s++(?=["'{{]|[A-Z]\w{{0,40}}+\())?""")
+_ITEM_END = re.compile(
+    rf"""(?:{_STRING}|[}})])(?P<gap>\s++(?=["'{{]|[A-Z]\w{{0,40}}+\()|\s*+,\s*+)?"""
+)
 _CONSTANTS = {"nan": None, "null": None, "true": True, "false": False}
 
 
@@ -32,13 +34,13 @@ def unpack(cell: object) -> object:
         if text.startswith("("):
             return cell
         raise BadRow(
-            "a cell opens like a list but is not a whole one; it may have been cut short "
-            "(a spreadsheet keeps 32,767 characters of a cell), so export it as JSON Lines"
+            "a cell opens like a list but is not a valid one; if it was cut short "
+            "(a spreadsheet keeps 32,767 characters of a cell), export the log as JSON Lines"
         ) from None
 
 
 def _with_comma(match: re.Match[str]) -> str:
-    return f"{match[0]}," if match["gap"] else match[0]
+    return f"{match[0].removesuffix(match['gap'])}," if match["gap"] else match[0]
 
 
 def _value(node: ast.expr) -> object:

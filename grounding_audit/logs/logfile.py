@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -16,12 +15,11 @@ from typing import BinaryIO, cast
 from grounding_audit.files import InputError, NotTextError, detect_encoding
 from grounding_audit.logs.columns import BadRow, Columns
 from grounding_audit.logs.csv_rows import csv_rows
-from grounding_audit.logs.json_rows import json_rows
+from grounding_audit.logs.json_rows import json_rows, opens_json
 from grounding_audit.logs.rows import RawRow
 
 _GZIP_SIGNATURE = b"\x1f\x8b"
 _HEAD_CHARS = 1 << 20
-_OPENS_JSON = re.compile(r'\s*+(?:\[\s*+)?\{\s*+["}\']|\s*+\[\s*+\]\s*+\Z')
 _ROWS_PREVIEWED = 100
 _WINDOWS_FALLBACK = "grounding-cp1252"
 
@@ -98,7 +96,7 @@ class LogFile:
         text.seek(0)
         if not head.strip():
             return
-        if _OPENS_JSON.match(head) or {".jsonl", ".ndjson"} & set(self.path.suffixes):
+        if opens_json(head) or {".jsonl", ".ndjson"} & set(self.path.suffixes):
             yield from json_rows(text, head, self.columns)
             return
         try:

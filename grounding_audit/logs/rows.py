@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any, NamedTuple
 
 from grounding_audit.logs.columns import BadRow
+
+# What comes with a log that was pasted from a chat or annotated by hand.
+FENCE = re.compile(r"```\w*+")
+REMARK = re.compile(rf"(?:#|//).*+|{FENCE.pattern}")
 
 
 class RawRow(NamedTuple):
