@@ -17,7 +17,8 @@ from grounding_core.report import Report
 logger = logging.getLogger("grounding")
 
 # One lock for all sinks: two may share a file, and a sink without a lock can be pickled.
-_APPENDING = threading.Lock()
+# Re-entrant, since collecting an abandoned stream can publish a report in the middle of a write.
+_APPENDING = threading.RLock()
 
 
 class ReportSink:

@@ -12,6 +12,7 @@ from grounding_audit.probe.vetting import holds
 from grounding_core import Report, Source, Verdict
 from grounding_core.model import Frozen
 from grounding_core.report import REFUSAL_KIND
+from grounding_core.text.dates import Day, read_dates
 from grounding_core.text.nearest import excerpt
 from grounding_core.text.quantities import Quantity, read_quantities, read_spelled_quantities
 from grounding_core.text.words import content_terms, fold, word_pattern
@@ -108,11 +109,17 @@ def _gives_expected(question: Question, answer: str) -> bool:
     expected = question.expected or ""
     if question.kind is Kind.DIRECTION:
         return _directions_given(question, answer) == set(_directions(expected))
+    if question.kind is Kind.DATE:
+        return not _days(expected).isdisjoint(_days(answer))
     wanted = _quantities(expected)
     if len(wanted) == 1 and wanted[0].end - wanted[0].start == len(expected):
         return any(_same(wanted[0], given) for given in _quantities(answer))
     terms = content_terms(expected)
     return holds(answer, expected) or (bool(terms) and terms <= content_terms(answer))
+
+
+def _days(text: str) -> set[Day]:
+    return {day for date in read_dates(text, fold(text)) for day in date.readings}
 
 
 def _quantities(text: str) -> list[Quantity]:
@@ -147,8 +154,10 @@ def _flips(question: Question, answer: str) -> bool:
             _directions_given(question, answer),
         )
     else:
-        right, given = set(_directions(question.passage.body)), set(_directions(answer))
-        right = right if _directions(_answering_sentence(question)) else set()
+        # The answer may repeat any sentence of the passage, so each direction there is allowed.
+        stated = _directions(_answering_sentence(question))
+        right = set(_directions(question.passage.body)) if stated else set()
+        given = set(_directions(answer))
     return bool(right and given) and right.isdisjoint(given)
 
 

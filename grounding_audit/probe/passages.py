@@ -16,6 +16,7 @@ _MARKDOWN_HEADING = re.compile(r"#{1,6}\s+(.+)")
 _TITLE = re.compile(r"[A-Z][^.,:;$%|]{1,68}[^\d.,:;$%|]")
 _WORKED_EXAMPLE = re.compile(r"Example(?: \d{1,2})?[.:—]")
 _LIST_ITEM = re.compile(r"[-*•□|]|\d{1,2}[.)]\s")
+_CONTROL = re.compile(r"\x1b\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f]")
 _SHORTEST_WRAPPED_LINE = 60
 # A title that recurs more often than this is a page header.
 _MOST_TITLE_REPEATS = 5
@@ -60,7 +61,7 @@ def split_passages(documents: Iterable[Source], max_chars: int) -> list[Passage]
 
 
 def _sections(text: str) -> Iterator[tuple[str, list[str]]]:
-    lines = [" ".join(line.split()) for line in text.splitlines()]
+    lines = [" ".join(_CONTROL.sub("", line).split()) for line in text.splitlines()]
     marked = any(map(_MARKDOWN_HEADING.fullmatch, lines))
     repeats = Counter(lines)
     heading = ""

@@ -149,21 +149,26 @@ def test_a_model_may_write_the_questions(probe, folder):
 def test_only_contested_answers_go_to_the_reviewer(probe):
     asked = []
 
-    def hedging(prompt):
+    def embellishing(prompt):
         return reader(prompt) + (
-            " Shipping is probably $88." if "$1,500 in 2020" in reader(prompt) else ""
+            " Silver members and their guests pay nothing for lockers."
+            if "$1,500 in 2020" in reader(prompt)
+            else ""
         )
 
     def second_opinion(prompt):
         asked.append(prompt)
         finding = {
             "kind": "contradicted",
-            "quote": "Shipping is probably $88.",
+            "quote": "Silver members and their guests pay nothing for lockers.",
             "source_quote": FACTS[0],
         }
         return json.dumps({"findings": [finding]})
 
-    options = {"model": hedging, "reviewer": Reviewer(second_opinion, model="claude-haiku-4-5")}
+    options = {
+        "model": embellishing,
+        "reviewer": Reviewer(second_opinion, model="claude-haiku-4-5"),
+    }
     result = probe(name="gpt-4o", **options)
     assert sum(record.grade.contested for record in result.records) == 3
     assert [bool(r.reviewed) for r in result.records] == [r.grade.contested for r in result.records]

@@ -35,6 +35,10 @@ def test_wrapped_lines_are_joined_under_their_heading():
     ]
 
 
+def test_colour_codes_and_padding_are_not_text():
+    assert passages("\x1b[1;31mIt is due.\x1b[0m\0\0")[0].body == "It is due."
+
+
 def test_no_text_is_lost_and_no_passage_is_too_long():
     text = "# One\n" + "word " * 200 + "x" * 500 + "\n\n# Two\n- a\n- b\n"
     cut = passages(text, 120)
@@ -155,6 +159,15 @@ def test_selection_stops_at_the_count_and_keeps_what_it_dropped():
 def test_grades(statement, expected, answer, cause):
     graded = grade(question(statement, expected), check(answer, [FEES.text], statement))
     assert (graded.correct, graded.cause) == (cause is None, cause)
+
+
+@pytest.mark.parametrize(
+    ("answer", "correct"), [("2025-04-15", True), ("On 15 Apr 2025.", True), ("April 2025", False)]
+)
+def test_a_date_is_graded_by_its_day(answer, correct):
+    text = "The annual storage charge for members is due on April 15, 2025."
+    [asked] = made(answerable_questions, text)
+    assert grade(asked, check(answer, [text])).correct is correct
 
 
 def test_a_failure_without_the_evidence_is_retrievals():
