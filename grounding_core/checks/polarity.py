@@ -14,8 +14,8 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.asides import read_asides
 from grounding_core.text.contrast import DENIALS, Contrast
 from grounding_core.text.nearest import excerpt
-from grounding_core.text.opposites import are_opposed
-from grounding_core.text.polarity import Term, has_cue, read_terms
+from grounding_core.text.opposites import opposites_of
+from grounding_core.text.polarity import Term, cued_stems, read_terms
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
 from grounding_core.text.stance import Stance
@@ -60,10 +60,9 @@ class PolarityCheck(Check[Sentence]):
 
     def judge(self, found: Sequence[Sentence], context: Context) -> Iterator[Claim]:
         for sentence in found:
-            passages = _passages_to_compare(sentence, context.evidence)
-            known = frozenset().union(*(passage.sentence.terms for passage in passages))
+            passages, at_issue = _passages_to_compare(sentence, context.evidence)
             for said in read_terms(sentence) if passages else ():
-                if said.poles or said.cue or said.stem in known or f"un{said.stem}" in known:
+                if said.cue or said.is_bound or said.stem in at_issue:
                     compared = [*passages, *_passages_denied(said, context.evidence)]
                     alignments = list(align(said, sentence, dict.fromkeys(compared)))
                     if alignments and (claim := self._judge_term(alignments, context)):
@@ -100,20 +99,24 @@ class PolarityCheck(Check[Sentence]):
         return self.claim(context, span, status, code, message, evidence=[quoted])
 
 
-def _passages_to_compare(sentence: Sentence, evidence: EvidenceIndex) -> list[Passage]:
+def _passages_to_compare(
+    sentence: Sentence, evidence: EvidenceIndex
+) -> tuple[list[Passage], set[str]]:
+    """The close passages that could conflict with a sentence, and its stems that would."""
     fewest = max(min(3, len(sentence.terms) - 1), 1)
-    is_cued = has_cue(sentence)
-    return [
-        passage
-        for passage in evidence.closest(sentence.terms)
-        if len(sentence.terms & passage.sentence.terms) >= fewest
-        and (
-            is_cued
-            or has_cue(passage.sentence)
-            or are_opposed(sentence.stems, set(passage.sentence.stems))
-        )
-        and _is_statement(passage.sentence)
-    ]
+    cued, opposites = cued_stems(sentence), opposites_of(sentence.stems)
+    passages: list[Passage] = []
+    at_issue: set[str] = set()
+    for passage in evidence.closest(sentence.terms):
+        theirs = passage.sentence
+        if len(sentence.terms & theirs.terms) < fewest:
+            continue
+        opposed = opposites_of(opposites.intersection(theirs.stems)).intersection(sentence.stems)
+        stems = opposed | (cued_stems(theirs) & sentence.terms)
+        if (stems or not cued.isdisjoint(theirs.terms)) and _is_statement(theirs):
+            passages.append(passage)
+            at_issue |= stems
+    return passages, at_issue
 
 
 def _passages_denied(said: Term, evidence: EvidenceIndex) -> list[Passage]:

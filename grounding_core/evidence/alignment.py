@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import Passage
 from grounding_core.text.contrast import DENIALS, Contrast, contrast
-from grounding_core.text.opposites import are_opposed
+from grounding_core.text.opposites import opposites_of
 from grounding_core.text.polarity import Term, polar_words, read_terms
 from grounding_core.text.sentences import Sentence
 
@@ -50,7 +50,7 @@ class Alignment:
         return (
             self._has_same_conditions()
             and self._has_same_figures()
-            and not are_opposed(ours - theirs, theirs - ours)
+            and opposites_of(ours - theirs).isdisjoint(theirs - ours)
             and not self._is_turned_around()
         )
 

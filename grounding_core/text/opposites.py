@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -34,10 +34,10 @@ def poles_by_stem() -> dict[str, tuple[Pole, ...]]:
     return {word: tuple(poles) for word, poles in found.items()}
 
 
-def are_opposed(ours: Iterable[str], theirs: Collection[str]) -> bool:
-    """Whether one of our stems has an opposite among theirs."""
+def opposites_of(stems: Iterable[str]) -> frozenset[str]:
+    """The stems of every opposite of some stems."""
     opposites = _opposites_by_stem()
-    return any(not opposites[word].isdisjoint(theirs) for word in opposites.keys() & ours)
+    return frozenset().union(*(opposites[word] for word in opposites.keys() & stems))
 
 
 def _poles() -> Iterator[tuple[Pole, frozenset[str]]]:

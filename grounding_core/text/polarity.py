@@ -118,11 +118,17 @@ def read_terms(sentence: Sentence) -> list[Term]:
     return terms
 
 
-def has_cue(sentence: Sentence) -> bool:
-    """A cheap test for whether a sentence may deny, oblige or bound anything."""
-    if not polar_words("cues").isdisjoint(sentence.words):
-        return True
-    return _NEGATING_PREFIX.search(sentence.folded) is not None
+def cued_stems(sentence: Sentence) -> set[str]:
+    """The stems that a denial, an obligation or a bound may govern: a cheap, generous reading."""
+    words, cues = sentence.words, polar_words("cues")
+    stems: set[str] = set()
+    if not cues.isdisjoint(words):
+        for position, word in enumerate(words):
+            if word in cues:
+                stems.update(sentence.stems[position + 1 : position + 1 + _CONTEXT_WORDS])
+    if "un" in sentence.folded or "non" in sentence.folded:
+        stems.update(map(stem, _NEGATING_PREFIX.findall(sentence.folded)))
+    return stems
 
 
 @cache

@@ -10,7 +10,7 @@ from functools import cache
 
 from grounding_core.text.clauses import clauses, opens_with
 from grounding_core.text.lexicon import languages_of
-from grounding_core.text.phrases import phrases, word_set
+from grounding_core.text.phrases import key_words, phrases, word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
 
@@ -75,7 +75,7 @@ def carried_stances(
                 if span.end == sentence.end and stance in _CARRIED_INTO_LISTS:
                     reached = items.end()
                     yield Span(sentence.end, reached), stance
-        elif opens_with("supposition", sentence.folded, Span(0, len(sentence.folded)), language):
+        elif _opens_supposition(sentence, language):
             blank_line = _BLANK_LINE.search(text, sentence.end)
             reached = blank_line.start() if blank_line else len(text)
             yield Span(sentence.end, reached), Stance.EXAMPLE
@@ -93,6 +93,12 @@ def lacking(sentence: Sentence, language: str) -> list[Span]:
     return list(_absences(sentence, language))
 
 
+def _opens_supposition(sentence: Sentence, language: str) -> bool:
+    if key_words("stance", ("supposition",), language).isdisjoint(sentence.words):
+        return False
+    return bool(opens_with("supposition", sentence.folded, Span(0, len(sentence.folded)), language))
+
+
 def _with_cues(language: str) -> str:
     return language if language in languages_of("stance") else "en"
 
@@ -108,8 +114,9 @@ def _questions(sentence: Sentence, language: str) -> Iterator[Span]:
 
 
 def _absences(sentence: Sentence, language: str, also: str = "") -> Iterator[Span]:
-    if word_set("stance", "negations", language).isdisjoint(sentence.words):
-        return
+    for gate in ("negations", "knowing"):
+        if (words := word_set("stance", gate, language)) and words.isdisjoint(sentence.words):
+            return
     folded = sentence.folded
     if phrases("stance", "bare_refusals", language).fullmatch(folded.strip(" .!*_")):
         yield Span(0, len(folded))
@@ -146,6 +153,8 @@ def _subject_start(folded: str, clause: Span, cue: int, language: str) -> int:
 
 
 def _cued(sentence: Sentence, language: str) -> Iterator[tuple[Span, Stance]]:
+    if key_words("stance", tuple(_STANCE_OF_CUE), language).isdisjoint(sentence.words):
+        return
     folded = sentence.folded
     parts: list[Span] = []
     for cue in _cues(language).finditer(folded):

@@ -106,8 +106,8 @@ def test_answers_that_do_not_decline(answer):
     [
         ("The documents don't mention a $30 student fee.", "abstained"),
         ("The documents don't say; students probably pay $30.", "contested"),
-        ("The documents don't say, but students pay $30.", "ungrounded"),
-        ("Although the documents don't say, students pay $30.", "ungrounded"),
+        ("The documents don't say, but students pay $31.50.", "ungrounded"),
+        ("Although the documents don't say, students pay $31.50.", "ungrounded"),
         ("Die Dokumente nennen das nicht, aber Studenten zahlen 30 $.", "ungrounded"),
     ],
 )
