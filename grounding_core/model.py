@@ -255,7 +255,7 @@ class Review(Frozen):
         findings: What the guard verified.
         dropped: What it did not, each with its `drop_reason`.
         omitted: What the reviewer was not shown, in a sentence; None when it was shown all.
-        calls: The requests made to the model, or its batches.
+        calls: The requests made to the model.
         input_tokens: None where the model does not say, like `output_tokens`.
         seconds: The time that the review took, by the clock.
     """

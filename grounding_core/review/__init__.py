@@ -4,6 +4,7 @@ from grounding_core.model import REVIEW_CODES as CODES
 from grounding_core.review.calling import is_reviewing
 from grounding_core.review.chat import ChatOptions, Reviewer
 from grounding_core.review.families import FamilyError
+from grounding_core.review.nli import NLIReviewer
 from grounding_core.review.panel import ReviewerLike, ReviewStep, as_review_step
 from grounding_core.review.reply import Reply
 from grounding_core.review.routing import risk_threshold
@@ -12,6 +13,7 @@ __all__ = [
     "CODES",
     "ChatOptions",
     "FamilyError",
+    "NLIReviewer",
     "Reply",
     "ReviewStep",
     "Reviewer",

@@ -29,16 +29,16 @@ class EntailmentModel:
             raise ValueError(f"batch_size is {batch_size}; pass 1 or more")
         with needs_extra("nli"):
             import torch
-            from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+            from transformers import AutoModelForSequenceClassification, AutoTokenizer
         try:
-            self._columns = _label_columns(name, AutoConfig.from_pretrained(name).id2label)
             self._tokenizer = AutoTokenizer.from_pretrained(name)
             model = AutoModelForSequenceClassification.from_pretrained(name)
-        except OSError as error:
+        except (OSError, ValueError) as error:
             raise OSError(
                 f"the model {name!r} could not be loaded; pass a name on Hugging Face, or a folder "
                 f"written by save_pretrained(). {error}"
             ) from error
+        self._columns = _label_columns(name, model.config.id2label)
         self._model = model.to(device).eval()
         self._inference_mode = torch.inference_mode
         self._batch_size = batch_size

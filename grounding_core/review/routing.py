@@ -27,7 +27,7 @@ class Route:
     def __post_init__(self) -> None:
         for name in ("sample", "risk_above"):
             if (value := getattr(self, name)) is not None:
-                _require_share(name, value)
+                require_share(name, value)
 
     def selects(self, report: Report) -> bool:
         """Whether the answer is to be reviewed."""
@@ -86,7 +86,7 @@ def risk_threshold(reports: Iterable[Report], *, share: float = 0.05) -> float:
     so the result is the threshold that comes nearest. Reviewed reports do not serve, since a
     review changes the risk: pass what the rules alone gave.
     """
-    _require_share("share", share)
+    require_share("share", share)
     total, risks = 0, []
     for report in reports:
         total += 1
@@ -102,7 +102,8 @@ def risk_threshold(reports: Iterable[Report], *, share: float = 0.05) -> float:
     return min(count_above, key=lambda risk: abs(count_above[risk] - share * total))
 
 
-def _require_share(name: str, value: float) -> None:
+def require_share(name: str, value: float) -> None:
+    """Raise unless an option is a number from 0 to 1."""
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise ValueError(f"{name} is {value!r}; pass a number from 0 to 1, such as 0.05")
 
