@@ -21,14 +21,14 @@ from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, SpanSet
 
 # The share of clean answers that all checks together may flag, in the data fitted on.
-CLEAN_FLAGGED = 0.19
+CLEAN_FLAGGED = 0.17
 FOLDS = 5
 _ANY_THRESHOLD = 1.001
 # Should the rules alone flag more than that, plainly baseless sentences must still be flagged.
 _HIGHEST_THRESHOLD = 0.5
-_REGULARISATION = 0.1
+_REGULARISATION = 0.2
 # Below 1, this keeps the weights for records near those for prose unless the data insists.
-_RECORDS_SCALE = 0.5
+_RECORDS_SCALE = 0.7
 
 
 @dataclass

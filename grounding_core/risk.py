@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+import heapq
+import math
 from collections.abc import Sequence
 
-from grounding_core.model import Claim, Status
+from grounding_core.model import Claim
 
-_RISK_BY_STATUS = {
-    Status.SUPPORTED: 0.0,
-    Status.UNVERIFIED: 0.3,
-    Status.FABRICATED: 0.85,
-    Status.CONTRADICTED: 0.85,
-}
+# Roughly how often an answer with one such flag from a rule is faulty.
+_RISK_OF_HARD_FLAG = 0.9
+_RISK_OF_SOFT_FLAG = 0.5
+# Every sentence has some score, so counting them all would rank answers by their length.
+_SCORES_COUNTED = 3
 
 
 def estimate_risk(claims: Sequence[Claim]) -> float:
-    """The chance that at least one claim is wrong, taking the claims as independent."""
-    all_right = 1.0
+    """The chance that at least one claim is wrong, taking distinct claims as independent."""
+    flags: dict[tuple[str, str], float] = {}
+    scores = []
     for claim in claims:
-        all_right *= 1 - (_RISK_BY_STATUS[claim.status] if claim.score is None else claim.score)
-    return round(1 - all_right, 4)
+        if claim.status.hard:
+            flags[claim.code, claim.text] = _RISK_OF_HARD_FLAG
+        elif claim.score is not None:
+            scores.append(claim.score)
+        elif claim.status.severity:
+            flags.setdefault((claim.code, claim.text), _RISK_OF_SOFT_FLAG)
+    risks = [*flags.values(), *heapq.nlargest(_SCORES_COUNTED, scores)]
+    return round(1.0 - math.prod(1 - risk for risk in risks), 4)

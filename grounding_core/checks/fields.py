@@ -15,7 +15,7 @@ from grounding_core.evidence.misplaced import Misplaced, Origin, misplaced_value
 from grounding_core.evidence.records import Field, Kind, key_words
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
-from grounding_core.text.mentions import Reading, field_words, is_thing, singular
+from grounding_core.text.mentions import Reading, field_words, is_thing, phrase_around, singular
 from grounding_core.text.nearest import excerpt
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.stance import Stance
@@ -77,6 +77,7 @@ class FieldCheck(Check[Sentence]):
             named = len(words) > 1 or _is_named_fully(fact.field, statement)
             if not named and is_thing(statement.sentence, span):
                 return
+            assertion = assertion._replace(span=phrase_around(statement.sentence, span))
             # What a field denies or leaves open, a description or a review may still say.
             if not context.evidence.view(FactIndex).in_free_text(words):
                 yield self._conflict(assertion, fact, context, proved=sure and reading.plain)

@@ -26,6 +26,7 @@ _OTHER_LANGUAGE = (
     "other_language",
     "The answer is not in the language of its sources, so its wording could not be checked.",
 )
+_SCORE_OF_WHOLE_PHRASES = 0.25
 _UNSEEN_SHARE_OF_A_TRANSLATION = 0.4
 _FEWEST_WORDS_OF_A_COPY = 3
 # These bound the work of looking for copies.
@@ -65,15 +66,17 @@ class SupportCheck(Check[Sentence | Code]):
     def _scored(self, overlaps: Sequence[Overlap], context: Context) -> Iterator[Claim]:
         model = self._model or shipped_model()
         threshold = model.threshold if context.threshold is None else context.threshold
-        scores = model.scores(sample_of(overlaps, context.answer, context.evidence))
+        sample = sample_of(overlaps, context.answer, context.evidence)
         obstacle = _obstacle(overlaps, context)
-        for overlap, score in zip(overlaps, scores, strict=True):
+        for overlap, score in zip(overlaps, model.scores(sample), strict=True):
             span = Span(overlap.sentence.start, overlap.sentence.end)
             status = Status.UNVERIFIED
             if obstacle and overlap.stated < overlap.size:
                 code, message = obstacle
             elif score > threshold:
-                span, code = overlap.unsupported_stretch(), "weak_support"
+                # Text from records is mostly the writer's own words, so only the worst is marked.
+                wide = score >= _SCORE_OF_WHOLE_PHRASES and not sample.of_records
+                span, code = overlap.unsupported_stretch(wide=wide), "weak_support"
                 written = excerpt(context.answer.text[span.start : span.end])
                 message = f'The sources give little support for "{written}".'
             elif overlap.flagged:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ from grounding_core.text.words import stem, stopwords
 # A longer claim is about a whole statement, and does not vouch for each of its words.
 _LONGEST_SPECIFIC = 60
 _NOT_ASSERTED = (Stance.QUESTION, Stance.ABSENCE)
+_PHRASE_END = re.compile(r"[,;:]\*{0,2}\s++|[，、]|[.!]$")
+_WIDEST_GAP_WORDS = 2
 _LONGEST_QUOTE = 500
 # These bound the work on one endless sentence of the evidence.
 _SEARCHED_CHARS = 20_000
@@ -66,11 +69,29 @@ class Overlap:
             wanted.difference_update(pairwise(passage.sentence.stems[:_LONGEST_PASSAGE_WORDS]))
         return count - len(wanted), len(wanted)
 
-    def unsupported_stretch(self) -> Span:
-        """From the first unseen word to the last; the whole sentence if none of it is stated."""
-        if self.stated and self.unseen:
-            return Span(self.unseen[0].start, self.unseen[-1].end)
-        return Span(self.sentence.start, self.sentence.end)
+    def unsupported_stretch(self, *, wide: bool) -> Span:
+        """The phrases that hold the unseen words, or else only their largest cluster."""
+        sentence = self.sentence
+        if not (self.stated and self.unseen):
+            return Span(sentence.start, sentence.end)
+        if not wide:
+            cluster = max(self._clusters(), key=len)
+            return Span(cluster[0].start, cluster[-1].end)
+        first, last = self.unseen[0].start - sentence.start, self.unseen[-1].end - sentence.start
+        start = max(
+            (mark.end() for mark in _PHRASE_END.finditer(sentence.text, 0, first)), default=0
+        )
+        end = _PHRASE_END.search(sentence.text, last)
+        return Span(sentence.start + start, sentence.start + end.start() if end else sentence.end)
+
+    def _clusters(self) -> list[list[Span]]:
+        folded, offset = self.sentence.folded, self.sentence.start
+        clusters = [self.unseen[:1]]
+        for before, word in pairwise(self.unseen):
+            if folded.count(" ", before.end - offset, word.start - offset) > _WIDEST_GAP_WORDS + 1:
+                clusters.append([])
+            clusters[-1].append(word)
+        return clusters
 
     def closest_quote(self) -> list[Evidence]:
         """The closest passage, if any. Of a long one, such as a line of JSON, a shared part."""

@@ -19,6 +19,7 @@ _NOT_A_DENIAL = re.compile(
 )
 _FREE_OF = re.compile(r"-(?:free|less)\b")
 _ITEM_MARK = re.compile(r"(?:^|\n)[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]++$")
+_NEXT_WORD = re.compile(r" ([a-z']++)")
 _LONGEST_ITEM_MARK = 16
 _CLAUSE_REACH = 240
 _VERB_REACH = 3
@@ -147,6 +148,17 @@ def is_thing(sentence: Sentence, mention: Span) -> bool:
     return not after or after[0] in stopwords() - _JOINERS
 
 
+def phrase_around(sentence: Sentence, mention: Span) -> Span:
+    """A mention with its verb and its noun, where they adjoin it: "has a casual dress code"."""
+    start, end = mention.start - sentence.start, mention.end - sentence.start
+    verb = _governing_verb().search(sentence.folded, max(start - _CLAUSE_REACH, 0), start)
+    noun = _NEXT_WORD.match(sentence.folded, end)
+    return Span(
+        sentence.start + (verb.start() if verb else start),
+        sentence.start + (noun.end() if noun and noun[1] not in stopwords() else end),
+    )
+
+
 def is_list_item(sentence: Sentence, answer: Answer) -> bool:
     """Whether a sentence opens an item of a list."""
     start = max(sentence.start - _LONGEST_ITEM_MARK, 0)
@@ -155,6 +167,12 @@ def is_list_item(sentence: Sentence, answer: Answer) -> bool:
 
 def _any(name: str, words: Sequence[str]) -> bool:
     return not field_words(name).isdisjoint(words)
+
+
+@cache
+def _governing_verb() -> re.Pattern[str]:
+    verbs = any_of(sorted(field_words("having") | field_words("negators")))
+    return re.compile(rf"\b{verbs} (?:(?!(?:and|or|nor) )[a-z]{{1,20}}+ ){{0,2}}$")
 
 
 @cache

@@ -45,10 +45,10 @@ def test_faithful_answers_are_grounded(answer, source):
     [
         (f"{FERRY} Lunch is served downstairs.", "Lunch is served downstairs."),
         (
-            "The ferry has complimentary champagne and live jazz in a heated lounge.",
-            "complimentary champagne and live jazz in a heated lounge",
+            "Tickets are sold on board, with champagne and live jazz in a heated lounge.",
+            "with champagne and live jazz in a heated lounge",
         ),
-        ("Tickets are refundable.", "refundable"),
+        ("Tickets are refundable.", "Tickets are refundable"),
         ("Paris", "Paris"),
         ("**Paris**", "**Paris**"),
         ("# Paris", "Paris"),
