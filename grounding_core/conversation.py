@@ -18,6 +18,8 @@ _CLOSING_QUESTION = re.compile(r"(?:\A|(?<=[.!?:]\s)|(?<=\n))(?:[^.!?\n]|\.(?=\S
 _LONGEST_BARE_REQUEST = 200
 _LONGEST_QUESTION = 400
 
+Speaker = Literal["system", "user", "assistant", "tool"]
+
 
 @dataclass(frozen=True, slots=True)
 class Message:
@@ -30,7 +32,7 @@ class Message:
         model_written: For a tool message, whether its text is another model's answer.
     """
 
-    role: Literal["system", "user", "assistant", "tool"]
+    role: Speaker
     text: str
     readable: bool = True
     tool_call: ToolCall | None = None

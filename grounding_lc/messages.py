@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
-from typing import Any, Literal
+from typing import Any
 
 from langchain_core.documents import Document
 from langchain_core.messages import (
@@ -20,11 +20,10 @@ from langchain_core.messages import (
 from langchain_core.outputs import ChatGeneration, LLMResult
 
 from grounding_core import Role, Source, ToolCall
-from grounding_core.conversation import Message
+from grounding_core.conversation import Message, Speaker
 from grounding_core.evidence.sources import record_text
 
-_Speaker = Literal["system", "user", "assistant", "tool"]
-_SPEAKERS: dict[str, _Speaker] = {
+_SPEAKERS: dict[str, Speaker] = {
     "system": "system",
     "developer": "system",
     "assistant": "assistant",
@@ -45,7 +44,7 @@ def as_source(document: Document) -> Source:
     return Source(
         text=document.page_content,
         id=document.id or metadata.get("id"),
-        path=path if isinstance(path, str | PurePath) and "://" not in str(path) else None,
+        path=str(path) if isinstance(path, str | PurePath) and "://" not in str(path) else None,
         start_line=line if isinstance(line, int) else None,
         metadata=metadata,
     )
@@ -90,7 +89,7 @@ def reply_of(result: object) -> BaseMessage:
     return AIMessage(generation.text, response_metadata=result.llm_output or {})
 
 
-def speaker(message: BaseMessage) -> _Speaker:
+def speaker(message: BaseMessage) -> Speaker:
     """Who wrote a message. A summary of the thread is a model's work, whatever its role."""
     if isinstance(message, ChatMessage):
         return _SPEAKERS.get(message.role, "user")

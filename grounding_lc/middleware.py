@@ -163,7 +163,7 @@ class _Step:
 
     def turn(self, answer: str) -> Turn:
         run, instructions = self.run, self.policy.instructions
-        calls = [call for call in model_calls(steps_of(run and run.owner)) if run in call.lineage()]
+        calls = [c for c in model_calls(steps_of(run.owner)) if run in c.lineage()] if run else []
         if calls:
             return read_turn(Found(answer, calls[-1:]), run, instructions)
         # Another middleware answered from a cache, so only the request tells what was known.
@@ -186,7 +186,7 @@ class _Step:
         if outcome.replacement is not None and self.policy.on_fail == "annotate":
             reply = with_note(reply, None, note(report))
             if reply.id:  # its tokens have streamed, so the message is not sent again
-                push_message(AIMessageChunk(note(report), id=reply.id), state_key=None)
+                push_message(AIMessageChunk(content=note(report), id=reply.id), state_key=None)
         elif outcome.replacement is not None:
             reply = AIMessage(outcome.replacement, id=reply.id, name=reply.name)
             self._response = ModelResponse([reply])

@@ -20,7 +20,7 @@ class Checked(NamedTuple):
     output: Any
     report: Report | None
 
-    def __add__(self, later: Any) -> Checked:  # type: ignore[override]
+    def __add__(self, later: Any) -> Checked:
         outputs = [output for output in (self.output, later.output) if output is not None]
         return Checked(joined(outputs), later.report)
 
@@ -109,10 +109,10 @@ def joined(chunks: Sequence[Any]) -> Any:
 def closing_chunk(whole: Any, key: str | None, note: str) -> Any:
     """A chunk that adds only a note, which may be empty, to a stream. None if none would fit."""
     if isinstance(whole, AIMessageChunk):
-        return AIMessageChunk(note, id=whole.id)
+        return AIMessageChunk(content=note, id=whole.id)
     if isinstance(whole, AddableDict):
         more = closing_chunk(whole[key], None, note) if note and key else None
-        return AddableDict({key: more} if isinstance(more, str | AIMessageChunk) else {})
+        return AddableDict({key: more} if key and isinstance(more, str | AIMessageChunk) else {})
     if isinstance(whole, dict):
         return with_note(whole, key, note) if note else whole
     return note if isinstance(whole, str) else None

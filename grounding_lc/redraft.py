@@ -112,14 +112,14 @@ def _is_model(step: AnyRunnable) -> bool:
         return True
     if isinstance(step, RunnableParallel):  # with_structured_output(include_raw=True)
         return all(map(_is_model, step.steps__.values()))
-    wrappers = RunnableBindingBase | RunnableWithFallbacks | DynamicRunnable
+    wrappers = (RunnableBindingBase, RunnableWithFallbacks, DynamicRunnable)
     if isinstance(step, RunnableSequence):
         return _is_model(step.first) and all(map(_only_parses, step.steps[1:]))
     return isinstance(step, wrappers) and all(map(_is_model, _children(step)))
 
 
 def _only_parses(step: AnyRunnable) -> bool:
-    acting = BaseLanguageModel | BaseTool | BaseRetriever
+    acting = (BaseLanguageModel, BaseTool, BaseRetriever)
     return not any(isinstance(part, acting) for part in _parts(step))
 
 

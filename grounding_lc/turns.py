@@ -99,14 +99,14 @@ def failed_turn(run: Run, error: BaseException) -> Turn:
 
 def unchecked_turn(run: Run | None, reason: Reason, detail: str) -> Turn:
     """The turn of a run that left nothing that can be checked."""
-    return Turn("", (), run=run and run_info(run.root), failure=reason, detail=detail)
+    return Turn("", (), run=run_info(run.root) if run else None, failure=reason, detail=detail)
 
 
 def run_info(root: Run, model: str | None = None) -> RunInfo:
     """What a report says of its run."""
     info = partial(RunInfo, id=root.id, time=datetime.now(UTC), tags=tuple(map(str, root.tags)))
     try:
-        return info(model=model, metadata=root.metadata)
+        return info(model=model, metadata=dict(root.metadata))
     except ValueError:  # it contains itself, which is no reason to leave the answer unchecked
         return info(model=model)
 

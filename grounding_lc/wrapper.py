@@ -11,7 +11,6 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.base import coerce_to_runnable
 from langchain_core.runnables.config import patch_config
 from langchain_core.runnables.utils import ConfigurableFieldSpec
-from pydantic import BaseModel
 
 from grounding_core import Report
 from grounding_core.policy import OnFail, Options, Outcome, Policy
@@ -87,7 +86,7 @@ class Guard(Runnable[Any, Any]):
     def config_specs(self) -> list[ConfigurableFieldSpec]:
         return self.bound.config_specs
 
-    def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
+    def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
         return self.bound.get_input_schema(config)
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
@@ -141,7 +140,8 @@ class Guard(Runnable[Any, Any]):
             for ready in rest:
                 yield ready
 
-        async with aclosing(self._atransform_stream_with_config(inputs(), run, config)) as chunks:
+        chunks: Any = self._atransform_stream_with_config(inputs(), run, config)
+        async with aclosing(chunks):
             async for chunk in chunks:
                 yield chunk
 

@@ -31,7 +31,8 @@ def guarded_agent(agent: Agent, policy: Policy) -> Agent:
     if getattr(agent, "_grounding_policy", None) is not None:
         raise ValueError(f"{agent.name} is already guarded; pass all options to one guard() call")
     guarded = copy.copy(agent)
-    object.__setattr__(guarded, "__class__", _guarded_class(type(agent)))
+    agent_type: type = type(agent)
+    object.__setattr__(guarded, "__class__", _guarded_class(agent_type))
     vars(guarded)["_grounding_policy"] = policy
     if isinstance(guarded, ReActAgent) and policy.instructions:
         # ReActAgent replaces the system message with its formatter's, which is a format string.

@@ -16,7 +16,7 @@ from llama_index.core.base.llms.types import (
 from llama_index.core.llms import ChatMessage, TextBlock
 from llama_index.core.schema import DEFAULT_TEXT_NODE_TMPL, BaseNode, MetadataMode, NodeWithScore
 
-from grounding_core.conversation import Message
+from grounding_core.conversation import Message, Speaker
 from grounding_core.model import Source
 
 _CITATION_HEADER = re.compile(r"Source (\d{1,6}):\n")

@@ -90,7 +90,7 @@ class GuardedQueryEngine(_Guarded, BaseQueryEngine):
 def _with(response: Response | PydanticResponse, answer: Answer) -> RESPONSE_TYPE:
     if isinstance(response, PydanticResponse) and isinstance(answer, str):
         return Response(answer, response.source_nodes, response.metadata)
-    response.response = answer  # type: ignore[assignment]
+    response.response = answer
     return response
 
 

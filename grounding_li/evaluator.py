@@ -153,8 +153,9 @@ async def _is_half_read(stream: object) -> bool:
     if not inspect.isasyncgen(stream) or stream.ag_frame is None:
         return False
     # Python 3.11 has no getasyncgenstate, but only a generator that has started takes a value.
+    generator: Any = stream
     try:
-        await stream.asend(True)
+        await generator.asend(True)
     except TypeError:
         return False
     except StopAsyncIteration:

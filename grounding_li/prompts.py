@@ -93,5 +93,6 @@ def _condensed_history(run: Step) -> list[Message]:
     for step in filter(_has_template, run.outermost(Kind.TEMPLATE, skipping=(Kind.QUERY,))):
         if isinstance(history := _variables(step).get("chat_history"), str):
             parts = _SPEAKER.split(history)[1:]
-            return [Message(*said) for said in zip(parts[::2], parts[1::2], strict=True)]
+            speakers: list[Any] = parts[::2]
+            return list(map(Message, speakers, parts[1::2]))
     return []

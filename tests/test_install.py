@@ -19,7 +19,7 @@ USES = {
     f"response='The fee is $45.', contexts=[{SOURCE!r}]).passing",
     "notebook": "from grounding_audit import explore, to_frame; from grounding_core import check; "
     f"r = check({SOURCE!r}, {SOURCE!r}); assert explore(r).selected and len(to_frame(r))",
-    "audit": "from grounding_audit import probe_corpus; from grounding_audit import __path__ as at; "
+    "audit": "from grounding_audit import probe_corpus, __path__ as at; "
     "probe_corpus(at[0] + '/demo/documents', model=str.lower, name='m', out='p', questions=3)",
     "nli": "from grounding_core import NLIReviewer; import torch, transformers",
 }

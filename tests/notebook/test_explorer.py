@@ -25,7 +25,12 @@ def controls(widget, kind):
 
 def sentence(score):
     flag = Claim(
-        **{"kind": "support", "text": "x", "start": 0, "end": 1, "code": "c", "message": "m"},
+        kind="support",
+        text="x",
+        start=0,
+        end=1,
+        code="c",
+        message="m",
         status="unverified",
         stage="support",
         score=score,
