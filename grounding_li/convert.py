@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from llama_index.core.base.llms.types import (
     AudioBlock,
@@ -31,7 +31,7 @@ _MEDIA_FIELDS = (
     "audio_resource",
     "video_resource",
 )
-_ROLES: dict[str, Literal["system", "user", "tool"]] = {
+_ROLES: dict[str, Speaker] = {
     "system": "system",
     "developer": "system",
     "user": "user",
