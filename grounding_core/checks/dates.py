@@ -114,7 +114,7 @@ def _places(date: Date, evidence: EvidenceIndex) -> list[Held[Date]]:
         has_year = day.year in evidence.view(years_of)
         for known in (written, evidence.view(possible_calendar)):
             # A table's heading, or a dateline, gives the year apart from the day.
-            if places := known.holding(day) or (has_year and known.by_day.get(undated)):
+            if places := known.holding(day) or (known.by_day.get(undated, []) if has_year else []):
                 return places
     return []
 

@@ -17,7 +17,7 @@ from grounding_core.text.nearest import excerpt
 from grounding_core.text.ordered import within
 from grounding_core.text.schedules import WEEK, Days, Hours, read_days, read_hours
 from grounding_core.text.sentences import Sentence
-from grounding_core.text.spans import Span
+from grounding_core.text.spans import Located, Span
 from grounding_core.text.stated import stated_times
 
 _MOST_TIMETABLES = 50
@@ -136,7 +136,7 @@ def _statements(
             )
         ]
         beside = [] if closed else _beside(days, found, before, after, ranges)
-        span = [days, *beside[:1]] if len(beside) == 1 else [days]
+        span: list[Located] = [days, *beside[:1]] if len(beside) == 1 else [days]
         yield _Statement(
             min(part.start for part in span),
             max(part.end for part in span),

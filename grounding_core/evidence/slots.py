@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.records import Field, Kind, Record, key_words, read_fields
@@ -13,6 +12,7 @@ from grounding_core.text.ordered import holding
 from grounding_core.text.spans import Located
 from grounding_core.text.subjects import Terms, label_terms
 from grounding_core.text.tables import Table, read_tables
+from grounding_core.text.views import lazy
 
 _NAME = re.compile(r"[^\W\d_]{2}|\d{4}-\d\d-\d\d|^[A-Z]")
 _LONGEST_VALUE = 60
@@ -35,7 +35,7 @@ class Slot:
     key: object
     thing: Thing
 
-    @cached_property
+    @lazy
     def terms(self) -> Terms:
         """The stems of the title."""
         return label_terms(self.title)
@@ -53,12 +53,12 @@ class Thing:
     labels: list[str]
     slots: list[Slot] = field(default_factory=list)
 
-    @cached_property
+    @lazy
     def names(self) -> list[Terms]:
         """The stems of each label."""
         return [label_terms(label) for label in self.labels[:_MOST_NAMES]]
 
-    @cached_property
+    @lazy
     def terms(self) -> Terms:
         """The stems of all its labels."""
         return frozenset().union(*self.names)
@@ -78,7 +78,7 @@ class Sheet:
         few = (things for things in listed if len(things) <= _MOST_THINGS_PER_TERM)
         return list(dict.fromkeys(thing for things in few for thing in things))
 
-    @cached_property
+    @lazy
     def _things_by_term(self) -> dict[str, list[Thing]]:
         index: dict[str, list[Thing]] = {}
         for thing in self.things:

@@ -132,7 +132,9 @@ def _around_month(name: re.Match[str]) -> Iterator[Date]:
     ):
         year, start = int(first[1]), first.start()
     numbers = [_day_number(days[group]) for group in ("first", "day") if days and days[group]]
-    readings = [Day(year, month, number) for number in numbers or ([None] if year else [])]
+    readings = [Day(year, month, number) for number in numbers]
+    if year and not numbers:
+        readings = [Day(year, month, None)]
     if not all(map(_is_valid, readings)):
         return
     if before and after:  # "4 March 25 people came"

@@ -1,4 +1,4 @@
-"""Tables, with the headers and row labels of their cells: Markdown, pipes, tabs, CSV and PDF text."""
+"""Tables, with their cells' headers and row labels: Markdown, pipes, tabs, CSV and PDF text."""
 
 from __future__ import annotations
 

@@ -16,6 +16,7 @@ from grounding_core.text.dates import Date
 from grounding_core.text.hedges import hedge_of
 from grounding_core.text.ordered import within
 from grounding_core.text.quantities import Quantity
+from grounding_core.text.spans import Located
 from grounding_core.text.stated import stated_dates, stated_quantities, stated_times
 from grounding_core.text.subjects import Terms, label_terms
 from grounding_core.text.times import DAY_MINUTES, Time
@@ -24,6 +25,8 @@ from grounding_core.text.wording import Wording
 
 _MOST_MARKS = 4
 _MOST_SOURCES = 12
+
+_Marks = tuple[Sequence[Located], ...]
 
 
 def counted(
@@ -68,11 +71,16 @@ def time_spans(
     number, answer = wording.value, wording.answer
     if number.unit is None or number.unit.dimension != DURATION:
         return
-    stated = (answer.view(view) for view in (stated_quantities, stated_dates, stated_times))
+    stated: _Marks = (
+        answer.view(stated_quantities),
+        answer.view(stated_dates),
+        answer.view(stated_times),
+    )
     lines = [(answer.text, within(marks, wording.sentence)) for marks in stated]
     for source, sentence in evidence.closest(terms)[:1]:
-        held = (source.content.view(view) for view in (in_digits, dates_of, times_of))
-        lines += ((source.content.text, within(marks, sentence)) for marks in held)
+        content = source.content
+        held: _Marks = (content.view(in_digits), content.view(dates_of), content.view(times_of))
+        lines += ((content.text, within(marks, sentence)) for marks in held)
     for source in evidence.documents[-_MOST_SOURCES:]:
         dates = source.content.view(dates_of)
         lines.append(

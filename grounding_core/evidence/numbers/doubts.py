@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
 
 from grounding_core.evidence.calendar import dates_of, times_of, years_of
@@ -21,6 +20,7 @@ from grounding_core.text.quantities import Quantity
 from grounding_core.text.stance import Stance
 from grounding_core.text.subjects import light_terms
 from grounding_core.text.units import DURATION
+from grounding_core.text.views import lazy
 from grounding_core.text.wording import Wording
 from grounding_core.text.words import WORD
 from grounding_core.text.working import read_working
@@ -36,7 +36,7 @@ class Doubts:
         self._evidence = evidence
         self._search = search
 
-    @cached_property
+    @lazy
     def has_table(self) -> bool:
         """Whether the documents hold a table, from which almost anything may be calculated."""
         return any(sheet.is_table for _, sheet in self._evidence.view(sheets_of))
@@ -63,8 +63,9 @@ class Doubts:
             return False
         if number.unit.name == "year":
             return any(year + number.value + slip in years for year in years for slip in (-1, 0, 1))
-        reader = times_of if number.unit.name in ("hour", "minute") else dates_of
-        marks = sum(len(source.content.view(reader)) for source in self._evidence.supporting)
+        on_clock = number.unit.name in ("hour", "minute")
+        contents = (source.content for source in self._evidence.supporting)
+        marks = sum(len(at.view(times_of) if on_clock else at.view(dates_of)) for at in contents)
         sentence = wording.answer.folded[slice(*wording.sentence)]
         return marks > 1 and bool(cue("figures", "spanning").search(sentence))
 
@@ -136,7 +137,7 @@ class Doubts:
             for offset in offsets
         )
 
-    @cached_property
+    @lazy
     def _lines(self) -> list[tuple[list[float], list[float]]]:
         """For each row and column: its sizes, and its running totals, with what to add to each."""
         lines = []

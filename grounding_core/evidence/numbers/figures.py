@@ -7,7 +7,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 from grounding_core.evidence.content import Content
@@ -26,6 +26,7 @@ from grounding_core.text.quantities import (
 )
 from grounding_core.text.tables import with_cells_apart
 from grounding_core.text.units import SHARE, TEMPERATURE, Unit
+from grounding_core.text.views import lazy
 
 Figure = Held[Quantity]
 
@@ -142,11 +143,11 @@ class Figures:
         self._sources = sources
         self._in_digits = _Shelves(sources, in_digits)
 
-    @cached_property
+    @lazy
     def _in_words(self) -> _Shelves:
         return _Shelves(self._sources, in_words)
 
-    @cached_property
+    @lazy
     def _declared(self) -> frozenset[float]:
         sources = self._evidence.supporting
         return frozenset().union(*(source.content.view(declared_scales) for source in sources))

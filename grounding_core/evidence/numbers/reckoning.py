@@ -185,9 +185,8 @@ class Reckoning:
         """A figure that differs from a number only by a careless rounding, either way."""
         if best and best.fit is Fit.LOOSE:
             return best.figure
-        if conflict and conflict.value.unit is number.unit and conflict.value.step > number.step:
-            if abs(conflict.value.value - number.value) <= conflict.value.step / 2:
-                return conflict
+        if conflict and _is_rounding_of(conflict.value, number):
+            return conflict
         if number.is_year or number.round_step == number.step:
             return None
         reach = min(number.round_step / 2, number.value * _WIDEST_ROUNDING)
@@ -211,3 +210,8 @@ def _has_other_unit(number: Quantity, best: Match, conflict: Figure | None) -> b
     if conflict:
         return conflict.value is held
     return number.digits > 2 and same_dimension(number, held) and not number.is_share
+
+
+def _is_rounding_of(coarse: Quantity, fine: Quantity) -> bool:
+    is_coarser = coarse.unit is fine.unit and coarse.step > fine.step
+    return is_coarser and abs(coarse.value - fine.value) <= coarse.step / 2

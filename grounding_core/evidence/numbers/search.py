@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.numbers.counting import counted, time_spans
@@ -22,6 +21,7 @@ from grounding_core.model import Role
 from grounding_core.text.hedges import hedge_of
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.subjects import Terms, label_terms, light_terms
+from grounding_core.text.views import lazy
 from grounding_core.text.wording import Wording
 from grounding_core.text.words import fold
 
@@ -40,22 +40,22 @@ class Search:
         self._evidence = evidence
         self._question = question[-_LONGEST_QUESTION:]
 
-    @cached_property
+    @lazy
     def terms(self) -> Terms:
         """The stems of the question."""
         return label_terms(self._question)
 
-    @cached_property
+    @lazy
     def asked(self) -> frozenset[Calculation]:
         """The calculations that the question may ask for."""
         return announced_in(fold(self._question))
 
-    @cached_property
+    @lazy
     def asked_surely(self) -> bool:
         """Whether the question asks for a calculation in so many words."""
         return bool(announced_in(fold(self._question), surely=True))
 
-    @cached_property
+    @lazy
     def from_user(self) -> list[Operand]:
         """The last few numbers that the user typed."""
         typed = (s for s in self._evidence.background if s.content.source.role is Role.USER)
