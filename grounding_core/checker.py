@@ -213,7 +213,9 @@ class Checker:
         for claim in check.judge(found, context) if found else ():
             if context.answer.text[claim.start : claim.end] != claim.text:
                 raise ValueError(f"a claim's text is not answer[{claim.start}:{claim.end}]")
-            if reported := leniency.apply_leniency(claim, check, context, self.allow):
+            if reported := leniency.apply_leniency(
+                claim, context, self.allow, reads_examples=check.reads_examples
+            ):
                 claims.append(reported)
         return claims
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
-from grounding_core.checks.base import Check, Context
+from grounding_core.checks.base import Context
 from grounding_core.model import Claim, Status
 from grounding_core.report import MARKED_UNVERIFIED_CODE
 from grounding_core.text.nearest import excerpt
@@ -27,7 +26,7 @@ Allowed = str | re.Pattern[str]
 
 
 def apply_leniency(
-    claim: Claim, check: Check[Any], context: Context, allow: Sequence[Allowed]
+    claim: Claim, context: Context, allow: Sequence[Allowed] = (), *, reads_examples: bool = False
 ) -> Claim | None:
     """The claim as it should be reported; None when the answer does not assert it at all."""
     if claim.status is Status.SUPPORTED:
@@ -46,7 +45,7 @@ def apply_leniency(
         return claim
     if stance is Stance.GUESS:
         return _softened(claim, "guess", "offered as a guess")
-    if stance is Stance.EXAMPLE and not check.reads_examples:
+    if stance is Stance.EXAMPLE and not reads_examples:
         return _softened(claim, "example", "offered as an example")
     if missing and _said_earlier(claim.text, context):
         return _softened(claim, "from_earlier_answer", "it repeats an earlier answer")

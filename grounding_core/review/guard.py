@@ -87,7 +87,7 @@ class Guard:
         if self._sources_hold(finding, claim):
             return DropReason.SOURCES_HOLD_STATEMENT
         context = self._case.context
-        softened = leniency.apply_leniency(claim, context, ())
+        softened = leniency.apply_leniency(claim, context)
         # No passage can be quoted for what the sources lack, so only a contradiction counts.
         says_absent = context.answer.stance_at(span.start) is Stance.ABSENCE
         if softened is None or (says_absent and finding.kind is not FindingKind.CONTRADICTED):
