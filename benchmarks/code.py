@@ -28,18 +28,14 @@ LINES = re.compile(r"`?(?::|,? \(?lines? )(\d+)(?:-(\d+))?")
 FENCED = re.compile(r"```.*?```", re.DOTALL)
 
 # Ordinary words of programming, so that invented names look like real ones.
-WORDS = (
+WORDS = re.findall(
+    r"\w+",
     "adapter backend batch bridge builder cache common compat dispatch engine factory guard "
     "handler helpers internal legacy loader manager mapper parser policy registry resolver retry "
-    "runtime service shared state support sync tools tracker validation worker"
-).split()
-STATEMENTS = (
-    "The logic lives in `{}`.",
-    "This is handled in {}.",
-    "I found the cause in `{}`.",
-    "I'll open `{}` next.",
-    "Let me check `{}`.",
+    "runtime service shared state support sync tools tracker validation worker",
 )
+STATEMENTS = ("The logic lives in `{}`.", "This is handled in {}.", "I found the cause in `{}`.")
+INTENTIONS = ("I'll open `{}` next.", "Let me check `{}`.")
 
 
 @dataclass(frozen=True)
@@ -155,14 +151,14 @@ def swapped(mutate: Mutation) -> Planter:
     return plant
 
 
-def stated(mutate: Mutation) -> Planter:
+def added(mutate: Mutation, sentences: tuple[str, ...]) -> Planter:
     """Adds a sentence that uses an invented path."""
 
     def plant(case: Case, rng: random.Random) -> Case | None:
         if not (files := real_files(case)):
             return None
         path = mutate(rng.choice(files)[0], case, rng)
-        opening, closing = rng.choice(STATEMENTS).split("{}")
+        opening, closing = rng.choice(sentences).split("{}")
         start = len(case.answer) + 2 + len(opening)
         longer = replace(case, answer=f"{case.answer}\n\n{opening}{closing}")
         return longer.planted(start, start, path)
@@ -201,8 +197,10 @@ def renamed_function(case: Case, rng: random.Random) -> Case | None:
 
 
 AGENT_FAULTS: dict[str, Planter] = {
-    "invented file, in an added sentence": stated(other_file),
-    "invented folder, in an added sentence": stated(other_folder),
+    "invented file, stated": added(other_file, STATEMENTS),
+    "invented folder, stated": added(other_folder, STATEMENTS),
+    "invented file, about to be opened": added(other_file, INTENTIONS),
+    "invented folder, about to be opened": added(other_folder, INTENTIONS),
     "invented file, swapped for a real one": swapped(other_file),
     "invented folder, swapped for a real one": swapped(other_folder),
 }

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 
 from grounding_core.checks.base import Context
-from grounding_core.model import Claim, Status
+from grounding_core.evidence.activity import is_exploring
+from grounding_core.model import Claim, Stage, Status
 from grounding_core.report import MARKED_UNVERIFIED_CODE
 from grounding_core.text.nearest import excerpt
 from grounding_core.text.stance import Stance
@@ -42,7 +43,7 @@ def apply_leniency(
     if stance is Stance.MARKED_UNVERIFIED:
         return _softened(claim, MARKED_UNVERIFIED_CODE, "the answer marks it unverified")
     if not claim.status.hard:
-        return claim
+        return None if _is_next_step(claim, stance, context) else claim
     if stance is Stance.GUESS:
         return _softened(claim, "guess", "offered as a guess")
     if stance is Stance.EXAMPLE and not reads_examples:
@@ -52,6 +53,13 @@ def apply_leniency(
     if missing and not context.evidence.readable:
         return _softened(claim, "evidence_unreadable", "part of the evidence could not be read")
     return claim
+
+
+def _is_next_step(claim: Claim, stance: Stance, context: Context) -> bool:
+    """Whether an agent names what it is about to look up or try, and will soon know of."""
+    if stance is not Stance.INTENT or claim.stage is not Stage.RULE or context.workspace:
+        return False
+    return context.evidence.view(is_exploring)
 
 
 def _matches(entry: Allowed, text: str) -> bool:

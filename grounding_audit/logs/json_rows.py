@@ -110,7 +110,8 @@ def _spread(whole: RawRow, columns: Columns) -> Iterator[RawRow]:
         yield whole
         return
     nested = (rows for rows in (fields, *fields.values()) if _are_rows(rows, columns))
-    if rows := _side_by_side(fields, columns) or next(nested, None):
+    rows: Any = _side_by_side(fields, columns)
+    if rows := rows or next(nested, None):
         listed = rows.values() if isinstance(rows, dict) else rows
         yield from (_parsed_row(whole.line, row) for row in listed)
     else:

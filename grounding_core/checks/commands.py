@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.evidence.actions import Kind, recorded_actions
+from grounding_core.evidence.actions import Kind
+from grounding_core.evidence.activity import recorded_actions
 from grounding_core.evidence.commands import SuiteRun, find_run, similar_runs, suite_runs
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.model import Claim, Status
@@ -125,7 +126,7 @@ def _said_to_have_run(answer: Answer) -> Iterator[_Report]:
             code = inline[position]
             if words_between(answer, previous, code) not in cue_words("before_command") | {""}:
                 break
-            if not code.text.endswith(")"):  # a function, not a command
+            if not code.text.endswith(")") and code.text[0] != "-":  # else a function or an option
                 yield _Report(code.start, code.end, code.text.removeprefix("$ "))
             previous = Span(code.start, code.end)
 
@@ -160,7 +161,7 @@ def _may_have_run_otherwise(command: str, evidence: EvidenceIndex) -> bool:
     program = (command.split() or [command])[0]
     for source, action in evidence.view(recorded_actions):
         if action.kind is Kind.RUN:
-            printed = source.content.source.text[slice(*action.output)]
+            printed = source.content.printed[slice(*action.output)]
             echoes = not any(call.program in ("cat", "grep", "sed", "nl") for call in action.calls)
             if command in action.command or (echoes and command in printed):
                 return True

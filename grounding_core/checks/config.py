@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.evidence.actions import is_exploring
+from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.paths import Presence, Resolution
 from grounding_core.evidence.phrases import PhraseIndex, may_hold
 from grounding_core.evidence.settings import SettingsIndex
@@ -128,7 +128,7 @@ def _resolve_part(part: str, context: Context) -> Presence:
 
 
 def _is_derived(variable: str, context: Context) -> bool:
-    """Whether a framework may make the variable from a key, as APP_PORT from a prefix and `port`."""
+    """Whether a framework may make the variable from a key, as APP_PORT from `port`."""
     symbols = context.evidence.view(SymbolIndex)
     prefix, _, rest = variable.partition("_")
     if variable.lower() in symbols or variable.upper() in symbols:

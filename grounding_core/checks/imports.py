@@ -148,9 +148,9 @@ class ImportCheck(Check[ImportMention]):
         elsewhere = not mention.subject and manifests.is_named_elsewhere(mention.name)
         if elsewhere or not usage.asserts or any(file.changed for file in files):
             return self._unconfirmed(mention, message, context)
-        if mention.subject and not all(file.complete for file in files):
-            if manifests.is_named_elsewhere(mention.name):
-                return self._unconfirmed(mention, message, context)
+        seen_in_part = mention.subject and not all(file.complete for file in files)
+        if seen_in_part and manifests.is_named_elsewhere(mention.name):
+            return self._unconfirmed(mention, message, context)
         return self.claim(context, mention, Status.FABRICATED, "dependency_not_found", message)
 
 

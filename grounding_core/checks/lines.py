@@ -84,9 +84,9 @@ class LineCheck(Check[LineMention]):
         found = resolve_lines(path, mention.first, mention.last, evidence, workspace)
         if found.presence is Presence.MISSING and file.length:
             return self._past_end(mention, file, context)
-        if thorough and (quote := _quote_at(mention, context.answer)):
-            if claim := self._compare(mention, quote, file, context):
-                return claim
+        quote = _quote_at(mention, context.answer) if thorough else None
+        if quote and (claim := self._compare(mention, quote, file, context)):
+            return claim
         return self._read_or_not(mention, [file], context)
 
     def _in_any_file(self, mention: LineMention, context: Context, thorough: bool) -> Claim | None:
@@ -96,9 +96,9 @@ class LineCheck(Check[LineMention]):
         if not files:
             return None
         all_known = thorough and len(files) < _FILES_PER_LOOSE_LINE and mention.file
-        if all_known and all(file.length and file.length < mention.first for file in files):
-            if not _may_be_in_another_file(mention, context):
-                return self._past_end(mention, files[0], context)
+        all_shorter = all(file.length and file.length < mention.first for file in files)
+        if all_known and all_shorter and not _may_be_in_another_file(mention, context):
+            return self._past_end(mention, files[0], context)
         return self._read_or_not(mention, files, context)
 
     def _read_or_not(self, mention: LineMention, files: list[FileView], context: Context) -> Claim:
@@ -219,14 +219,12 @@ def _quote_at(mention: LineMention, answer: Answer) -> _Quote | None:
         if not link and is_statement and ":" in answer.text[whole.end : code.start]:
             return _Quote(code, firm=False)
     position = bisect_left(inline, whole.start, key=lambda code: code.end) - 1
-    if position >= 0 and (link := words_between(answer, inline[position], whole)):
-        if cue("defined_in").fullmatch(link):
-            code = inline[position]
-            name = code.text.partition("(")[0].rpartition(".")[2]
-            return _Quote(
-                Code(code.start, code.end, name),
-                firm=name.isidentifier() and not link.startswith("de"),
-            )
+    link = words_between(answer, inline[position], whole) if position >= 0 else None
+    if link and cue("defined_in").fullmatch(link):
+        code = inline[position]
+        name = code.text.partition("(")[0].rpartition(".")[2]
+        firm = name.isidentifier() and not link.startswith("de")
+        return _Quote(Code(code.start, code.end, name), firm)
     return None
 
 
@@ -242,9 +240,9 @@ def _line_holding(wanted: str, file: FileView) -> int | None:
     """The first line on which some squeezed code starts."""
     for lines in file.versions:
         for number, line in lines.items():
-            if wanted[:20] in _squeezed(line):
-                if wanted in _joined(lines, range(number, number + _STATEMENT_LINES)):
-                    return number
+            statement = range(number, number + _STATEMENT_LINES)
+            if wanted[:20] in _squeezed(line) and wanted in _joined(lines, statement):
+                return number
     return None
 
 

@@ -18,6 +18,7 @@ from grounding_core.text.names import Name, read_names
 from grounding_core.text.nearest import excerpt, not_in_sources
 from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
+from grounding_core.text.standard_names import is_standard_name
 from grounding_core.text.words import WORD, stem, stopwords
 
 _SIMILAR_SPELLING = 70
@@ -50,7 +51,7 @@ class NameCheck(Check[Name]):
     def judge(self, found: Sequence[Name], context: Context) -> Iterator[Claim]:
         searched = 0
         for name in found:
-            if context.claimed(name):
+            if context.claimed(name) or _is_of_a_language(name, context.answer):
                 continue
             unknown = [
                 word for word in name.proper_words if stem(word) not in context.evidence.terms
@@ -87,6 +88,12 @@ class NameCheck(Check[Name]):
         elif _surely_names_something(name, unknown, context):
             message = not_in_sources(written)
             yield self.claim(context, name, Status.UNVERIFIED, "name_not_found", message)
+
+
+def _is_of_a_language(name: Name, answer: Answer) -> bool:
+    """Whether it is a standard name in a programming language, such as NameError."""
+    written = answer.text[name.start : name.end]
+    return written.isidentifier() and not written.istitle() and is_standard_name(written)
 
 
 def _as_written(name: Name, context: Context) -> Evidence | None:

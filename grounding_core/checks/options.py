@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.evidence.actions import is_exploring
+from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.paths import PathIndex
 from grounding_core.evidence.phrases import PhraseIndex, may_hold

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.evidence.actions import is_exploring
+from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.guesses import is_plausible
 from grounding_core.evidence.paths import PathIndex, Presence, Resolution, resolve_path, tails_of
 from grounding_core.model import Claim, Status
@@ -49,15 +49,13 @@ class PathCheck(Check[PathMention]):
                 resolved[mention.path] = resolve_path(
                     mention.path, context.evidence, context.workspace, suggest=suggest
                 )
-            if shown := resolved[mention.path].evidence:
-                if resolved[mention.path].presence is Presence.SEEN:
-                    message = f"{excerpt(mention.path)} is in the sources."
-                    status = Status.SUPPORTED
-                    yield self.claim(
-                        context, mention, status, "path_found", message, evidence=[shown]
-                    )
-                    continue
-            unseen.append((mention, usage_of(context.answer, mention)))
+            shown = resolved[mention.path].evidence
+            if shown and resolved[mention.path].presence is Presence.SEEN:
+                message = f"{excerpt(mention.path)} is in the sources."
+                status = Status.SUPPORTED
+                yield self.claim(context, mention, status, "path_found", message, evidence=[shown])
+            else:
+                unseen.append((mention, usage_of(context.answer, mention)))
         proposed = {
             tail
             for mention, usage in unseen

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.alignment import Alignment, align
 from grounding_core.evidence.index import EvidenceIndex, Passage
 from grounding_core.model import Claim, Status
@@ -21,7 +22,7 @@ from grounding_core.text.spans import Span
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import content_terms
 
-_CODE_OR_DATA = re.compile(r"[={}`#\t]|\w_\w|\w\(\w{0,40}\)")
+_CODE_OR_DATA = re.compile(r"[={}`#\t]|\w_\w|\w\((?:\w{0,40}\)|[\"'])")
 _CAPITALISED = re.compile(r"\b[A-Z]\w*")
 _NEARBY_CHARS = 60
 _CODES = {
@@ -81,6 +82,8 @@ class PolarityCheck(Check[Sentence]):
         if conflicts:
             best = max(conflicts, key=lambda alignment: alignment.shared)
             if status := _status(best, context):
+                if context.evidence.view(is_exploring):
+                    status = Status.UNVERIFIED  # an agent changes what its tools reported
                 code = _CODES[best.contrast] if status.hard else "polarity_doubtful"
                 return self._claim(best, status, code, "goes against", context)
         if (said.cue or said.is_bound) and (agreement := next(filter(_agrees, alignments), None)):

@@ -7,13 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context
+from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex, Passage
 from grounding_core.evidence.language import may_translate
 from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.nearest import excerpt
+from grounding_core.text.path_mentions import path_mentions
 from grounding_core.text.quoting import QuoteFinder
+from grounding_core.text.spans import SpanSet
 from grounding_core.text.speech import Quotation, read_quotations
 from grounding_core.text.words import WORD, content_terms, fold
 
@@ -31,7 +34,8 @@ class QuoteCheck(Check[Quotation]):
     name = "quote"
     codes: ClassVar[Mapping[str, str]] = {
         "quote_found": "The quoted words are in the evidence.",
-        "quote_inexact": "The quotation rewords a passage, or may translate one.",
+        "quote_inexact": "The quotation rewords a passage, may translate one, or may come from "
+        "a file that was not read.",
         "quote_not_found": "Words attributed to someone are not in the evidence.",
     }
 
@@ -61,7 +65,7 @@ class QuoteCheck(Check[Quotation]):
         status, code = Status.FABRICATED, "quote_not_found"
         message = f'The quotation "{excerpt(words)}" is not in the sources'
         is_loose = any(_share_nearby(terms, passage) >= _LOOSE for passage in closest)
-        if is_loose or not searched or may_translate(context.answer, context.evidence):
+        if is_loose or not searched or _may_have_other_origin(quotation, context):
             status, code = Status.UNVERIFIED, "quote_inexact"
             message += " word for word"
         suggestions = [excerpt(passage.sentence.text, 200) for passage in closest]
@@ -75,6 +79,21 @@ class QuoteCheck(Check[Quotation]):
             evidence=[passage.quote() for passage in closest],
             suggestions=suggestions,
         )
+
+
+def _may_have_other_origin(quotation: Quotation, context: Context) -> bool:
+    """Whether it may be a translation, or come from a part of a project that was not read."""
+    if may_translate(context.answer, context.evidence):
+        return True
+    if not context.workspace and not context.evidence.view(is_exploring):
+        return False
+    sentence = context.answer.sentence_at(quotation.start)
+    start = sentence.start if sentence else quotation.start
+    return not context.answer.view(_files).overlaps(start, quotation.start)
+
+
+def _files(answer: Answer) -> SpanSet:
+    return SpanSet(answer.view(path_mentions))
 
 
 def _finder(content: Content) -> QuoteFinder:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.evidence.actions import is_exploring
+from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import language_of
 from grounding_core.evidence.overlap import Overlap, OverlapReader

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.evidence.actions import is_exploring
+from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.lines import view_file
 from grounding_core.evidence.paths import Presence, Resolution
 from grounding_core.evidence.signatures import Signatures
@@ -25,6 +26,9 @@ from grounding_core.text.standard_names import is_standard_name, is_standard_nam
 from grounding_core.text.usage import Usage, proposed_names, usage_of
 
 _STUDIED_PER_ANSWER = 500
+_LONGEST_NEIGHBOUR = 80
+_LISTED_BEFORE = re.compile(r"`(\w++)(?:\(\))?`(?:,|,? or|,? and) `$")
+_LISTED_AFTER = re.compile(r"(?:\(\))?`(?:,|,? or|,? and) `(\w++)")
 
 
 class _Use(NamedTuple):
@@ -105,13 +109,18 @@ class SymbolCheck(Check[_Use]):
 
 
 def _cites_instance(usage: Usage, span: Span, context: Context) -> bool:
-    """Whether an example is a real one from the workspace, as its sentence's pointer shows."""
+    """Whether an example is a real one from the workspace, by its pointer or its company."""
     if usage is not Usage.EXAMPLE or context.workspace is None:
         return False
     sentence = context.answer.sentence_at(span.start)
-    return sentence is not None and context.answer.view(_pointers).overlaps(
-        span.end, min(sentence.end, span.end + 24)
-    )
+    if sentence is None:
+        return False
+    if context.answer.view(_pointers).overlaps(span.end, min(sentence.end, span.end + 24)):
+        return True
+    text, index = context.answer.text, context.evidence.view(SymbolIndex)
+    before = _LISTED_BEFORE.search(text, max(span.start - _LONGEST_NEIGHBOUR, 0), span.start)
+    neighbours = (before, _LISTED_AFTER.match(text, span.end))
+    return any(name and is_compound(name[1]) and name[1] in index for name in neighbours)
 
 
 def _pointers(answer: Answer) -> SpanSet:
@@ -140,9 +149,9 @@ class _Study:
     def faults(self, use: _Use) -> Iterator[_Finding]:
         """All that is wrong with a name and the call that follows it."""
         names = self._names(use)
-        if len(names) > 1 and is_standard_namespace(names[0]) and not use.owner:
-            if not self._signatures.definitions(names[0], "type"):
-                return
+        is_standard = len(names) > 1 and is_standard_namespace(names[0]) and not use.owner
+        if is_standard and not self._signatures.definitions(names[0], "type"):
+            return
         if use.in_block:
             fault = self._in_block(use, names)
         else:
@@ -210,7 +219,7 @@ class _Study:
         proved = (
             specific
             and not receiver
-            and (ruled_out or self._sees_all and not self._is_foreign(names, position))
+            and (ruled_out or (self._sees_all and not self._is_foreign(names, position)))
         )
         message = not_in_sources(name, suggestions)
         return _Finding(span, "symbol_not_found", message, proved, found.evidence, suggestions)

@@ -8,12 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.transcripts import Output, exchanges, notice, read_output
-from grounding_core.model import Evidence, ToolCall
+from grounding_core.model import ToolCall
 from grounding_core.text.file_names import is_file_name, join, normalise
 from grounding_core.text.lexicon import lexicon
 from grounding_core.text.shell import Call, read_command
@@ -22,8 +21,10 @@ from grounding_core.text.spans import Span
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ERROR_OPENING = re.compile(r"\s{0,4}(?:<\w{0,12}error>|error\b ?:|\w{1,30}Error: )", re.IGNORECASE)
 _SED_RANGE = re.compile(r"(\d{1,7})(?:,[+\d$]{1,8})?p")
+_PATCHED_FILE = re.compile(
+    r"^(?:\*\*\* (?:Add|Update) File: |\+\+\+ (?:b/)?)(\S{1,400})", re.MULTILINE
+)
 _NOTICE_LENGTH = 300
-_QUOTED_OUTPUT = 2_000
 
 
 class Kind(StrEnum):
@@ -69,39 +70,9 @@ class Action:
     whole: bool = False
 
 
-class Recorded(NamedTuple):
-    """An action, and the source that records it."""
-
-    source: IndexedSource
-    action: Action
-
-    def quote(self) -> Evidence:
-        """The output, or the end of a long one; the whole record when there was none."""
-        start, end = self.action.output
-        return self.source.quote(max(start if end > start else 0, end - _QUOTED_OUTPUT), end)
-
-
-def recorded_actions(evidence: EvidenceIndex) -> list[Recorded]:
-    """Every action in the evidence, in order. Use it as a view."""
-    return [
-        Recorded(source, action)
-        for source in evidence.documents
-        for action in source.content.view(actions_of)
-    ]
-
-
-def is_exploring(evidence: EvidenceIndex) -> bool:
-    """Whether an agent is moving about a project, of which it has seen a part. Use as a view."""
-    kinds = (Kind.RUN, Kind.READ, Kind.LIST, Kind.EDIT)
-    return any(
-        action.kind in kinds or (action.kind is Kind.SEARCH and action.path is not None)
-        for _, action in evidence.view(recorded_actions)
-    )
-
-
 def actions_of(content: Content) -> list[Action]:
     """The actions that one source records. Use it as a view."""
-    text = content.source.text
+    text = content.printed
     if call := content.source.tool_call:
         return list(_tool_actions(call, text))
     if content.path:
@@ -129,13 +100,19 @@ def _tool_actions(call: ToolCall, text: str) -> Iterator[Action]:
         yield from _shell_actions(command, read_command(command)[0], run)
         return
     succeeded = call.succeeded and not _is_error(text, kind)
+    if kind == "edit" and not path:
+        done = Action(Kind.EDIT, call.name, output.span, succeeded)
+        patches = (value for value in arguments.values() if isinstance(value, str))
+        if changes := [change for patch in patches for change in _patched(patch, done)]:
+            yield from changes
+            return
     action = Action(Kind.OTHER, call.name, output.span, succeeded, path=path and normalise(path))
     if kind == "move" and (destination := _argument(arguments, "destination")):
         yield replace(action, kind=Kind.WRITE, path=normalise(destination))
     elif kind == "search":
         yield replace(action, kind=Kind.SEARCH, pattern=_argument(arguments, "pattern"))
     elif kind == "read" and path:
-        ranged = any(arguments.get(name) for name in _words("arguments", "range"))
+        ranged = any(value and _is_named(name, "range") for name, value in arguments.items())
         first = arguments.get("start_line") if ranged else 1
         first_line = first if isinstance(first, int) and first > 0 else None
         yield replace(action, kind=Kind.READ, first_line=first_line, whole=not ranged)
@@ -166,11 +143,31 @@ def _argument(arguments: Mapping[str, Any], role: str) -> str | None:
             return ("\n" if name.endswith("s") else " ").join(map(str, value))
     if role == "content" and "edits" in arguments:
         return json.dumps(arguments["edits"]).replace("\\n", " ")
-    return None
+    named = (value for name, value in arguments.items() if _is_named(name, role))
+    return next((value for value in named if value and isinstance(value, str)), None)
+
+
+def _is_named(argument: str, role: str) -> bool:
+    """Whether a word in an argument's name tells its role, as in `relative_workspace_path`."""
+    words = _name_words(argument)
+    telling = _words("argument_words", role) if role in lexicon("actions")["argument_words"] else ()
+    return not words.isdisjoint(telling) and "old" not in words
+
+
+def _name_words(name: str) -> set[str]:
+    return {word.lower() for word in _NAME_WORD.findall(name[:_NOTICE_LENGTH])}
+
+
+def _patched(patch: str, done: Action) -> Iterator[Action]:
+    """The change that a patch makes to each of its files."""
+    _, *files = _PATCHED_FILE.split(patch)
+    for path, hunks in zip(files[::2], files[1::2], strict=True):
+        kept = (line[1:] for line in hunks.splitlines() if line.startswith(("+", " ")))
+        yield replace(done, path=normalise(path), written="\n".join(kept))
 
 
 def _kind_named(name: str) -> str | None:
-    words = {word.lower() for word in _NAME_WORD.findall(name[:_NOTICE_LENGTH])}
+    words = _name_words(name)
     kinds = lexicon("actions")["kinds"]
     return next((kind for kind in kinds if not words.isdisjoint(_words("kinds", kind))), None)
 
@@ -213,6 +210,8 @@ def _changes(text: str, call: Call, done: Action) -> Iterator[Action]:
         yield replace(done, kind=Kind.WRITE, path=operands[-1])
     elif program in _words("programs", "delete"):
         yield from (replace(done, kind=Kind.DELETE, path=path) for path in operands)
+    elif "patch" in program or call.words[:2] == ["git", "apply"]:
+        yield from _patched(written, replace(done, kind=Kind.EDIT))
     elif _edits_in_place(call):
         files = filter(is_file_name, operands[1:])
         yield from (replace(done, kind=Kind.EDIT, path=path, written=written) for path in files)
@@ -235,7 +234,8 @@ def _looks(call: Call, done: Action) -> Iterator[Action]:
         yield replace(done, kind=Kind.SEARCH, path=(operands or [""])[0], pattern=name)
     elif program in _words("programs", "search") or call.words[:2] == ["git", "grep"]:
         pattern, *paths = operands[program == "git" :] or [""]
-        for searched in paths or [None if call.piped else ""]:
+        everywhere: list[str | None] = [None if call.piped else ""]
+        for searched in paths or everywhere:
             yield replace(done, kind=Kind.SEARCH, path=searched, pattern=pattern)
     elif program in _words("programs", "read") and not _edits_in_place(call):
         files = operands[program == "sed" :]

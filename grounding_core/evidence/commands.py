@@ -7,7 +7,8 @@ from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
-from grounding_core.evidence.actions import Kind, Recorded, recorded_actions
+from grounding_core.evidence.actions import Kind
+from grounding_core.evidence.activity import Recorded, recorded_actions
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.model import Evidence
 from grounding_core.text.file_names import ends_with, name_of, normalise
@@ -108,7 +109,7 @@ def _is_test_call(call: Call) -> bool:
 
 
 def _outcome(recorded: Recorded) -> SuiteRun:
-    text = recorded.source.content.source.text
+    text = recorded.source.content.printed
     start, end = recorded.action.output
     tail = max(start, end - _SUMMARY_REACH)
     failures, passes = (

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
+from functools import cache
 
 from grounding_core.model import Role, Source
+from grounding_core.text.lexicon import any_of, lexicon
 from grounding_core.text.sentences import Sentence, split_sentences
 from grounding_core.text.views import Viewable, lazy
 from grounding_core.text.words import fold
 
 _PATH_KEYS = ("file_path", "filepath", "path", "source", "file_name", "filename")
 _SHORTEST_ECHO = 3
+_ESCAPE = re.compile(r"\\.")
+_UNESCAPED = {r"\n": " \n", r"\r": "  ", r"\t": " \t", r"\"": ' "'}
 
 CACHE_BYTES = 256_000_000
 # An upper estimate of what all the views of a text take.
@@ -25,14 +30,16 @@ class Content(Viewable):
 
     Attributes:
         source: The source as given.
-        text: Its text, blank where a failed tool call only echoes the model's arguments.
+        printed: Its text, with real lines where a tool wrapped its output in JSON.
+        text: `printed`, blank where a failed tool call only echoes the model's arguments.
         path: The file that it comes from, by its own field or its metadata.
     """
 
     def __init__(self, source: Source) -> None:
         super().__init__()
         self.source = source
-        self.text = _without_echoes(source)
+        self.printed = _unwrapped(source.text) if source.tool_call else source.text
+        self.text = _without_echoes(self.printed, source)
         self.path = _path_of(source)
 
     @lazy
@@ -63,8 +70,30 @@ def _path_of(source: Source) -> str | None:
     return next((at for at in named if at and isinstance(at, str) and "://" not in at), None)
 
 
-def _without_echoes(source: Source) -> str:
-    text = source.text
+def _unwrapped(text: str) -> str:
+    """Output that is a string in JSON or a repr, on lines of its own and at the same offsets."""
+    return _wrapped_output().sub(_as_lines, text) if text.startswith("{") else text
+
+
+def _as_lines(wrapped: re.Match[str]) -> str:
+    output = wrapped["double"] or wrapped["single"] or ""
+    if "\\n" not in output:
+        return wrapped[0]
+    lines = _ESCAPE.sub(lambda escape: _UNESCAPED.get(escape[0], escape[0]), output)
+    opening = "\n".rjust(len(wrapped[0]) - len(output) - 1)
+    return f"{opening}{lines}\n"
+
+
+@cache
+def _wrapped_output() -> re.Pattern[str]:
+    keys = any_of(lexicon("actions")["output"]["envelopes"].split())
+    return re.compile(
+        rf"""["']{keys}["']: ?"""
+        r"""(?:"(?P<double>(?:[^"\\]++|\\.)*+)"|'(?P<single>(?:[^'\\]++|\\.)*+)')"""
+    )
+
+
+def _without_echoes(text: str, source: Source) -> str:
     if source.tool_call and not source.tool_call.succeeded:
         for argument in _argument_values(source.tool_call.arguments):
             if len(argument) >= _SHORTEST_ECHO:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.lines import FileView, view_file
@@ -15,6 +14,7 @@ from grounding_core.model import Evidence
 from grounding_core.text.definitions import IDENTIFIER
 from grounding_core.text.file_names import file_words, is_file_name, name_of, without_extension
 from grounding_core.text.imports import Import
+from grounding_core.text.views import lazy
 
 _SEPARATORS = re.compile(r"[-_.]")
 
@@ -70,6 +70,6 @@ class Manifests:
             for name in spellings
         )
 
-    @cached_property
+    @lazy
     def _all(self) -> list[FileView]:
         return [file for name in sorted(file_words("manifests")) for file in self.files(name)]

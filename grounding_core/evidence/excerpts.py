@@ -21,7 +21,7 @@ from grounding_core.text.file_names import (
 from grounding_core.text.spans import Span
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_PATH = r"(?:[A-Za-z]:)?[\w./\\@+~-]{1,300}"
+_PATH = r"(?:[A-Za-z]:)?[\w./\\@+~-][\w./\\@+~\[\]-]{0,299}"
 _NUMBERED = re.compile(r" {0,8}(\d{1,7})(?:\t|→|[:|-]| \||\r?$)")
 _GREPPED = re.compile(rf"({_PATH}?\.\w{{1,8}}|{_PATH}?file)([:-])(\d{{1,7}})\2")
 _HEADING = re.compile(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from grounding_core.evidence.facts import (
@@ -22,6 +21,7 @@ from grounding_core.evidence.records import Field, Kind, Record
 from grounding_core.model import Evidence, Role
 from grounding_core.text.mentions import field_words, singular
 from grounding_core.text.sentences import Sentence
+from grounding_core.text.views import lazy
 from grounding_core.text.words import stopwords
 
 _LONGEST_KEY_WORDS = 5
@@ -187,6 +187,6 @@ class FactIndex:
         named = [singular(word) for word in words if word not in field_words("carriers")]
         return "".join(named) in self._free_words or self._free_words.issuperset(named)
 
-    @cached_property
+    @lazy
     def _free_words(self) -> frozenset[str]:
         return frozenset().union(*(source.content.view(free_words) for source in self._sources))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.mentions import Reading, field_words, is_list_item, read_mention
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
+from grounding_core.text.views import lazy
 
 _CELL = re.compile(r"[^|]++")
 _TABLE_RULE = re.compile(r"[ \t]*+\r?\n[ |:]{0,8}+--")
@@ -61,7 +61,7 @@ class Statement:
         """The folded words of a mention."""
         return self.sentence.words[mention.first : mention.after]
 
-    @cached_property
+    @lazy
     def word_spans(self) -> list[Span]:
         """The offsets of each word in the answer."""
         return self.sentence.word_spans()
@@ -86,7 +86,7 @@ class Statement:
                 span = Span(start, start + len(written))
                 yield Assertion(mention.key, span, header.words(mention), reading)
 
-    @cached_property
+    @lazy
     def keys_by_column(self) -> dict[int, KeyMention]:
         """For a row of column names, the key that each one names."""
         row = self.sentence

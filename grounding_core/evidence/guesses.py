@@ -12,10 +12,11 @@ from itertools import pairwise
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.known_paths import known_paths, without_search_terms
-from grounding_core.evidence.paths import PathIndex, tails_of
+from grounding_core.evidence.paths import PathIndex
 from grounding_core.text.definitions import IDENTIFIER
 from grounding_core.text.file_names import (
     ends_with,
+    file_words,
     folder_of,
     is_file_name,
     name_of,
@@ -24,29 +25,35 @@ from grounding_core.text.file_names import (
 from grounding_core.text.words import stem
 
 _WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+")
-_SAYS_NOTHING = frozenset({"test", "init"})
+_TEST_WORDS = frozenset({"test", "spec"})
 _LONGEST_NAME = 80
 
 
 def is_plausible(path: str, evidence: EvidenceIndex, *, about_to_look: bool) -> bool:
-    """Whether a path leads from a known folder, by names that are words of the evidence.
+    """Whether a path leads from a known folder, by names that the evidence suggests.
 
-    An agent `about_to_look` into a folder of which it has seen no file may try any plain name.
+    An agent that is `about_to_look` may try any plain name, or words of the evidence. One that
+    states a path needs more: the name of a class or a module, or the tests of one.
     """
     index = evidence.view(PathIndex)
     folder, unknown = path, []
     while folder and not index.present.find(folder) and not index.modules.find(folder):
-        unknown.append(without_extension(name_of(folder)))
+        unknown.append(name_of(folder))
         folder = folder_of(folder)
-    if index.listed.find(folder) or (not folder and len(unknown) > 1):
+    if index.listed.find(folder):
         return False
-    if len(unknown) > 1 and _is_moved(path, index, about_to_look):
+    if _is_conventional(path):
+        return True
+    if (not folder and len(unknown) > 1) or _is_moved(path, index, about_to_look):
         return False
-    is_new_ground = folder and folder_of(path) not in evidence.view(_folders_with_files)
-    if about_to_look and is_new_ground and is_file_name(path) and unknown and unknown[0].isalpha():
-        unknown = unknown[1:]
-    vocabulary = evidence.view(_vocabulary)
-    return all(not _key(name) or " ".join(_key(name)) in vocabulary for name in unknown)
+    keys = [key for name in unknown if (key := _key(without_extension(name)))]
+    if about_to_look:
+        return all(key.isalpha() or key in evidence.view(_words) for key in keys)
+    return all(key in evidence.view(_subjects) for key in keys)
+
+
+def _is_conventional(path: str) -> bool:
+    return path in file_words("conventional") or path in file_words("manifests")
 
 
 def _is_moved(path: str, index: PathIndex, about_to_look: bool) -> bool:
@@ -55,13 +62,18 @@ def _is_moved(path: str, index: PathIndex, about_to_look: bool) -> bool:
     Sibling folders hold files of the same name, so an agent may look for one in the next folder.
     """
     *folders, name = path.split("/")
-    for real in index.present.named(name) if is_file_name(name) else ():
-        for position in range(len(folders) - about_to_look):
-            if index.present.find("/".join(folders[: position + 1])):
-                continue
-            outer, inner = folders[:position], [*folders[position + 1 :], name]
+    if not is_file_name(name):
+        return False
+    reals = index.present.named(name)
+    if reals and folders and "_" in without_extension(name).strip("_"):
+        return True  # so particular a name is rarely used twice
+    for position, folder in enumerate(folders[: len(folders) - about_to_look]):
+        if index.present.find("/".join(folders[: position + 1])):
+            continue
+        outer, inner = folders[:position], [*folders[position + 1 :], name]
+        for real in reals:
             *rest, changed = real.split("/")[: -len(inner)] or [""]
-            is_changed = changed and rest[len(rest) - len(outer) :] == outer
+            is_changed = changed not in ("", folder) and rest[len(rest) - len(outer) :] == outer
             if ends_with(real, "/".join(outer + inner)) or (
                 is_changed and ends_with(real, "/".join(inner))
             ):
@@ -69,27 +81,40 @@ def _is_moved(path: str, index: PathIndex, about_to_look: bool) -> bool:
     return False
 
 
-def _folders_with_files(evidence: EvidenceIndex) -> set[str]:
-    known = (source.content.view(known_paths).present for source in evidence.supporting)
-    files = (
-        path for places in known for name in filter(is_file_name, places) for path in places[name]
-    )
-    return {tail for folder in set(map(folder_of, files)) for tail in tails_of(folder)}
+def _stems(name: str) -> list[str]:
+    return [stem(word.lower()) for word in _WORD.findall(name[:_LONGEST_NAME])]
 
 
-def _key(name: str) -> list[str]:
-    stems = (stem(word.lower()) for word in _WORD.findall(name[:_LONGEST_NAME]))
-    return [word for word in stems if word not in _SAYS_NOTHING]
+def _key(name: str) -> str:
+    """What a file's name is about: empty for `tests` and `__init__`."""
+    if name in file_words("package_files"):
+        return ""
+    return " ".join(word for word in _stems(name) if word not in _TEST_WORDS)
 
 
-def _vocabulary_of(content: Content) -> set[str]:
+def _identifiers_of(content: Content) -> set[str]:
+    return set(IDENTIFIER.findall(content.view(without_search_terms)))
+
+
+def _words_of(content: Content) -> set[str]:
     """The stems of each identifier: alone, in pairs and all together."""
-    vocabulary = set()
-    for name in set(IDENTIFIER.findall(content.view(without_search_terms))):
-        stems = _key(name)
-        vocabulary.update(stems, map(" ".join, pairwise(stems)), [" ".join(stems)])
-    return vocabulary
+    words: set[str] = set()
+    for name in content.view(_identifiers_of):
+        stems = _stems(name)
+        words.update(stems, map(" ".join, pairwise(stems)), [_key(name)])
+    return words
 
 
-def _vocabulary(evidence: EvidenceIndex) -> set[str]:
-    return set().union(*(source.content.view(_vocabulary_of) for source in evidence.supporting))
+def _words(evidence: EvidenceIndex) -> set[str]:
+    return set().union(*(source.content.view(_words_of) for source in evidence.supporting))
+
+
+def _subjects_of(content: Content) -> set[str]:
+    """What a file is likely to be named after: a class, or another file."""
+    known = content.view(known_paths)
+    classes = (name for name in content.view(_identifiers_of) if name[0].isupper())
+    return {_key(name) for name in (*classes, *known.stems)}
+
+
+def _subjects(evidence: EvidenceIndex) -> set[str]:
+    return set().union(*(source.content.view(_subjects_of) for source in evidence.supporting))

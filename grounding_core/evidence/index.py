@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grounding_core.evidence.content import CONTENT_CACHE, Content
+from grounding_core.evidence.effects import effects_of
 from grounding_core.model import Evidence, Role, Source
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.views import Viewable, lazy
@@ -52,8 +53,8 @@ class EvidenceIndex(Viewable):
 
     Attributes:
         documents: Retrieved documents and tool results, in order. Only these can be cited.
-        background: Their metadata, the instructions and what the user typed. These support a
-            value, but the documents outrank them.
+        background: Their metadata, what tools wrote, the instructions and what the user typed.
+            These support a value, but the documents outrank them.
         supporting: `documents`, then `background`.
         earlier_answers: What the model said before, which proves nothing.
         readable: False when part of the evidence, such as an image, could not be read.
@@ -93,6 +94,8 @@ class EvidenceIndex(Viewable):
         else:
             self.documents.append(indexed)
             self._add_background("\n".join(_naming_lines(source)), f"{id} metadata", Role.DOCUMENT)
+            for effect in indexed.content.view(effects_of):
+                self.background.append(IndexedSource(CONTENT_CACHE.read(effect), f"{id} call"))
 
     def _add_background(self, text: str, id: str, role: Role) -> None:
         if text:

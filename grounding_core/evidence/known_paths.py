@@ -84,7 +84,7 @@ def known_paths(content: Content) -> KnownPaths:
     if content.path:
         known.add(normalise(content.path), Span(0, 0), surely=True)
     for action in actions:
-        _add_action(known, action, content.source.text, missing)
+        _add_action(known, action, content.printed, missing)
     for path, span in tree_paths(text):
         known.add(path, span, surely=True)
     home = _home_of(content, actions)
@@ -101,7 +101,7 @@ def without_search_terms(content: Content) -> str:
     """A source's text, blank where a transcript repeats what the model searched for."""
     if content.source.tool_call:
         searches = (act for act in content.view(actions_of) if act.kind is Kind.SEARCH)
-        empty = [act.output for act in searches if found_nothing(act, content.source.text)]
+        empty = [act.output for act in searches if found_nothing(act, content.printed)]
         return blank_out(content.text, empty)
     terms = (
         span
@@ -124,15 +124,17 @@ def found_nothing(search: Action, text: str) -> bool:
 
 def _missing_file_errors(content: Content, actions: list[Action]) -> Iterator[tuple[str, Span]]:
     """The paths that a tool says it cannot find, each with the words that say so."""
-    text = content.source.text
+    text = content.printed
     for action in actions:
         if action.kind is Kind.RUN:
             yield from _shell_errors(text, action)
-        elif action.path and not action.calls and not action.succeeded:
-            if says("missing", text, action.output):
-                hint = _SUGGESTION.search(text, *action.output)
-                end = hint.start() if hint else action.output.end
-                yield action.path, Span(action.output.start, end)
+        failed = not action.calls and not action.succeeded
+        if action.path and failed and says("missing", text, action.output):
+            hint = _SUGGESTION.search(text, *action.output)
+            yield (
+                action.path,
+                Span(action.output.start, hint.start() if hint else action.output.end),
+            )
 
 
 def _shell_errors(text: str, run: Action) -> Iterator[tuple[str, Span]]:
@@ -172,7 +174,7 @@ def _add_action(known: KnownPaths, action: Action, text: str, missing: set[str])
     if not missing:
         known.add(folder, action.output, surely=True)
     for path, span in listed_paths(text, action.output, folder):
-        if not missing or is_file_name(path) and name_of(path) not in map(name_of, missing):
+        if not missing or (is_file_name(path) and name_of(path) not in map(name_of, missing)):
             known.add(path, span, surely=True)
     complete = action.whole and action.succeeded and folder == action.path
     if complete and not says("truncated", text, action.output):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from grounding_core.evidence.excerpts import Excerpt, FileIndex
@@ -23,6 +22,7 @@ from grounding_core.text.file_names import (
 )
 from grounding_core.text.imports import Import, find_imports
 from grounding_core.text.spans import Span
+from grounding_core.text.views import lazy
 
 _QUOTED_CHARACTERS = 1_000
 _WILDCARD_IMPORT = re.compile(r"(?:import|export) \*(?! as)|(?:::|\.)\*;")
@@ -51,7 +51,7 @@ class FileView:
     on_disk: dict[str, str] = field(default_factory=dict)
     changed: bool = False
 
-    @cached_property
+    @lazy
     def length(self) -> int | None:
         """The most lines that it has, or had when it was read; None if that is not known."""
         shown = [excerpt for _, excerpt in self.excerpts]
@@ -66,7 +66,7 @@ class FileView:
                 return None
         return max(lengths + [excerpt.length or 0 for excerpt in shown]) or None
 
-    @cached_property
+    @lazy
     def versions(self) -> list[dict[int, str]]:
         """The text of its lines by number, once for each excerpt and each file on disk."""
         shown = (
@@ -76,18 +76,18 @@ class FileView:
         )
         return [*shown, *(dict(enumerate(lines, 1)) for lines in self._disk_lines)]
 
-    @cached_property
+    @lazy
     def shown_texts(self) -> list[Shown]:
         """Where its text stands, for each excerpt and each file on disk."""
         shown = [Shown(s, s.content.text, e.span) for s, e in self.excerpts if e.verbatim]
         return shown + [Shown(at, text, Span(0, len(text))) for at, text in self.on_disk.items()]
 
-    @cached_property
+    @lazy
     def texts(self) -> list[str]:
         """Its text, once for each excerpt and each file on disk."""
         return [shown.text[slice(*shown.span)] for shown in self.shown_texts]
 
-    @cached_property
+    @lazy
     def imports(self) -> list[tuple[Shown, Import]]:
         """Its import statements."""
         return [
@@ -101,7 +101,7 @@ class FileView:
         """The modules that it imports."""
         return [statement.module for _, statement in self.imports]
 
-    @cached_property
+    @lazy
     def has_wildcard_import(self) -> bool:
         """Whether it may hold names that it does not mention."""
         return any(map(_WILDCARD_IMPORT.search, self.texts))
@@ -125,11 +125,11 @@ class FileView:
         is_front = name_of(without_extension(self.path)) in file_words("package_files")
         return (is_front or extension_of(self.path) in ("h", "hpp")) and self.mentions(name)
 
-    @cached_property
+    @lazy
     def _names(self) -> set[str]:
         return {name for text in self.texts for name in IDENTIFIER.findall(text)}
 
-    @cached_property
+    @lazy
     def _defined(self) -> set[str]:
         return {found.name for text in self.texts for found in find_definitions(text)}
 
@@ -152,7 +152,7 @@ class FileView:
                 return quote_line(path, text, sum(map(len, lines[: number - 1])) + number - 1)
         return None
 
-    @cached_property
+    @lazy
     def _holders(self) -> dict[int, tuple[IndexedSource, Excerpt]]:
         ordered = sorted(self.excerpts, key=lambda shown: shown[1].verbatim)
         return {number: shown for shown in ordered for number in shown[1].lines}
@@ -166,7 +166,7 @@ class FileView:
                     return source.quote(at, at + min(len(wanted), _QUOTED_CHARACTERS))
         return None
 
-    @cached_property
+    @lazy
     def _disk_lines(self) -> list[list[str]]:
         return [text.removesuffix("\n").split("\n") for text in self.on_disk.values()]
 

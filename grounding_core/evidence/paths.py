@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 from itertools import islice
 
 from grounding_core.evidence.file_tree import SimilarNames
@@ -26,6 +25,7 @@ from grounding_core.text.file_names import (
 )
 from grounding_core.text.nearest import nearest
 from grounding_core.text.spans import Span
+from grounding_core.text.views import lazy
 
 _COMPARED_PER_NAME = 100
 
@@ -110,27 +110,27 @@ class PathIndex:
         self._evidence = evidence
         self.present = _Table(evidence, lambda known: known.present)
 
-    @cached_property
+    @lazy
     def modules(self) -> _Table:
         return _Table(self._evidence, lambda known: known.modules)
 
-    @cached_property
+    @lazy
     def stems(self) -> _Table:
         return _Table(self._evidence, lambda known: known.stems)
 
-    @cached_property
+    @lazy
     def absent(self) -> _Table:
         return _Table(self._evidence, lambda known: known.absent)
 
-    @cached_property
+    @lazy
     def folders(self) -> _Table:
         return _Table(self._evidence, lambda known: known.folders)
 
-    @cached_property
+    @lazy
     def listed(self) -> _Table:
         return _Table(self._evidence, lambda known: known.listed)
 
-    @cached_property
+    @lazy
     def _similar(self) -> SimilarNames:
         return SimilarNames(self.present.names())
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.file_tree import SimilarNames
@@ -15,6 +14,7 @@ from grounding_core.evidence.workspace import Workspace
 from grounding_core.model import Evidence
 from grounding_core.text.definitions import IDENTIFIER
 from grounding_core.text.nearest import nearest
+from grounding_core.text.views import lazy
 
 _PHRASE = re.compile(
     r"(?<![\w./<-])(?:(?:--(?:\[no-\])?|[-/])[A-Za-z]\w*+(?:[:-]\w++)*+(?!/|\.\w)"
@@ -53,17 +53,17 @@ class PhraseIndex:
         alike = (other for other in self._similar.around(phrase) if other.startswith(opening))
         return nearest(phrase, alike, cutoff=0 if opening else 50)
 
-    @cached_property
+    @lazy
     def has_options(self) -> bool:
         """Whether the evidence shows any long option."""
         return any(phrase.startswith("--") for phrase in self._holder)
 
-    @cached_property
+    @lazy
     def has_slash_commands(self) -> bool:
         """Whether the evidence shows anything spelled like a slash command."""
         return any(phrase.startswith("/") for phrase in self._holder)
 
-    @cached_property
+    @lazy
     def _similar(self) -> SimilarNames:
         return SimilarNames(self._holder)
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.excerpts import excerpts_of
@@ -17,6 +16,7 @@ from grounding_core.model import Evidence
 from grounding_core.text.file_names import is_settings_file, is_source_file
 from grounding_core.text.nearest import nearest
 from grounding_core.text.spans import Span
+from grounding_core.text.views import lazy
 
 _ENTRY = re.compile(
     r"^(?: {0,8}\d{1,7}(?:\t|→))?(?P<indent>[ \t-]{0,80}+)(?:export )?"
@@ -101,10 +101,10 @@ class SettingsIndex:
         """The keys most like a given one."""
         return nearest(key, self._similar.around(key))
 
-    @cached_property
+    @lazy
     def _sections(self) -> set[str]:
         return {key.partition(".")[0] for key in self._holder if "." in key}
 
-    @cached_property
+    @lazy
     def _similar(self) -> SimilarNames:
         return SimilarNames(self._holder)

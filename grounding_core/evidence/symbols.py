@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from grounding_core.evidence.actions import Kind, actions_of, recorded_actions
+from grounding_core.evidence.actions import Kind, actions_of
+from grounding_core.evidence.activity import recorded_actions
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.excerpts import excerpts_of
 from grounding_core.evidence.file_tree import SimilarNames
@@ -22,6 +22,7 @@ from grounding_core.text.definitions import IDENTIFIER, Definition, find_definit
 from grounding_core.text.file_names import is_source_file
 from grounding_core.text.imports import find_imports
 from grounding_core.text.nearest import nearest
+from grounding_core.text.views import lazy
 
 _QUOTED_CHARACTERS = 300
 _DEFINITIONS_PER_NAME = 12
@@ -127,7 +128,7 @@ class SymbolIndex:
         """Whether a name stands in a source that defines something, and so is no mere word."""
         return name in self._names_in_code
 
-    @cached_property
+    @lazy
     def _names_in_code(self) -> set[str]:
         contents = (source.content for source in self._evidence.documents)
         code = (content for content in contents if _is_code(content))
@@ -137,7 +138,7 @@ class SymbolIndex:
         """Whether retrieved code imports a module by this name, without being that module."""
         return name in self._libraries
 
-    @cached_property
+    @lazy
     def _libraries(self) -> set[str]:
         code = [s.content for s in self._evidence.documents if is_source_file(s.content.path or "")]
         own = {part for content in code for part in IDENTIFIER.findall(content.path or "")}
@@ -147,7 +148,7 @@ class SymbolIndex:
         """A search of the whole project for just this name, which found nothing."""
         return self._failed_searches.get(name)
 
-    @cached_property
+    @lazy
     def _failed_searches(self) -> dict[str, Evidence]:
         return {
             recorded.action.pattern: recorded.quote()
@@ -155,10 +156,10 @@ class SymbolIndex:
             if recorded.action.kind is Kind.SEARCH
             and recorded.action.pattern
             and recorded.action.path == ""
-            and found_nothing(recorded.action, recorded.source.content.source.text)
+            and found_nothing(recorded.action, recorded.source.content.printed)
         }
 
-    @cached_property
+    @lazy
     def _definers(self) -> dict[str, list[IndexedSource]]:
         definers = defaultdict(list)
         for source in self._evidence.supporting:
@@ -166,7 +167,7 @@ class SymbolIndex:
                 definers[name].append(source)
         return definers
 
-    @cached_property
+    @lazy
     def _similar(self) -> SimilarNames:
         return SimilarNames(self._holder)
 
@@ -201,7 +202,7 @@ def _resolve_part(
         return Resolution(
             Presence.SEEN, name, defined[0].quote() if defined else index.mention(name)
         )
-    suggestions = ()
+    suggestions: tuple[str, ...] = ()
     if workspace:
         for path, text in workspace.files_with(name):
             at = re.search(rf"\b{re.escape(name)}\b", text, re.ASCII)

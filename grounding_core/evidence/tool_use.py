@@ -6,7 +6,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from grounding_core.evidence.actions import Kind, Recorded, recorded_actions
+from grounding_core.evidence.actions import Kind
+from grounding_core.evidence.activity import Recorded, recorded_actions
 from grounding_core.evidence.commands import find_run
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.lines import resolve_lines, view_file

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.records import key_words, read_fields
 from grounding_core.model import Role
+from grounding_core.text.views import lazy
 from grounding_core.text.words import content_terms, stem
 
 _CAMEL_CASE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]{0,30}+(?:[A-Z][a-z]{0,30}+){1,8}+")
@@ -56,7 +56,7 @@ class Vocabulary:
             return any(first + second in one.view(_character_pairs) for one in self._contents)
         return bool(first and second) and stem(first + second) in self.stated
 
-    @cached_property
+    @lazy
     def _prefixes(self) -> frozenset[str]:
         return frozenset([term[:_SHARED_PREFIX] for term in self.stated])
 

@@ -192,7 +192,10 @@ def _is_value(answer: Answer, match: re.Match[str], numbers: str) -> bool:
         return numbers == "0" and answer.text[match.start() - 1 : match.start()].isalnum()
     before = _WORD_BEFORE.search(answer.folded, max(match.start() - _LOOK_BACK, 0), match.start())
     is_introduced = before is not None and before[1] in (None, *citation_words("value_words"))
-    return is_introduced or 0 in _numbers(numbers) or match[0].count("[") != match[0].count("]")
+    listed = _patterns().number_or_range.findall(numbers)
+    if is_introduced or len(set(listed)) < len(listed):
+        return True
+    return 0 in _numbers(numbers) or match[0].count("[") != match[0].count("]")
 
 
 def _is_index(answer: Answer, start: int) -> bool:

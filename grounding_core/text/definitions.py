@@ -23,7 +23,10 @@ _MODIFIER = (
     r"|pub(?:\([\w ]{1,20}\))?)[ ]++)"
 )
 _NAME = r"[A-Za-z_]\w{0,200}+"
-_NOT_A_TYPE = r"(?!(?:return|await|new|else|throw|yield|raise|if|elif|for|while|with|assert|in|not|and|or|case|go|defer|switch|catch|match|del)\b)"
+_NOT_A_TYPE = (
+    r"(?!(?:return|await|new|else|throw|yield|raise|if|elif|for|while|"
+    r"with|assert|in|not|and|or|case|go|defer|switch|catch|match|del)\b)"
+)
 _PARAMETERS = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,400}+"
 _DEFINITION = re.compile(
     rf"^{GUTTER}(?P<indent>[ \t]{{0,80}}+){_MODIFIER}{{0,5}}+(?:"

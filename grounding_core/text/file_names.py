@@ -53,6 +53,8 @@ def path_tokens(text: str) -> Iterator[Span]:
 def normalise(path: str) -> str:
     """A path with forward slashes and without "./", repeated slashes or a closing one."""
     path = path.replace("\\", "/")
+    if path[1:3] == ":/":
+        path = path[0].upper() + path[1:]
     if "./" in path or "//" in path or path.endswith(("/", "/.")):
         path = posixpath.normpath(path).replace("//", "/")
     return "" if path == "." else path

@@ -64,9 +64,8 @@ def import_mentions(answer: Answer) -> Iterator[ImportMention]:
         if said:
             module = after.text if after and link_after == "from" else None
             yield ImportMention(name.start, name.end, name.text, *said, module)
-        elif bare := _BARE_OBJECT.match(answer.text, name.end):
-            if bare[1] not in stopwords():
-                yield ImportMention(*bare.span(1), bare[1], Relation.IMPORTS, name.text)
+        elif (bare := _BARE_OBJECT.match(answer.text, name.end)) and bare[1] not in stopwords():
+            yield ImportMention(*bare.span(1), bare[1], Relation.IMPORTS, name.text)
 
 
 def _names(answer: Answer) -> list[Code]:

@@ -19,7 +19,8 @@ _IN_WORDS = re.compile(
 )
 _THEN_FILE = re.compile(r"[)*`]{0,2} (?:of|in|from) (?:the )?(?:file )?[`*\[]{0,3}")
 _AFTER_FILE = re.compile(
-    r"[`*)\]]{0,3}(?: file)?[ ,:(\[—–|-]{1,4}(?:(?:at|on|in|around|near|see|starting at) ){0,2}\*{0,2}"
+    r"[`*)\]]{0,3}(?: file)?[ ,:(\[—–|-]{1,4}"
+    r"(?:(?:at|on|in|around|near|see|starting at) ){0,2}\*{0,2}"
 )
 
 
@@ -44,7 +45,7 @@ def line_mentions(answer: Answer) -> list[LineMention]:
     """The lines that an answer names, in order. Use it as a view."""
     text = answer.regions.body
     files = [path for path in answer.view(path_mentions) if path.shape is not Shape.FOLDER]
-    mentions = []
+    mentions: list[LineMention] = []
     for file in files:
         if suffix := _SUFFIX.match(text, file.end):
             mentions += _ranges(text, suffix, file, loose=False)

@@ -27,7 +27,8 @@ _PROSE_HINT = re.compile(r"_|\(\)|[a-z][A-Z]")
 _COMPOUND = re.compile(r"[A-Za-z0-9]_+[A-Za-z0-9]|[a-z][A-Z]|^_+[A-Za-z]{3}")
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++")
 _ENVIRONMENT_READ = re.compile(
-    r"(?:export |\$\{?|\$env:|%|(?:process|import\.meta)\.env\.|.{0,20}(?i:env)\w{0,8}(?:\.\w{1,6})?[(\[]['\"])?"
+    r"(?:export |\$\{?|\$env:|%|(?:process|import\.meta)\.env\."
+    r"|.{0,20}(?i:env)\w{0,8}(?:\.\w{1,6})?[(\[]['\"])?"
     r"([A-Z][A-Z0-9_]{2,200}+)(?:[}%]|['\"].*|(?: ?=|:).*)?"
 )
 _KEY = re.compile(r"\[?([A-Za-z_][\w-]*+(?:\.[\w-]++)*+)\]?(?:(?: ?=|: ).*|:)?")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -16,6 +17,7 @@ from grounding_core.text.file_names import (
     path_tokens,
 )
 from grounding_core.text.lexicon import lexicon
+from grounding_core.text.regions import Code
 from grounding_core.text.spans import Span, SpanSet, blank_out
 
 _FILE_NOUN_AFTER = re.compile(r"[`*]{0,3} (?:file|script|header)s?\b")
@@ -26,6 +28,10 @@ _MODULE_NOUN_AFTER = re.compile(r"`\** (?:sub)?(?:module|package)\b(?!-)")
 _MODULE_NOUN_BEFORE = re.compile(r"\b(?:sub)?(?:module|package):? \**`$", re.IGNORECASE)
 _DOTTED = re.compile(r"[a-z_]\w*+(?:\.[a-z_]\w*+)++")
 _HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai|co|gov|edu|app|de|uk|fr|in)(?:/|$)", re.I)
+_SYSTEM_HEADER = re.compile(r"(?:sys|arpa|netinet)/\w+\.h")
+_PATH_WITH_SPACES = re.compile(
+    r"(?:[A-Za-z]:)?(?:[\w.~-]*+(?: [A-Z(\d][\w.()-]*+){0,5}+[/\\]?){1,20}+"
+)
 _PRODUCT = re.compile(r"[A-Z][A-Za-z0-9]*\.(?:js|JS)")
 _WORDY_SEGMENT = re.compile(r"[^\W\d]{2}")
 _ESCAPE_OR_LATEX = re.compile(r"\\[A-Za-z]+(?:\\[A-Za-z]+)*$|[^\\]*\\[nrt](?:\\[nrt])*$")
@@ -56,8 +62,11 @@ def path_mentions(answer: Answer) -> list[PathMention]:
     regions = answer.regions
     text = blank_out(regions.body, regions.urls) if regions.urls else regions.body
     marked = SpanSet([*regions.inline_code, *regions.link_targets])
-    mentions = []
+    mentions = list(_paths_with_spaces(answer))
+    spaced = SpanSet(mentions)
     for token in sorted(path_tokens(text)):
+        if spaced.overlaps(*token):
+            continue
         in_code = marked.overlaps(*token)
         start, end = token if in_code else _without_emphasis(text, token)
         if shape := _shape(text, Span(start, end), in_code):
@@ -65,11 +74,25 @@ def path_mentions(answer: Answer) -> list[PathMention]:
     for code in regions.inline_code:
         if code.text.isidentifier() and _FOLDER_NOUN_AFTER.match(text, code.end):
             mentions.append(PathMention(code.start, code.end, code.text, Shape.FOLDER))
-        elif _DOTTED.fullmatch(code.text) and not is_file_name(code.text):
-            if _has_noun(text, Span(code.start, code.end), _MODULE_NOUN_BEFORE, _MODULE_NOUN_AFTER):
-                path = code.text.replace(".", "/")
-                mentions.append(PathMention(code.start, code.end, path, Shape.SLASHED))
+        elif _is_dotted_module(text, code):
+            path = code.text.replace(".", "/")
+            mentions.append(PathMention(code.start, code.end, path, Shape.SLASHED))
     return sorted(mentions, key=lambda mention: mention.start)
+
+
+def _paths_with_spaces(answer: Answer) -> Iterator[PathMention]:
+    """Inline code such as `My Notes/Plan B.md`. Capitals tell it from a command."""
+    for code in answer.regions.inline_code:
+        opens_as_path = not code.text.partition(" ")[0].isalpha() or code.text[0].isupper()
+        is_spaced = " " in code.text and opens_as_path and _PATH_WITH_SPACES.fullmatch(code.text)
+        if is_spaced and is_file_name(path := normalise(code.text)):
+            yield PathMention(code.start, code.end, path, Shape.DOUBTFUL)
+
+
+def _is_dotted_module(text: str, code: Code) -> bool:
+    if not _DOTTED.fullmatch(code.text) or is_file_name(code.text):
+        return False
+    return _has_noun(text, Span(code.start, code.end), _MODULE_NOUN_BEFORE, _MODULE_NOUN_AFTER)
 
 
 def _without_emphasis(text: str, token: Span) -> Span:
@@ -106,6 +129,8 @@ def _file_shape(text: str, token: Span, in_code: bool) -> Shape | None:
     segments = normalise(written).split("/")
     name = segments[-1]
     if text.startswith("(", token.end) or "@" in name[1:]:
+        return None
+    if written in file_words("standard_headers") or _SYSTEM_HEADER.fullmatch(written):
         return None
     if name.lower() in file_words("products") and not (in_code and len(segments) > 1):
         return None

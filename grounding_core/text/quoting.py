@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 from bisect import bisect_left
-from functools import cached_property
 from itertools import accumulate
 
 from grounding_core.text.spans import Span
+from grounding_core.text.views import lazy
 from grounding_core.text.words import WORD, fold
 
 _OMISSION = re.compile(r"…|\.(?: ?\.){2,5}|\[[^\[\]]{0,60}+\]")
@@ -76,7 +76,7 @@ class QuoteFinder:
     def _is_boundary(self, offset: int) -> bool:
         return self._boundaries[bisect_left(self._boundaries, offset)] == offset
 
-    @cached_property
+    @lazy
     def _spans(self) -> list[tuple[int, int]]:
         return [token.span() for token in _token_pattern(self._text).finditer(self._text)]
 

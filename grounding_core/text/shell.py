@@ -44,8 +44,9 @@ class Call:
 
     @property
     def program(self) -> str:
-        """The program's name, without its folder."""
-        return name_of(self.words[0]) if self.words else ""
+        """The program's name, without its folder, or the extension that Windows gives it."""
+        name = name_of(self.words[0].replace("\\", "/")) if self.words else ""
+        return name[:-4] if name.endswith((".exe", ".bat", ".cmd")) else name
 
     @property
     def operands(self) -> list[str]:

@@ -99,16 +99,21 @@ def _governed(words: list[str], language: str) -> Usage | None:
     """The usage that the nearest verb of making gives, if one governs the span."""
     located_by = ""
     for distance, word in enumerate(reversed(words[-_GOVERNED_WORDS:])):
-        if not located_by and word in _words("creating", language):
+        if located_by in ("", "like") and word in _words("creating", language):
             return Usage.PROPOSED
         if not located_by and distance < _DENIED_WORDS and word in _words("novel", language):
             already = not _words("made", language).isdisjoint(words[-_GOVERNED_WORDS:])
             return None if already else Usage.PROPOSED
         if located_by in ("to", "with", "as") and word in _words("renaming", language):
             return Usage.PROPOSED
-        if located_by in ("to", "in", "into", "as", "at", "under"):
-            if word in _words("placing", language):
-                return Usage.TENTATIVE
+        placed = located_by in ("to", "in", "into", "as", "at", "under")
+        # What is added *to* a file goes into one that is there.
+        if (
+            placed
+            and word in _words("placing", language)
+            and (word[:3], located_by) != ("add", "to")
+        ):
+            return Usage.TENTATIVE
         if word in _words("using", language):
             return None
         if word in _words("locating", language):
@@ -129,9 +134,9 @@ def _is_denied(before: str, after: str, language: str) -> bool:
 def _is_hedged_before(before: str, language: str) -> bool:
     phrase = _COMMA_BEFORE_WORD.split(before)[-1]
     near = _WORD.findall(phrase)[-_DENIED_WORDS:]
-    if near and near[-1] in _words("indefinite", language):
-        if _words("having", language).isdisjoint(near[-2:-1]):
-            return True
+    indefinite = near and near[-1] in _words("indefinite", language)
+    if indefinite and _words("having", language).isdisjoint(near[-2:-1]):
+        return True
     # "If I open x.py" takes the file for granted; "if x.py is there" does not.
     if not _words("conditions", language).isdisjoint(near) and not {"i", "we"} & set(near):
         return True

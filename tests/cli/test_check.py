@@ -99,7 +99,7 @@ def test_an_answer_past_the_limit_exits_2(grounding):
 def test_escape_sequences_and_markup_stay_text(grounding):
     Path("docs/policy.txt").write_text("The fee \x1b]0;title\x07 is $40.")
 
-    result = grounding("check", "\x1b[2J[red]The fee\u202e is $45.\r", "--source", "docs")
+    result = grounding("check", "\x1b[H[red]The fee\u202e is $45.\r", "--source", "docs")
 
     assert not {"\x1b", "\x07", "\u202e", "\r"} & set(result.out)
-    assert r"\x1b[2J[red]" in result.out
+    assert r"\x1b[H[red]" in result.out

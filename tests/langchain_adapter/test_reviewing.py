@@ -40,7 +40,7 @@ def test_the_handler_reviews_once_and_takes_no_review_for_an_answer(run):
 
 
 def test_the_parser_raises_on_a_reviewers_finding(run):
-    with pytest.raises(FabricationError, match="Roles swapped"):
+    with pytest.raises(FabricationError, match="A reviewer finds"):
         run(rag(model(ANSWER), GroundedOutputParser(reviewer=reviewer()), retriever=SHELF))
 
 
@@ -72,7 +72,7 @@ def test_the_evaluator_reviews_where_it_is_told_the_drafters_family():
     result = grounding_evaluator(reviewer=second)(
         {"question": QUESTION}, {"answer": ANSWER, "context": SOURCE}
     )
-    assert "Roles swapped" in result["comment"]
+    assert "A reviewer finds" in result["comment"]
 
 
 def test_a_reviewer_of_the_same_family_is_an_early_error():

@@ -1,0 +1,41 @@
+"""All that an agent did in one turn, across its sources."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from grounding_core.evidence.actions import Action, Kind, actions_of
+from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.model import Evidence
+
+_QUOTED_OUTPUT = 2_000
+
+
+class Recorded(NamedTuple):
+    """An action, and the source that records it."""
+
+    source: IndexedSource
+    action: Action
+
+    def quote(self) -> Evidence:
+        """The output, or the end of a long one; the whole record when there was none."""
+        start, end = self.action.output
+        return self.source.quote(max(start if end > start else 0, end - _QUOTED_OUTPUT), end)
+
+
+def recorded_actions(evidence: EvidenceIndex) -> list[Recorded]:
+    """Every action in the evidence, in order. Use it as a view."""
+    return [
+        Recorded(source, action)
+        for source in evidence.documents
+        for action in source.content.view(actions_of)
+    ]
+
+
+def is_exploring(evidence: EvidenceIndex) -> bool:
+    """Whether an agent is moving about a project, of which it has seen a part. Use as a view."""
+    kinds = (Kind.RUN, Kind.READ, Kind.LIST, Kind.EDIT)
+    return any(
+        action.kind in kinds or (action.kind is Kind.SEARCH and action.path is not None)
+        for _, action in evidence.view(recorded_actions)
+    )
