@@ -47,4 +47,4 @@ class Lease:
 
     def current_run(self) -> Run | None:
         """The run that the calling code is part of."""
-        return RECORDER.open_run(getattr(ensure_config().get("callbacks"), "parent_run_id", None))
+        return RECORDER._open_run(getattr(ensure_config().get("callbacks"), "parent_run_id", None))

@@ -80,7 +80,7 @@ class GroundingCallbackHandler(Recorder, ReportStore):
         ReportStore.__init__(self, max_reports=max_reports, max_bytes=max_bytes)
         self._policy = Policy(**options)
 
-    def root_ended(self, root: Run, error: BaseException | None) -> None:
+    def _root_ended(self, root: Run, error: BaseException | None) -> None:
         if not _gives_an_answer(root):
             return
         if isinstance(error, GroundingError):  # a parser or a guard inside has checked it
@@ -105,10 +105,10 @@ class GroundingCallbackHandler(Recorder, ReportStore):
             root.free()
 
     async def _achain_end(self, outputs: Any, *, run_id: UUID, **event: Any) -> None:
-        await self._aclose(self.finish_chain(run_id, outputs, event))
+        await self._aclose(self._finish_chain(run_id, outputs, event))
 
     async def _allm_end(self, response: LLMResult, *, run_id: UUID, **event: Any) -> None:
-        await self._aclose(self.finish(run_id, response))
+        await self._aclose(self._finish(run_id, response))
 
     on_chain_end: Any = _Twins(Recorder.on_chain_end, _achain_end)
     on_llm_end: Any = _Twins(Recorder.on_llm_end, _allm_end)

@@ -104,16 +104,16 @@ class Recorder(BaseCallbackHandler):
         self._open: OrderedDict[object, Run] = OrderedDict()
         self._clock = itertools.count()
 
-    def open_run(self, run_id: UUID | None) -> Run | None:
+    def _open_run(self, run_id: UUID | None) -> Run | None:
         """The run with this id, until it ends."""
         return self._open.get(_key(run_id))
 
-    def begin(self, kind: Kind, inputs: object, event: Mapping[str, Any], **details: Any) -> None:
+    def _begin(self, kind: Kind, inputs: object, event: Mapping[str, Any], **details: Any) -> None:
         """Record the start of a run, once. One whose parent never started is a root."""
         run_id, tags = event["run_id"], event.get("tags") or ()
         if is_reviewing() or REVIEW_TAG in tags or (key := _key(run_id)) in self._open:
             return
-        parent = self.open_run(event.get("parent_run_id"))
+        parent = self._open_run(event.get("parent_run_id"))
         owner = None
         if parent is not None:
             parent.open_children += 1
@@ -130,7 +130,7 @@ class Recorder(BaseCallbackHandler):
         if len(self._open) > MAX_OPEN_RUNS:
             self._evict(self._open.popitem(last=False)[1])
 
-    def finish(self, run_id: UUID, output: object, *, failed: bool = False) -> Run | None:
+    def _finish(self, run_id: UUID, output: object, *, failed: bool = False) -> Run | None:
         """Record the end of a run. Returns it if it is a root, which the caller must free."""
         run = self._open.pop(_key(run_id), None)
         if run is None:
@@ -145,7 +145,7 @@ class Recorder(BaseCallbackHandler):
             steps.append(run)
         return None
 
-    def root_ended(self, root: Run, error: BaseException | None) -> None:
+    def _root_ended(self, root: Run, error: BaseException | None) -> None:
         """Called once for each tree, which is freed afterwards."""
 
     def _evict(self, run: Run) -> None:
@@ -155,51 +155,51 @@ class Recorder(BaseCallbackHandler):
     def _close(self, root: Run | None, error: BaseException | None = None) -> None:
         if root is not None:
             try:
-                self.root_ended(root, error)
+                self._root_ended(root, error)
             finally:
                 root.free()
 
-    def finish_chain(self, run_id: UUID, output: object, event: Mapping[str, Any]) -> Run | None:
+    def _finish_chain(self, run_id: UUID, output: object, event: Mapping[str, Any]) -> Run | None:
         """`finish`, for a run that under streaming tells its real input only now."""
-        if "inputs" in event and (run := self.open_run(run_id)):
+        if "inputs" in event and (run := self._open_run(run_id)):
             run.inputs, run.streamed = event["inputs"], True
-        return self.finish(run_id, output)
+        return self._finish(run_id, output)
 
     def on_chain_start(self, serialized: Any, inputs: Any, **event: Any) -> None:
-        self.begin(_CHAIN_KINDS.get(event.get("run_type", ""), Kind.CHAIN), inputs, event)
+        self._begin(_CHAIN_KINDS.get(event.get("run_type", ""), Kind.CHAIN), inputs, event)
 
     def on_chat_model_start(
         self, serialized: Any, messages: list[list[BaseMessage]], **event: Any
     ) -> None:
-        self.begin(Kind.MODEL, list(messages[0]), event, parameters=event.get("invocation_params"))
+        self._begin(Kind.MODEL, list(messages[0]), event, parameters=event.get("invocation_params"))
 
     def on_llm_start(self, serialized: Any, prompts: list[str], **event: Any) -> None:
-        self.begin(Kind.MODEL, [HumanMessage(prompts[0])], event)
+        self._begin(Kind.MODEL, [HumanMessage(prompts[0])], event)
 
     def on_retriever_start(self, serialized: Any, query: str, **event: Any) -> None:
-        self.begin(Kind.RETRIEVER, query, event)
+        self._begin(Kind.RETRIEVER, query, event)
 
     def on_tool_start(self, serialized: Any, input_str: str, **event: Any) -> None:
         arguments = event.get("inputs")
         name = (serialized or {}).get("name") or event.get("name") or "tool"
         arguments = {"input": input_str} if arguments is None else arguments
-        self.begin(Kind.TOOL, arguments, event, name=name, call_id=event.get("tool_call_id"))
+        self._begin(Kind.TOOL, arguments, event, name=name, call_id=event.get("tool_call_id"))
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **event: Any) -> None:
-        self._close(self.finish_chain(run_id, outputs, event))
+        self._close(self._finish_chain(run_id, outputs, event))
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **event: Any) -> None:
-        self._close(self.finish(run_id, response))
+        self._close(self._finish(run_id, response))
 
     def on_retriever_end(self, documents: Sequence[Document], *, run_id: UUID, **_: Any) -> None:
         # A copy, because later steps may sort or empty the list in place.
-        self._close(self.finish(run_id, list(documents or ())))
+        self._close(self._finish(run_id, list(documents or ())))
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **event: Any) -> None:
-        self._close(self.finish(run_id, output))
+        self._close(self._finish(run_id, output))
 
     def on_chain_error(self, error: BaseException, *, run_id: UUID, **event: Any) -> None:
-        self._close(self.finish(run_id, None, failed=True), error)
+        self._close(self._finish(run_id, None, failed=True), error)
 
     on_llm_error = on_retriever_error = on_tool_error = on_chain_error
 

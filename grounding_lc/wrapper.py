@@ -152,8 +152,8 @@ class Guard(Runnable[Any, Any]):
         """One call, recorded as a tree of its own."""
         recorder, run_id = Recorder(), run_manager.run_id
         event = {"run_id": run_id, "tags": run_manager.tags, "metadata": run_manager.metadata}
-        recorder.begin(Kind.CHAIN, input, event)
-        root = recorder.open_run(run_id)
+        recorder._begin(Kind.CHAIN, input, event)
+        root = recorder._open_run(run_id)
         if root is None:
             raise RuntimeError("a reviewer's model cannot itself be guarded; pass the bare model")
         callbacks = run_manager.get_child()

@@ -77,7 +77,7 @@ class SupportCheck(Check[Sentence | Code]):
                 # Text from records is mostly the writer's own words, so only the worst is marked.
                 wide = score >= _SCORE_OF_WHOLE_PHRASES and not sample.of_records
                 span, code = overlap.unsupported_stretch(wide=wide), "weak_support"
-                written = excerpt(context.answer.text[span.start : span.end])
+                written = excerpt(context.answer.text[span.start : span.end]).rstrip(".")
                 message = f'The sources give little support for "{written}".'
             elif overlap.flagged:
                 continue

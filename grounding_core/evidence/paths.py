@@ -21,6 +21,7 @@ from grounding_core.text.file_names import (
     is_source_file,
     name_of,
     normalise,
+    same_file,
     without_extension,
 )
 from grounding_core.text.nearest import nearest
@@ -150,7 +151,11 @@ class PathIndex:
         ranked = nearest(path, self.present.named(name), cutoff=0) + nearest(
             path, others, cutoff=40
         )
-        return tuple(islice((other for other in dict.fromkeys(ranked) if other != path), 3))
+        distinct: list[str] = []
+        for other in ranked:
+            if other != path and not any(same_file(other, chosen) for chosen in distinct):
+                distinct.append(other)
+        return tuple(distinct[:3])
 
 
 def resolve_path(

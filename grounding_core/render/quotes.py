@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from grounding_core.model import Evidence, Source
 
+_BREAK = re.compile(r"\n|(?<=[a-z\d]{2}[.!?]) (?=[A-Z]|$)")
 _CONTEXT_CHARS = 90
 _LONGEST_MATCH = 600
 
@@ -21,7 +23,7 @@ class Surrounded(NamedTuple):
 
 
 def surround(evidence: Evidence, sources: Sequence[Source]) -> Surrounded:
-    """The quote with the rest of its line, where the report still holds the source's text."""
+    """The quote with the rest of its sentence, where the report still holds the source's text."""
     match = evidence.text
     if len(match) > _LONGEST_MATCH:
         return Surrounded(evidence.source_id, "", f"{match[:_LONGEST_MATCH]}…", "")
@@ -29,8 +31,9 @@ def surround(evidence: Evidence, sources: Sequence[Source]) -> Surrounded:
     text = sources[index].text if index is not None and index < len(sources) else ""
     if text[evidence.start : evidence.end] != match:
         return Surrounded(evidence.source_id, "", match, "")
-    before = text[max(evidence.start - _CONTEXT_CHARS, 0) : evidence.start].rpartition("\n")[2]
-    after = text[evidence.end : evidence.end + _CONTEXT_CHARS].partition("\n")[0]
+    before = _BREAK.split(text[max(evidence.start - _CONTEXT_CHARS, 0) : evidence.start])[-1]
+    ended = _BREAK.match(text, evidence.end)
+    after = "" if ended else _BREAK.split(text[evidence.end : evidence.end + _CONTEXT_CHARS])[0]
     if len(before) == _CONTEXT_CHARS:
         before = f"…{before.split(' ', 1)[-1]}"
     if len(after) == _CONTEXT_CHARS:

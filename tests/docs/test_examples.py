@@ -1,7 +1,7 @@
 """Runs the Python examples of each page, in order, in one namespace and an empty folder.
 
 What a page takes as given (the reader's model, retriever or files) comes from `given()` in
-`tests/docs/<page>.py`.
+`tests/docs/<page>.py`. Comments on lines of their own are what an example must print.
 """
 
 import ast
@@ -17,6 +17,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PRINTED = re.compile(r"^ *# (.*\n)", re.MULTILINE)
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -25,7 +26,7 @@ PAGES = [
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     name = page.stem.lower()
     module = types.ModuleType(f"example_{name}")
@@ -38,3 +39,6 @@ def test_examples_run(page, tmp_path, monkeypatch):
         result = eval(code, vars(module))
         if inspect.iscoroutine(result):
             asyncio.run(result)
+        printed = capsys.readouterr().out
+        if shown := PRINTED.findall(example):
+            assert printed == "".join(shown)
