@@ -9,6 +9,7 @@ from typing import ClassVar
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.alignment import Alignment, align
+from grounding_core.evidence.denials import unsupported_denials
 from grounding_core.evidence.index import EvidenceIndex, Passage
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
@@ -50,6 +51,7 @@ class PolarityCheck(Check[Sentence]):
         "negation_dropped": "The answer states what the passage denies.",
         "obligation_changed": "The answer swaps must, may, need not and must not.",
         "polarity_doubtful": "A passage says the opposite, but perhaps of something else.",
+        "denial_unsupported": "The answer denies something, and the passages on it deny nothing.",
     }
 
     def find(self, answer: Answer) -> Iterator[Sentence]:
@@ -61,13 +63,27 @@ class PolarityCheck(Check[Sentence]):
 
     def judge(self, found: Sequence[Sentence], context: Context) -> Iterator[Claim]:
         for sentence in found:
-            passages, at_issue = _passages_to_compare(sentence, context.evidence)
-            for said in read_terms(sentence) if passages else ():
-                if said.cue or said.is_bound or said.stem in at_issue:
-                    compared = [*passages, *_passages_denied(said, context.evidence)]
-                    alignments = list(align(said, sentence, dict.fromkeys(compared)))
-                    if alignments and (claim := self._judge_term(alignments, context)):
-                        yield claim
+            claims = list(self._conflicts(sentence, context))
+            yield from claims or self._unsupported_denial(sentence, context)
+
+    def _conflicts(self, sentence: Sentence, context: Context) -> Iterator[Claim]:
+        passages, at_issue = _passages_to_compare(sentence, context.evidence)
+        for said in read_terms(sentence) if passages else ():
+            if said.cue or said.is_bound or said.stem in at_issue:
+                compared = [*passages, *_passages_denied(said, context.evidence)]
+                alignments = list(align(said, sentence, dict.fromkeys(compared)))
+                if alignments and (claim := self._judge_term(alignments, context)):
+                    yield claim
+
+    def _unsupported_denial(self, sentence: Sentence, context: Context) -> Iterator[Claim]:
+        for said, passage in unsupported_denials(sentence, context.answer, context.evidence):
+            span = _with_cue(said)
+            if context.claimed(span):
+                continue
+            written = excerpt(context.answer.text[span.start : span.end])
+            message = f'"{written}" denies what the closest passages do not.'
+            status, code = Status.UNVERIFIED, "denial_unsupported"
+            yield self.claim(context, span, status, code, message, evidence=[passage.quote()])
 
     def _judge_term(self, alignments: list[Alignment], context: Context) -> Claim | None:
         said = alignments[0].said
@@ -196,6 +212,8 @@ def _covered(stems: set[str], passage: Passage) -> int:
 def _is_about_something_else(conflict: Alignment, context: Context) -> bool:
     """Whether the answer turns to another subject, name or case than the passage's."""
     said, theirs = conflict.said, conflict.passage.sentence.terms
+    if conflict.same_figure() and "." in said.figure and conflict.contrast is Contrast.OPPOSITE:
+        return False  # two things seldom share a figure down to its decimals
     if conflict.may_be_another_subject() and (
         conflict.contrast in DENIALS or not conflict.same_object()
     ):

@@ -15,6 +15,7 @@ from grounding_core.text.sentences import Sentence
 
 _PERIOD = re.compile(r"(?:19|20)\d\d|q[1-4]")
 _NEAR = 2
+_WHOLE_CLAUSE = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +85,8 @@ class Alignment:
 
     def nearly_verbatim(self) -> bool:
         """Whether the two clauses differ in little but the terms."""
+        if self.shared_in_order >= _WHOLE_CLAUSE and self.same_subject() and self.same_object():
+            return True
         ours, theirs = self.said.context(), self.known.context()
         return (
             ours <= self.passage.sentence.terms

@@ -69,6 +69,11 @@ class Overlap:
             wanted.difference_update(pairwise(passage.sentence.stems[:_LONGEST_PASSAGE_WORDS]))
         return count - len(wanted), len(wanted)
 
+    def closest_share(self) -> float:
+        """The share of its terms that the closest passage holds."""
+        terms = self.sentence.terms
+        return len(terms & self.passages[0].sentence.terms) / len(terms) if self.passages else 0.0
+
     def unsupported_stretch(self, *, wide: bool) -> Span:
         """The phrases that hold the unseen words, or else only their largest cluster."""
         sentence = self.sentence

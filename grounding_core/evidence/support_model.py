@@ -21,6 +21,7 @@ MODEL_FILE = DATA_FOLDER / "support" / "model.json"
 MODEL_VERSION = 1
 _LEAST_IF_BASELESS = 0.6
 _MOST_IF_ALL_SEEN = 0.05
+_SHORT_ANSWER = 3
 FEATURES = (
     "constant",
     "unseen_words",
@@ -36,6 +37,8 @@ FEATURES = (
     "is_last",
     "is_list_item",
     "proved_words",
+    "closest_passage_share",
+    "concrete_share_before",
     "answer_flagged",
     "answer_sentences",
     "answer_unseen_words",
@@ -109,7 +112,9 @@ def _bounds(overlaps: Sequence[Overlap]) -> Iterator[tuple[float, float]]:
     """The model is fitted on long answers, and alone would let a short baseless one through."""
     mostly_unseen = sum(map(_excess, overlaps)) >= 0
     for overlap in overlaps:
-        foreign = not overlap.stated and (len(overlap.unseen) > 1 or len(overlaps) == 1)
+        # In a long answer, general words alone are a remark that links two facts.
+        unseen = len(overlap.unseen) if len(overlaps) <= _SHORT_ANSWER else overlap.concrete - 1
+        foreign = not overlap.stated and (unseen > 1 or len(overlaps) == 1)
         if foreign or (mostly_unseen and overlap.unseen and _excess(overlap) >= 0):
             yield _LEAST_IF_BASELESS, 1.0
         else:
@@ -133,6 +138,7 @@ def _features(overlaps: Sequence[Overlap], answer: Answer) -> Iterator[list[floa
     )
     for position, (overlap, (found, missing)) in enumerate(zip(overlaps, pairs, strict=True)):
         unseen, sentence = overlap.unseen, overlap.sentence
+        before = overlaps[max(position - 1, 0)]
         values = (
             len(unseen),
             _share(len(unseen), overlap.size),
@@ -147,6 +153,8 @@ def _features(overlaps: Sequence[Overlap], answer: Answer) -> Iterator[list[floa
             position == len(overlaps) - 1,
             is_list_item(sentence, answer),
             overlap.proved,
+            overlap.closest_share(),
+            _share(before.concrete, before.size),
         )
         yield [1.0, *map(math.log1p, values + of_answer)]
 

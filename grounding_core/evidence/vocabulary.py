@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.records import key_words, read_fields
 from grounding_core.model import Role
+from grounding_core.text.lexicon import lexicon
 from grounding_core.text.views import lazy
 from grounding_core.text.words import content_terms, stem
 
@@ -47,7 +49,9 @@ class Vocabulary:
             (self.asked if asks else self.stated).update(sentence.terms)
 
     def has_relative(self, term: str) -> bool:
-        """Whether a stem starts as a stated one does, which covers what stemming misses."""
+        """Whether a stated stem means the same, or starts the same, which stemming may miss."""
+        if not self.stated.isdisjoint(_synonyms().get(term, ())):
+            return True
         return len(term) >= _SHARED_PREFIX and term[:_SHARED_PREFIX] in self._prefixes
 
     def has_joined(self, first: str, second: str) -> bool:
@@ -64,6 +68,17 @@ class Vocabulary:
 def is_character(word: str) -> bool:
     """Whether a word is one character of a script without spaces, and so means little alone."""
     return len(word) == 1 and word >= _FIRST_UNSPACED
+
+
+@cache
+def _synonyms() -> dict[str, set[str]]:
+    related: dict[str, set[str]] = {}
+    for lines in lexicon("synonyms").values():
+        for line in lines.splitlines():
+            stems = set(map(stem, line.split()))
+            for term in stems:
+                related.setdefault(term, set()).update(stems)
+    return related
 
 
 def _is_records(content: Content) -> bool:

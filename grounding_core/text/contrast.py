@@ -36,8 +36,8 @@ def contrast(said: Term, known: Term) -> Contrast | None:
         return _of_bounds(said, known, opposed=bool(opposed))
     if said.stem == known.stem or any(pole in known.poles for pole in said.poles):
         return _of_modes(said, known)
-    if not opposed:
-        return None
+    if not opposed or (known.mode is Mode.UNCLEAR and not known.clause.has_denial):
+        return None  # an opposite that is only wished for neither agrees nor conflicts
     if said.mode in NEGATIVE_MODES or known.mode in NEGATIVE_MODES:
         return Contrast.NONE
     return Contrast.CONVERSE if all(pole.is_converse for pole in opposed) else Contrast.OPPOSITE

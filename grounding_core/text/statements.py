@@ -22,7 +22,8 @@ def read_statements(answer: Answer) -> list[Sentence | Code]:
     asides = answer.view(read_asides)
     body = [sentence for sentence in answer.sentences if sentence not in asides]
     if body:
-        return [sentence for sentence in body if not _is_only_intent(sentence, answer)]
+        told = [sentence for sentence in body if not _is_only_intent(sentence, answer)]
+        return [sentence for sentence in told if not _is_about_answering(sentence)] or told
     if answer.regions.code_blocks:
         return [code for code in answer.regions.code_blocks if code.text.strip()]
     return [*asides] if set(asides.values()) == {Aside.HEADING} else []
@@ -50,6 +51,15 @@ def _is_note(sentence: Sentence, answer: Answer) -> bool:
         or phrases("support", "working_remarks", "en").search(sentence.folded)
         or answer.stance_at(sentence.start) is Stance.GUESS
     )
+
+
+def _is_about_answering(sentence: Sentence) -> bool:
+    """Whether it only weighs how well the sources serve, or sends the reader for more help."""
+    if word_set("support", "answering", "en").isdisjoint(sentence.words):
+        return False
+    if any(map(str.isdigit, sentence.words)):
+        return False
+    return bool(phrases("support", "about_answering", "en").search(sentence.folded))
 
 
 def _is_only_intent(sentence: Sentence, answer: Answer) -> bool:
