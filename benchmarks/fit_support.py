@@ -21,7 +21,7 @@ from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, SpanSet
 
 # The share of clean answers that all checks together may flag, in the data fitted on.
-CLEAN_FLAGGED = 0.17
+CLEAN_FLAGGED = 0.155
 FOLDS = 5
 _ANY_THRESHOLD = 1.001
 # Should the rules alone flag more than that, plainly baseless sentences must still be flagged.

@@ -12,6 +12,7 @@ from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.calendar import dates_of, possible_calendar, written_calendar, years_of
 from grounding_core.evidence.copies import is_copied
 from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.language import is_all_english
 from grounding_core.evidence.numbers.figures import in_digits, in_words
 from grounding_core.evidence.rivals import Held, Rivals
 from grounding_core.model import Claim, Role, Status
@@ -229,12 +230,32 @@ def _may_be_worked_out(wording: Wording[Date], context: Context) -> bool:
     if evidence.view(_spans) and any(source.content.view(dates_of) for source in typed):
         return True
     if not evidence.view(written_calendar).by_day:
-        return False
+        # Outside English a date in words goes unread.
+        months = {day.month for day in wording.value.readings}
+        return not is_all_english(answer, evidence) and bool(months & evidence.view(_bare_months))
+    if _may_end_a_period(wording, evidence):
+        return True
     texts = [answer.folded[slice(*wording.sentence)]]
     for passage in evidence.closest(wording.terms)[:1]:
         if not within(passage.source.content.view(dates_of), passage.sentence):
             texts.append(passage.sentence.folded)
     return any(cue("calendar", "relative").search(text) for text in texts)
+
+
+def _may_end_a_period(wording: Wording[Date], evidence: EvidenceIndex) -> bool:
+    """Whether it may be the last day of a quarter or a term, or a forecast of some month."""
+    day, folded = wording.value.readings[0], wording.answer.folded
+    before = folded[max(wording.value.start - _LOOK_BACK, 0) : wording.value.start]
+    if day.day is None:
+        return bool(cue("figures", "rough").search(before))
+    real = day.on_calendar()
+    following = real + datetime.timedelta(days=1) if real else None
+    if following is None:
+        return False
+    if following.day == 1 and cue("calendar", "period_ends").search(before):
+        return True
+    after_the_term = Date(0, 0, (Day(following.year, following.month, following.day),))
+    return _offset_from_another(after_the_term, evidence) is not None
 
 
 def _nearest(date: Date, evidence: EvidenceIndex) -> list[str]:

@@ -117,7 +117,10 @@ def _facts_meant(key: Key, statement: Statement) -> tuple[list[Fact], bool]:
     about = (record for subject in statement.subjects for record in subject.lineage())
     own = [fact for record in about for fact in key.by_entity.get(record, {}).values()]
     if own:
-        return own, key.only_switches and (statement.sure_of_subjects or len(key.by_kind) == 1)
+        all_alike = len(key.by_kind) == 1 and not key.valued
+        return own, key.only_switches and (statement.sure_of_subjects or all_alike)
+    if key.valued:
+        return [], False
     return list(key.by_kind.values()), key.only_switches and len(key.by_entity) == 1
 
 

@@ -146,6 +146,14 @@ def _is_provably_missing(
         apart = (re.compile(re.escape(part)) for part in parts)
         return not all(_search(pattern, evidence) for pattern in (number, *apart))
     if identifier.form is Form.SECTION:
+        article, _, paragraph = folded.rpartition(".")
+        numbered = re.compile(rf"(?<![\d.]){re.escape(paragraph)}[.)] ")
+        if (
+            article
+            and _search(numbered, evidence)
+            and _search(_pattern(article, Form.SECTION), evidence)
+        ):
+            return False  # "38.3" for the third paragraph of article 38
         return len(identifier.key) > 2 or bool(suggestions)
     if identifier.form is not Form.CODE:
         return True

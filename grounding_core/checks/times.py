@@ -9,6 +9,7 @@ from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.calendar import moments_of, times_of
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.language import is_all_english
 from grounding_core.evidence.numbers.figures import in_digits
 from grounding_core.evidence.rivals import Held
 from grounding_core.model import Claim, Status
@@ -113,6 +114,11 @@ def _may_be_worked_out(time: Time, context: Context) -> bool:
     answer, clock = context.answer, context.evidence.view(_clock)
     if is_supposed(answer, time) or not (time.marked or clock):
         return True
+    in_digits_too = any(held.written[0].isdigit() for held in clock.values())
+    if not in_digits_too and not is_all_english(answer, context.evidence):
+        return True  # the sources may give it in words that go unread
+    if _may_be_duration(time, context) or _may_be_local_time(time, context.evidence):
+        return True
     zone = cue("calendar", "zones").search(answer.folded, time.end, time.end + _ZONE_REACH)
     if zone and any((minute - known) % 30 == 0 for minute in time.minutes for known in clock):
         return True
@@ -122,6 +128,23 @@ def _may_be_worked_out(time: Time, context: Context) -> bool:
         for span in (1, *context.evidence.view(_spans))  # "23:59" is midnight
         for sign in (1, -1)
     )
+
+
+def _may_be_duration(time: Time, context: Context) -> bool:
+    """Whether "2 h 15" or "3:35" is a stated span, or lies between two stated times."""
+    clock, length = context.evidence.view(_clock), time.literal
+    if length is None:
+        return False
+    is_between = "h" in context.answer.folded[time.start : time.end] and any(
+        known + length in clock for known in clock
+    )
+    return is_between or length in context.evidence.view(_spans)
+
+
+def _may_be_local_time(time: Time, evidence: EvidenceIndex) -> bool:
+    """A Unix time is shown in the reader's zone, which is whole half hours away."""
+    moments = (at for source in evidence.documents for *_, at in source.content.view(moments_of))
+    return any((minute - at.minute) % 30 in (0, 1) for at in moments for minute in time.minutes)
 
 
 def _nearest(time: Time, clock: dict[int, Held[Time]]) -> list[str]:

@@ -58,13 +58,15 @@ class Key:
     Attributes:
         by_kind: One field for each of true, false and null that occurs.
         by_entity: The same for each thing described.
-        only_switches: False when the name also holds a text or a number somewhere.
+        only_switches: False when the name is also that of another path, with other values.
+        valued: Whether some other thing has a text or a number in the same field.
     """
 
     paths: set[Words] = field(default_factory=set)
     by_kind: dict[Kind, Fact] = field(default_factory=dict)
     by_entity: dict[Record, dict[Kind, Fact]] = field(default_factory=dict)
     only_switches: bool = True
+    valued: bool = False
 
 
 @dataclass(eq=False)
@@ -122,6 +124,7 @@ class FactIndex:
                 key = self._keys["".join(name)]
                 key.paths.add(path)
                 key.only_switches &= path in facts.switches
+                key.valued |= path in facts.valued
                 for item in facts.switches.get(path, ()):
                     fact = Fact(source, item)
                     kind = fact.kind

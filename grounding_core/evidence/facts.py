@@ -44,11 +44,13 @@ class Facts:
         switches: The fields that are true, false or null, by path.
         texts: The fields that hold a short text, by its words.
         paths: Every path of a field.
+        valued: The paths at which some field holds a text or a number.
     """
 
     switches: dict[Words, list[Field]] = field(default_factory=dict)
     texts: dict[Words, list[Field]] = field(default_factory=dict)
     paths: dict[Words, None] = field(default_factory=dict)
+    valued: set[Words] = field(default_factory=set)
 
 
 def read_facts(content: Content) -> Facts:
@@ -60,12 +62,16 @@ def read_facts(content: Content) -> Facts:
             value = fold(item.value).strip()
             if kind := spelled_kind(value):
                 facts.switches.setdefault(item.path, []).append(item._replace(kind=kind))
-            elif 0 < len(words := words_of(value)) <= LONGEST_VALUE_WORDS:
+                continue
+            facts.valued.add(item.path)
+            if 0 < len(words := words_of(value)) <= LONGEST_VALUE_WORDS:
                 facts.texts.setdefault(words, []).append(item)
         elif item.kind in (Kind.TRUE, Kind.FALSE, Kind.NULL):
             facts.switches.setdefault(item.path, []).append(item)
-        elif item.kind is Kind.NUMBER and len(item.raw) > 2 and is_identifier(item):
-            facts.texts.setdefault((item.raw,), []).append(item)
+        elif item.kind is Kind.NUMBER:
+            facts.valued.add(item.path)
+            if len(item.raw) > 2 and is_identifier(item):
+                facts.texts.setdefault((item.raw,), []).append(item)
     return facts
 
 

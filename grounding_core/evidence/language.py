@@ -20,5 +20,10 @@ def may_translate(answer: Answer, evidence: EvidenceIndex) -> bool:
     return bool(evidence.view(_languages) - {answer.language})
 
 
+def is_all_english(answer: Answer, evidence: EvidenceIndex) -> bool:
+    """Whether no part of a turn is seen to be in another language."""
+    return {answer.language, *evidence.view(_languages)} <= {"en"}
+
+
 def _languages(evidence: EvidenceIndex) -> frozenset[str]:
     return frozenset(document.content.view(language_of) for document in evidence.documents)

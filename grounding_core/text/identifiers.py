@@ -50,6 +50,8 @@ _NUMBERED = re.compile(
     r"|(?P<version>\b(?:version|versión|release|ver\.))"
     r"|#|\b(?:no\.|nr\.|number|id|order|invoice|ticket|form|code|isbn|sku))[ :#*]{0,4}$"
 )
+_PERIOD = re.compile(r"(?:(?:[fc]y-?\d\d(?:\d\d)?[aefp]?|q[1-4]|h[12])-?){1,4}(?:\d\d){0,2}")
+_JOINING_WORD = re.compile(r"-(?:to|of|for|by|in|and)-")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]++")
 _LONGEST = 80
 _SHORTEST_ADDRESS = 20
@@ -100,6 +102,8 @@ def _form(text: str, folded: str, start: int, end: int) -> Form | None:
         return _form_of_numeral(token, folded, start, end)
     if _VERSION.fullmatch(token):
         return Form.VERSION
+    if _PERIOD.fullmatch(token):
+        return None
     letters = token.rstrip("0123456789.")
     if (unit := unit_named(letters)) and unit.is_money:  # "USD100"
         return None
@@ -126,4 +130,6 @@ def _form_of_numeral(token: str, folded: str, start: int, end: int) -> Form | No
         return Form.CODE
     if _MEASURE.fullmatch(token):
         return Form.CODE if token.count("-") > 1 and key_of(token).isdigit() else None
-    return Form.CODE if digits >= _FEWEST_SERIAL_DIGITS and "-to-" not in token else None
+    return (
+        Form.CODE if digits >= _FEWEST_SERIAL_DIGITS and not _JOINING_WORD.search(token) else None
+    )

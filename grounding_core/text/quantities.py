@@ -30,6 +30,9 @@ _NUMERAL = re.compile(
     r"|(?P<spaced>\d{0,2}+(?:(?:[ ']|\\,)\d{3}(?!\d)){1,6}+(?:[.,]\d++(?![.,]\d))?+(?![.,]\d))"
     r"|\d*+(?:(?:[.,٫٬]|\{[.,]\})\d++)*+(?P<exponent>e[-+]?\d{1,2}(?!\w))?)"
 )
+_ISO_DURATION = re.compile(
+    r"pt(?<!\wpt)(?=\d{1,4}[hms])(?:(\d{1,4})h)?(?:(\d{1,4})m)?(?:(\d{1,4})s)?\b"
+)
 _DIGITS = re.compile(r"\d++")
 _LIST_ITEM = re.compile(r"\d++(?:\.\d++(?![.\d]))?")
 # What may stand between a number and its unit: a space, a hyphen, emphasis or LaTeX.
@@ -121,7 +124,7 @@ def _patterns() -> _Patterns:
         after=re.compile(
             rf"(?:\)(?= ?(?:%|{scale})))?\+?"
             rf"(?:{_GAP}(?P<scale>{scale}){ends}(?: (?P<second>{scale}){ends})?(?: de| d'| of)?+"
-            rf"|(?P<space> ?)(?P<letter>{letters})(?![{LETTER}\d/²]|-[a-z]))?"
+            rf"|(?P<space> ?|\\text\{{ ?)(?P<letter>{letters})(?![{LETTER}\d/²]|-[a-z]))?"
             rf"(?:{_GAP}(?P<unit>{any_of(units)}){ends})?"
         ),
         range_link=re.compile(rf" ?- ?| {any_of(word for words in links for word in words)} "),
@@ -173,6 +176,16 @@ def read_implied_quantities(folded: str) -> Iterator[Quantity]:
         _read_suffix(quantity, folded)
         if quantity.end > article.end():
             yield quantity
+
+
+def read_iso_durations(folded: str) -> list[Quantity]:
+    """The durations that a folded text writes as "pt8h45m"."""
+    found = []
+    for match in _ISO_DURATION.finditer(folded):
+        hours, minutes, seconds = (int(part or 0) for part in match.groups())
+        value = 60 * hours + minutes + seconds / 60
+        found.append(Quantity(*match.span(), value, unit=unit_named("min")))
+    return found
 
 
 def _numbers(match: re.Match[str], decimal_comma: bool) -> list[Quantity]:
@@ -276,8 +289,13 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
     joined = found[:1]
     for first, second in pairwise(found):
         gap = second.start - first.end
+        if gap <= 1 and _is_remainder(joined[-1], second, folded):
+            joined[-1] = _with_remainder(joined[-1], second)
+            continue
         if gap <= _LONGEST_PREFIX and (second.unit or second.scale > 1):
             between = folded[first.end : second.start]
+            if first.unit is unit_named("h") and second.unit is unit_named("m") and gap <= 1:
+                second.unit, second.others = unit_named("min"), ()  # "7h 35m"
             if between in ("", " ", " and ", ", ") and _is_smaller_part(joined[-1], second):
                 joined[-1] = _compound(joined[-1], second)
                 continue
@@ -285,6 +303,19 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
                 _inherit(first, second, certain="-" in between)
         joined.append(second)
     return joined
+
+
+def _is_remainder(first: Quantity, second: Quantity, folded: str) -> bool:
+    """Whether a number ends the one before it, as in Spanish "48 mil 500" and French "19€99"."""
+    if folded.endswith(" mil ", 0, second.start):
+        return second.value / second.scale < first.scale
+    return folded.startswith("€", first.end) and second.end - first.end == len("€99")
+
+
+def _with_remainder(first: Quantity, second: Quantity) -> Quantity:
+    if first.scale == 1:
+        return replace(second, start=first.start, value=first.value + second.value / 100, step=0.01)
+    return replace(second, start=first.start, value=first.value * second.scale + second.value)
 
 
 def _inherit(first: Quantity, second: Quantity, *, certain: bool) -> None:
@@ -299,7 +330,7 @@ def _inherit(first: Quantity, second: Quantity, *, certain: bool) -> None:
 
 
 def _is_smaller_part(first: Quantity, second: Quantity) -> bool:
-    if first.unit is None and second.unit is None:
+    if first.scale > 1 and first.unit in (None, second.unit):
         return first.scale > second.value >= second.scale > 1  # "2 crore 50 lakh"
     if first.unit is None or second.unit is None or first.unit.dimension != second.unit.dimension:
         return False

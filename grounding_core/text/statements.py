@@ -23,7 +23,8 @@ def read_statements(answer: Answer) -> list[Sentence | Code]:
     body = [sentence for sentence in answer.sentences if sentence not in asides]
     if body:
         told = [sentence for sentence in body if not _is_only_intent(sentence, answer)]
-        return [sentence for sentence in told if not _is_about_answering(sentence)] or told
+        of_the_world = [sentence for sentence in told if not _is_about_answering(sentence)]
+        return [*(of_the_world or told)]
     if answer.regions.code_blocks:
         return [code for code in answer.regions.code_blocks if code.text.strip()]
     return [*asides] if set(asides.values()) == {Aside.HEADING} else []

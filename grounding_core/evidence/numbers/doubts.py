@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
@@ -27,6 +28,8 @@ from grounding_core.text.working import read_working
 
 _LEAD_IN = 160
 _RECENT = 4
+_SIDE_BY_SIDE = re.compile(r"\d[\d)%][ \t\n$(€£]{1,8}+\d{1,3}[\d,.]\d")
+_FEWEST_ROWS = 3
 
 
 class Doubts:
@@ -39,7 +42,11 @@ class Doubts:
     @lazy
     def has_table(self) -> bool:
         """Whether the documents hold a table, from which almost anything may be calculated."""
-        return any(sheet.is_table for _, sheet in self._evidence.view(sheets_of))
+        if any(sheet.is_table for _, sheet in self._evidence.view(sheets_of)):
+            return True
+        # Text from a PDF keeps a table's numbers side by side, and loses its lines.
+        texts = (source.content.text for source in self._evidence.documents)
+        return any(len(_SIDE_BY_SIDE.findall(text)) >= _FEWEST_ROWS for text in texts)
 
     def may_need_no_source(self, wording: Wording[Quantity]) -> bool:
         """Whether a number may be the answer's own choice, or be read off the calendar."""
@@ -47,6 +54,8 @@ class Doubts:
         if number.value == 0 or (number.is_share and number.value == 100):
             return True
         if answer.stance_at(number.start) is Stance.INTENT:
+            return True
+        if _is_emergency_line(wording):
             return True
         about_code = answer.regions.code_blocks or answer.regions.inline_code
         if about_code and not number.unit and not noun_after(answer.folded, number):
@@ -90,10 +99,12 @@ class Doubts:
         like = self._evidence.view(document_figures).count_like(number)
         if number.is_year or like + len(search.from_user) < 2:
             return False
+        if self.has_table and _is_ratio(number) and wording.answer.view(read_working).steps:
+            return True
         if not is_operand:
             shows_working = bool(wording.answer.view(read_working).steps)
             is_bare = not wording.terms - light_terms()
-            if shows_working or (self.has_table and (number.is_share or is_bare)):
+            if shows_working or (self.has_table and (_is_ratio(number) or is_bare)):
                 return True
             if search.from_user and (number.unit or search.asked):
                 return True
@@ -133,7 +144,7 @@ class Doubts:
         return number.digits >= at_least_digits and any(
             _has_between(values, target + offset - slack, target + offset + slack)
             for values, offsets in self._lines
-            for target, slack in sought
+            for target, slack in (*sought, (2 * number.value, number.step))  # the last is a mean
             for offset in offsets
         )
 
@@ -146,6 +157,17 @@ class Doubts:
             running = sorted(accumulate((operand.value for operand in operands), initial=0.0))
             lines += [(sizes, sizes + [-size for size in sizes]), (running, running)]
         return lines
+
+
+def _is_ratio(number: Quantity) -> bool:
+    return number.is_share or number.step < 1
+
+
+def _is_emergency_line(wording: Wording[Quantity]) -> bool:
+    """Advice to call for help must never be held back for want of a source."""
+    if wording.written not in pooled("figures", "emergency_lines"):
+        return False
+    return bool(cue("figures", "calling").search(wording.answer.folded, *wording.sentence))
 
 
 def _has_unit_of(other: Quantity, number: Quantity) -> bool:

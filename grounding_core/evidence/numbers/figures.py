@@ -13,17 +13,19 @@ from typing import NamedTuple
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.escapes import unescaped
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.language import language_of
 from grounding_core.evidence.rivals import Held
 from grounding_core.evidence.slots import Slots, tables_of
-from grounding_core.text.language import detect_language
 from grounding_core.text.lexicon import any_of
 from grounding_core.text.numerals import LETTER, scales, spelled
 from grounding_core.text.quantities import (
     Quantity,
     read_implied_quantities,
+    read_iso_durations,
     read_quantities,
     read_spelled_quantities,
 )
+from grounding_core.text.spans import blank_out
 from grounding_core.text.tables import with_cells_apart
 from grounding_core.text.units import SHARE, TEMPERATURE, Unit
 from grounding_core.text.views import lazy
@@ -56,18 +58,20 @@ class Match(NamedTuple):
     figure: Figure
 
 
-def language_of(content: Content) -> str:
-    """A source's language. Use as `content.view(language_of)`."""
-    return detect_language(content.text[:600])
-
-
 def in_digits(content: Content) -> list[Quantity]:
     """A source's quantities in digits, in order. Use as `content.view(in_digits)`."""
     folded = content.view(unescaped)
     folded = _TIME_OF_STAMP.sub(lambda stamp: " " * len(stamp[0]), folded)
     folded = with_cells_apart(folded, content.view(tables_of))
     is_english = content.text.isascii() and " the " in folded
-    return read_quantities(folded, "en" if is_english else content.view(language_of))
+    language = "en" if is_english else content.view(language_of)
+    if not (spans := read_iso_durations(folded)):
+        return read_quantities(folded, language)
+    return sorted([*spans, *read_quantities(blank_out(folded, spans), language)], key=_start)
+
+
+def _start(quantity: Quantity) -> int:
+    return quantity.start
 
 
 def in_words(content: Content) -> list[Quantity]:
@@ -76,7 +80,7 @@ def in_words(content: Content) -> list[Quantity]:
     found = read_spelled_quantities(folded)
     if (language := content.view(language_of)) not in ("en", "hi", "und"):
         found += read_spelled_quantities(folded, language)
-    return sorted([*found, *read_implied_quantities(folded)], key=lambda at: at.start)
+    return sorted([*found, *read_implied_quantities(folded)], key=_start)
 
 
 def amounts(content: Content) -> list[Quantity]:

@@ -70,6 +70,11 @@ def not_found(written: str, nearest: Sequence[Figure]) -> Finding:
     return Finding(Status.FABRICATED, "number_not_found", message, (), suggestions)
 
 
+def is_missing(finding: Finding | None) -> bool:
+    """Whether a finding rests on absence alone."""
+    return finding is not None and finding.status is Status.FABRICATED
+
+
 def contradicted(code: str, written: str, right: Figure, *others: Figure) -> Finding:
     """The evidence gives another number in the place of this one."""
     real = excerpt(right.written)

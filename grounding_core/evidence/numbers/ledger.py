@@ -26,7 +26,30 @@ from grounding_core.text.wording import Wording
 from grounding_core.text.working import Outcome, gives, read_working, working_text
 
 LARGEST_COUNT = 12
-_CONSTANTS = frozenset({24, 30, 52, 60, 90, 100, 360, 365, 1e3, 1e4, 1e6, 1e9})
+_CONSTANTS = frozenset(
+    {
+        24,
+        26,
+        30,
+        52,
+        60,
+        90,
+        100,
+        360,
+        365,
+        1024,
+        1440,
+        2080,
+        3600,
+        8760,
+        43_200,
+        86_400,
+        1e3,
+        1e4,
+        1e6,
+        1e9,
+    }
+)
 _RESULTS_KEPT = 100
 _MOST_QUOTED = 12
 
@@ -60,6 +83,11 @@ class Ledger:
     def is_operand(self, number: Quantity) -> bool:
         """Whether a number is an input of a written calculation."""
         return number in self._operands or not self._operands.isdisjoint(number.parts)
+
+    def is_unproven_result(self, number: Quantity) -> bool:
+        """Whether a number is the result of a written step, and stands on nothing else."""
+        finding = self.settled.get(number)
+        return number in self._step_giving and not (finding and finding.status is Status.SUPPORTED)
 
     def is_constant(self, number: Quantity) -> bool:
         """Whether a number is an input that needs no source: a count, 100, the days in a year."""

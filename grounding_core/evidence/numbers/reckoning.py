@@ -14,6 +14,7 @@ from grounding_core.evidence.numbers.conflicts import (
     stands_alike,
 )
 from grounding_core.evidence.numbers.doubts import Doubts
+from grounding_core.evidence.numbers.excuses import Excuses
 from grounding_core.evidence.numbers.figures import (
     Figure,
     Fit,
@@ -27,6 +28,7 @@ from grounding_core.evidence.numbers.figures import (
 from grounding_core.evidence.numbers.findings import Finding
 from grounding_core.evidence.numbers.ledger import LARGEST_COUNT, Ledger
 from grounding_core.evidence.numbers.search import Search
+from grounding_core.evidence.numbers.stored_units import stored_as
 from grounding_core.evidence.rivals import MOST_PLACES, Rivals
 from grounding_core.model import Role
 from grounding_core.text.answer import Answer
@@ -55,6 +57,7 @@ class Reckoning:
         self._rivals = Rivals(evidence, amounts, same_dimension, same_value)
         self._search = Search(evidence, question or "")
         self._doubts = Doubts(evidence, self._search)
+        self._excuses = Excuses(answer, evidence, self._search)
         self._ledger = Ledger(answer, evidence)
         self._peers = [number for number in answer.view(stated_quantities) if not number.is_year]
         self._searches = 0
@@ -78,7 +81,22 @@ class Reckoning:
                 break
         for wording, misplaced in pending.items():
             settled[wording.value] = misplaced or self._explain(wording)
+        self._excuse([at for at in pending if findings.is_missing(settled[at.value])])
         return ((number, finding) for number in numbers if (finding := settled[number]))
+
+    def _excuse(self, missing: list[_Number]) -> None:
+        """Soften what may be worked out from the rest. One such result may lead to the next."""
+        settled = self._ledger.settled
+        for _ in range(3 if missing else 0):
+            # A result must not excuse the very input that it was worked out from.
+            accepted = [
+                number
+                for number, found in settled.items()
+                if not (found and found.status.hard) and not self._ledger.is_unproven_result(number)
+            ]
+            for wording in [at for at in missing if findings.is_missing(settled[at.value])]:
+                if not self._may_search() or self._excuses.may_be_honest(wording, accepted):
+                    settled[wording.value] = findings.not_reproduced(wording.written)
 
     def _may_search(self) -> bool:
         self._searches += 1
@@ -138,6 +156,8 @@ class Reckoning:
             return findings.unconfirmed(written)
         best = next(iter(self._documents.matches(number)), None)
         conflict = self._conflict(wording)
+        if stored := stored_as(number, self._evidence, conflict):
+            return (findings.found if stored.named else findings.inexact)(written, stored.figure)
         if close := self._close(number, best, conflict):
             return findings.inexact(written, close)
         if best and _has_other_unit(number, best, conflict):
@@ -191,7 +211,10 @@ class Reckoning:
             return None
         reach = min(number.round_step / 2, number.value * _WIDEST_ROUNDING)
         near = self._documents.near(number, number.value - reach, number.value + reach)
-        return next((at for at in near if bool(at.value.unit) == bool(number.unit)), None)
+        return next(
+            (at for at in near if number.scale > 1 or bool(at.value.unit) == bool(number.unit)),
+            None,
+        )
 
     def _missing(self, wording: _Number) -> Finding | None:
         number, written = wording.value, wording.written

@@ -38,22 +38,23 @@ class Search:
 
     def __init__(self, evidence: EvidenceIndex, question: str) -> None:
         self._evidence = evidence
-        self._question = question[-_LONGEST_QUESTION:]
+        self._written = question[-_LONGEST_QUESTION:]
+        self.question = fold(self._written)
 
     @lazy
     def terms(self) -> Terms:
         """The stems of the question."""
-        return label_terms(self._question)
+        return label_terms(self._written)
 
     @lazy
     def asked(self) -> frozenset[Calculation]:
         """The calculations that the question may ask for."""
-        return announced_in(fold(self._question))
+        return announced_in(self.question)
 
     @lazy
     def asked_surely(self) -> bool:
         """Whether the question asks for a calculation in so many words."""
-        return bool(announced_in(fold(self._question), surely=True))
+        return bool(announced_in(self.question, surely=True))
 
     @lazy
     def from_user(self) -> list[Operand]:

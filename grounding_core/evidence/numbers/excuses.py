@@ -1,0 +1,165 @@
+"""A second look at a missing number: might the answer have worked it out in its head?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from grounding_core.evidence.calendar import times_of
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.language import is_all_english
+from grounding_core.evidence.numbers.conflicts import noun_after
+from grounding_core.evidence.numbers.figures import amounts, in_digits, in_words, same_value
+from grounding_core.evidence.numbers.operands import passage_operands
+from grounding_core.evidence.numbers.reach import is_within_reach
+from grounding_core.evidence.numbers.search import Search
+from grounding_core.model import Role
+from grounding_core.text.answer import Answer
+from grounding_core.text.cues import cue
+from grounding_core.text.hedges import admitted_range
+from grounding_core.text.quantities import Quantity
+from grounding_core.text.stated import stated_quantities, stated_times
+from grounding_core.text.units import DURATION, unit_named
+from grounding_core.text.views import lazy
+from grounding_core.text.wording import Wording
+from grounding_core.text.words import WORD, stopwords
+
+_NEAREST = 8
+_MOST_FROM_SOURCES = 10
+_LARGEST_COUNT = 12
+_MOST_COUNTS = 2
+_PER_PERIOD = (4, 7, 12, 24, 26, 30, 52, 60, 365)
+_WORDS_REACH = 32
+_OLDEST_AGE = 125
+_RECENT_YEARS = range(2020, 2041)
+
+
+class Excuses:
+    """Weighs numbers that no source holds, that no source disputes, and that were not derived."""
+
+    def __init__(self, answer: Answer, evidence: EvidenceIndex, search: Search) -> None:
+        self._answer = answer
+        self._evidence = evidence
+        self._search = search
+
+    def may_be_honest(self, wording: Wording[Quantity], accepted: Sequence[Quantity]) -> bool:
+        """`accepted` are the answer's numbers that stand so far."""
+        number = wording.value
+        if self._takes_anothers_place(number):
+            return False
+        near = sorted(accepted, key=lambda other: abs(other.start - number.start))
+        if any(other.value == number.value for other in near):
+            return True
+        if self._may_be_spelled_otherwise(number):
+            return True
+        near = [other for other in near if other.value and not other.is_year][:_NEAREST]
+        if number.is_year:
+            return self._may_be_year_reached(wording, near)
+        if self._may_be_time_between(number):
+            return True
+        low, high = admitted_range(self._answer.folded, number) or (0, number.step)
+        operands = [*near, *self._typed, *self._on_the_subject(wording)]
+        return is_within_reach(number, (high - low) / 2, operands, self._factors(number, near))
+
+    def _takes_anothers_place(self, number: Quantity) -> bool:
+        """Whether a figure that the answer leaves out has the number's unit and the words after."""
+        following = _words_after(self._answer.folded, number)
+        if number.unit is None or len(set(following) - stopwords(self._answer.language)) < 2:
+            return False
+        return any(
+            figure.unit is number.unit
+            and _words_after(source.content.folded, figure) == following
+            and not self._is_stated(figure)
+            for source in self._evidence.documents
+            for figure in source.content.view(amounts)
+        )
+
+    def _is_stated(self, figure: Quantity) -> bool:
+        return any(same_value(other, figure) for other in self._answer.view(stated_quantities))
+
+    def _may_be_spelled_otherwise(self, number: Quantity) -> bool:
+        """Outside English many ways to write a number go unread, so proof needs a rival figure."""
+        if is_all_english(self._answer, self._evidence):
+            return False
+        noun = noun_after(self._answer.folded, number)
+        for source in self._evidence.documents:
+            for figure in source.content.view(in_digits):
+                if figure.unit is not number.unit or figure.is_year != number.is_year:
+                    continue
+                counts_alike = noun and noun == noun_after(source.content.folded, figure)
+                is_large = min(figure.value, number.value) >= 1e3 and number.digits > 3
+                is_rival = number.unit or number.is_year or counts_alike or is_large
+                if is_rival and not self._is_stated(figure):
+                    return False
+        return True
+
+    @lazy
+    def _typed(self) -> list[Quantity]:
+        return [operand.quantity for operand in self._search.from_user if operand.value]
+
+    def _on_the_subject(self, wording: Wording[Quantity]) -> list[Quantity]:
+        """All of a few figures, or else those of the closest passages."""
+        every = [n for source in self._evidence.documents for n in source.content.view(amounts)]
+        if len(every) > _MOST_FROM_SOURCES:
+            terms = wording.sentence_terms | self._search.terms
+            every = [at.quantity for some in passage_operands(self._evidence, terms) for at in some]
+        return [figure for figure in every[:_MOST_FROM_SOURCES] if figure.value]
+
+    def _factors(self, number: Quantity, near: Sequence[Quantity]) -> set[float]:
+        """The small counts that the turn names, and those of a period that follows the number."""
+        counts = (*near, *self._typed, *self._in_words)
+        factors = {n.value for n in counts if 1 < n.value <= _LARGEST_COUNT and not n.is_share}
+        words = _words_after(self._answer.folded, number)
+        units = filter(None, map(unit_named, words))
+        if "quarter" in words or any(unit.dimension == DURATION for unit in units):
+            factors.update(_PER_PERIOD)
+        return factors
+
+    @lazy
+    def _in_words(self) -> list[Quantity]:
+        """The counts that the user spells out, and those of the documents if they are few."""
+        typed = [s for s in self._evidence.background if s.content.source.role is Role.USER]
+        held = [n for source in self._evidence.documents for n in source.content.view(in_words)]
+        counts = [n for source in typed[-2:] for n in source.content.view(in_words)]
+        return counts + (held if len(held) <= _MOST_COUNTS else [])
+
+    def _may_be_year_reached(self, wording: Wording[Quantity], near: Sequence[Quantity]) -> bool:
+        """Whether it is a forecast's year, or the user's year with an age or a term added."""
+        number = wording.value
+        if cue("figures", "forecast_marks").fullmatch(
+            self._answer.folded[number.end : number.end + 1]
+        ):
+            return True
+        typed = (s for s in self._evidence.background if s.content.source.role is Role.USER)
+        years = {n.value for s in typed for n in s.content.view(in_digits) if n.is_year}
+        return any(abs(number.value - year) == span.value for year in years for span in near)
+
+    def _may_be_time_between(self, number: Quantity) -> bool:
+        """Whether it may be an age, the years since a year, or the hours between some times."""
+        unit = number.unit
+        if unit and unit.name in ("hour", "minute"):
+            held = (source.content.view(times_of) for source in self._evidence.documents)
+            return len(self._answer.view(stated_times)) > 1 and any(len(at) > 1 for at in held)
+        if unit is None and (number.value > _OLDEST_AGE or not self._is_about_age):
+            return False
+        if unit and unit.name != "year":
+            return False
+        years = self._years[: 2 * _NEAREST]
+        if any(abs(abs(one - other) - number.value) <= 1 for one, other in combinations(years, 2)):
+            return True
+        return number.value > _OLDEST_AGE and any(y + number.value in _RECENT_YEARS for y in years)
+
+    @lazy
+    def _is_about_age(self) -> bool:
+        return any(map(cue("figures", "ages").search, (self._search.question, self._answer.folded)))
+
+    @lazy
+    def _years(self) -> list[float]:
+        figures = (n for s in self._evidence.supporting for n in s.content.view(in_digits))
+        return list(
+            dict.fromkeys(n.value for n in figures if not n.unit and 1e3 <= n.value <= 2100)
+        )
+
+
+def _words_after(folded: str, number: Quantity) -> list[str]:
+    return WORD.findall(folded, number.end, number.end + _WORDS_REACH)[:3]

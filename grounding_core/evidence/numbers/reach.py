@@ -1,0 +1,74 @@
+"""Whether one step of everyday arithmetic leads to a number. It excuses, and never proves."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import combinations
+
+from grounding_core.text.quantities import Quantity
+
+_SHIFTS = (1e1, 1e2, 1e3, 1e6, 1e9)
+_FEWEST_DIGITS_TO_SHIFT = 3
+_MOST_IN_A_SUM = 8
+
+
+def is_within_reach(
+    number: Quantity, slack: float, operands: Sequence[Quantity], factors: Collection[float]
+) -> bool:
+    """Whether a number, give or take `slack`, comes from some operands and plain factors."""
+    if any(abs(value - number.value) <= slack for value in _results(number, operands, factors)):
+        return True
+    # A formula leaves out "million", and a list of sizes names its unit once.
+    shifted = (
+        value for at in operands for by in _SHIFTS for value in (at.value / by, at.value * by)
+    )
+    is_bare = number.scale == 1 and number.digits >= _FEWEST_DIGITS_TO_SHIFT
+    is_bare = is_bare and (number.unit is None or any(at.scale > 1 for at in operands))
+    return is_bare and any(abs(value - number.value) <= number.value / 1e9 for value in shifted)
+
+
+def _results(
+    number: Quantity, operands: Sequence[Quantity], factors: Collection[float]
+) -> Iterator[float]:
+    alike = list(dict.fromkeys(at.value for at in operands if _is_alike(at, number)))
+    rates = [at.unit.to_base(at.value) for at in operands if at.unit and at.is_share]
+    yield from _sums(alike)
+    for value in alike:
+        yield from (result for by in factors for result in (value * by, value / by))
+    if number.is_share:
+        yield from (100 - value for value in alike)
+        plain = [at for at in operands if not at.is_share]
+        yield from (100 * value for ratio in _ratios(plain) for value in (ratio, abs(ratio - 1)))
+        return
+    for rate in rates:
+        yield from (value * by for value in alike for by in (rate, 1 - rate, 1 + rate))
+        yield from (value * rate / by for value in alike for by in factors)
+        if number.unit is None:
+            yield from (rate, 1 - rate, 1 + rate)
+    for first, second in combinations(alike, 2):
+        yield from ((first + second) * by for by in factors)
+    for count in (at.value for at in operands if not at.is_share and not _is_alike(at, number)):
+        yield from (result for value in alike for result in (value * count, value / count))
+    if number.unit is None and number.step < 1:
+        yield from _ratios(operands)
+
+
+def _is_alike(operand: Quantity, number: Quantity) -> bool:
+    """Whether the two could be added. A table, or the start of a range, leaves out the unit."""
+    if operand.unit and number.unit:
+        return operand.unit.dimension == number.unit.dimension
+    if operand.is_share or number.is_share:
+        return False
+    return operand.unit is number.unit or operand.digits > 2
+
+
+def _sums(values: Sequence[float]) -> Iterator[float]:
+    for first, second in combinations(values, 2):
+        yield from (first + second, abs(first - second))
+    yield from map(sum, combinations(values[:_MOST_IN_A_SUM], 3))
+
+
+def _ratios(operands: Sequence[Quantity]) -> Iterator[float]:
+    for first, second in combinations(operands, 2):
+        if _is_alike(first, second):
+            yield from (first.value / second.value, second.value / first.value)
