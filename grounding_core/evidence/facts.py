@@ -14,7 +14,7 @@ from grounding_core.evidence.records import Field, Kind, key_words, read_fields
 from grounding_core.evidence.slots import tables_of
 from grounding_core.text.mentions import field_words, singular
 from grounding_core.text.spans import Span, blank_out
-from grounding_core.text.words import fold, stopwords, word_pattern
+from grounding_core.text.words import fold, stopwords, words_in
 
 _QUOTED_KEY = re.compile(r"""["'][\w -]{1,60}+["']: ?[\[{]""")
 _LONGEST_KEY = 60
@@ -85,7 +85,7 @@ def is_identifier(item: Field) -> bool:
 
 def words_of(folded: str) -> Words:
     """The words of a folded text."""
-    return tuple(word_pattern(folded).findall(folded))
+    return tuple(words_in(folded))
 
 
 def free_words(content: Content) -> frozenset[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
@@ -140,9 +140,13 @@ class OverlapReader:
         overlap.proved = overlap.stated = self._wordless_proofs[sentence]
         has_citation = self._cited.overlaps(sentence.start, sentence.end)
         has_proof = self._supported.overlaps(sentence.start, sentence.end)
-        stated, spans, run = self._vocabulary.stated, sentence.word_spans(), 0
+        stated, stems, run = self._vocabulary.stated, sentence.stems, 0
         for at in self._content_words(sentence):
-            term, span = sentence.stems[at], spans[at]
+            term = stems[at]
+            if term in stated and not (has_citation or has_proof) and len(term) > 1:
+                overlap.stated, run = overlap.stated + 1, 0  # most words, and they need no offsets
+                continue
+            span = sentence.word_span(at)
             if has_citation and self._cited.overlaps(*span):
                 continue
             if has_proof and self._supported.overlaps(*span):
@@ -165,12 +169,14 @@ class OverlapReader:
             overlap.passages = self._evidence.closest(sentence.terms)
         return overlap
 
-    def _content_words(self, sentence: Sentence) -> Iterator[int]:
-        idle = stopwords(self._answer.language)
-        framing = _terms("framing")
-        for at, (word, term) in enumerate(zip(sentence.words, sentence.stems, strict=True)):
-            if term in sentence.terms and word not in idle and term not in framing:
-                yield at
+    def _content_words(self, sentence: Sentence) -> list[int]:
+        idle, words = stopwords(self._answer.language), sentence.words
+        counted = sentence.terms - _terms("framing")
+        return [
+            at
+            for at, term in enumerate(sentence.stems)
+            if term in counted and words[at] not in idle
+        ]
 
     def _is_variant(self, sentence: Sentence, at: int) -> bool:
         words, vocabulary = sentence.words, self._vocabulary

@@ -71,7 +71,7 @@ class Record:
     @property
     def entity(self) -> Record:
         """The nearest record, from this one outwards, that is a thing of its own."""
-        return next(record for record in self.lineage() if record.listed)
+        return self if self.listed or self.parent is None else self.parent.entity
 
 
 class Field(NamedTuple):

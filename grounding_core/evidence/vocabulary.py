@@ -15,6 +15,7 @@ from grounding_core.text.views import lazy
 from grounding_core.text.words import content_terms, stem
 
 _CAMEL_CASE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]{0,30}+(?:[A-Z][a-z]{0,30}+){1,8}+")
+_HUMP = re.compile(r"[A-Z](?<=[A-Za-z].)")
 _AFTER_ESCAPE = re.compile(r"\\[nt](\w{1,40}+)")
 _SHARED_PREFIX = 5
 _FIRST_UNSPACED = "\u0e00"
@@ -89,7 +90,8 @@ def _is_records(content: Content) -> bool:
 def _hidden_terms(content: Content) -> frozenset[str]:
     """The stems that plain splitting misses: within camelCase, and after an escaped newline."""
     text = content.text
-    if "{" not in text and "=" not in text and "(" not in text:
+    is_technical = "{" in text or "=" in text or "(" in text
+    if not is_technical or not ("\\" in text or _HUMP.search(text)):
         return frozenset()
     parts: Iterable[str] = (w for name in set(_CAMEL_CASE.findall(text)) for w in key_words(name))
     return frozenset(map(stem, parts)) | content_terms(" ".join(_AFTER_ESCAPE.findall(text)))

@@ -51,7 +51,8 @@ def import_mentions(answer: Answer) -> Iterator[ImportMention]:
     """Each claim about an import or a dependency."""
     for block in answer.regions.code_blocks:
         yield from _imported_by(block)
-    names = _names(answer) if _HINT.search(answer.folded) else []
+    names_any = answer.regions.inline_code or answer.view(path_mentions)
+    names = _names(answer) if names_any and _HINT.search(answer.folded) else []
     running: tuple[Relation, str] | None = None
     for position, name in enumerate(names):
         before = names[position - 1] if position else None

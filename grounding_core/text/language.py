@@ -6,6 +6,9 @@ from grounding_core.text.lexicon import languages_of
 from grounding_core.text.words import WORD, stopwords
 
 _SAMPLE_CHARS = 1_500
+# Plain English is known at once by how often it has these.
+_COMMONEST = (" the ", " and ", " of ", " to ")
+_CHARS_PER_COMMONEST = 150
 # English prose of this many lower-case words all but surely has a function word.
 _WORDS_TO_RULE_OUT_ENGLISH = 10
 
@@ -15,7 +18,10 @@ def detect_language(text: str) -> str:
 
     Text too short to tell is taken for English when it is spelled like English.
     """
-    words = WORD.findall(text.lstrip()[:_SAMPLE_CHARS].replace("’", "'"))
+    sample = text.lstrip()[:_SAMPLE_CHARS].replace("’", "'")
+    if sum(map(sample.count, _COMMONEST)) * _CHARS_PER_COMMONEST > len(sample) and sample.isascii():
+        return "en"
+    words = WORD.findall(sample)
     # A capital past the first word marks a name, as in "Los Angeles".
     common = [word.lower() for word in words[:1]] + [word for word in words[1:] if word.islower()]
     hits = {

@@ -10,11 +10,10 @@ from functools import cache
 from grounding_core.text.lexicon import any_of
 from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
-from grounding_core.text.words import WORD, fold, stopwords
+from grounding_core.text.words import fold, stopwords, word_pattern
 
-_CAPITALISED = (
-    r"[A-ZÀ-ÖØ-ÞČŁŠŽ](?:[^\W\d_]{1,40}+(?:(?:-|['’](?!s\b))[^\W\d_]{1,40}+){0,3}+(?!\w)|\.)"
-)
+_CAPITAL = "[A-ZÀ-ÖØ-ÞČŁŠŽ]"
+_REST = r"(?:[^\W\d_]{1,40}+(?:(?:-|['’](?!s\b))[^\W\d_]{1,40}+){0,3}+(?!\w)|\.)"
 # What follows one of these starts with a capital, name or not.
 _OPENS_A_PHRASE = re.compile(r"(?:^|[:|(\[\"“”'‘«—–*_/>.!?]|\s-)[^\w,]{0,8}$|^[\W\d]*$")
 _ENDS_A_LABEL = re.compile(r"[*_]{0,2} ?:|\*\* [-–—]|\d|[._/(]\w")
@@ -55,12 +54,15 @@ def read_names(sentence: Sentence, language: str = "en") -> Iterator[Name]:
 
 def _name(sentence: Sentence, start: int, end: int, language: str) -> Name | None:
     lead = sentence.text[max(start - _LOOK_BACK, 0) : start]
-    before = _WORD_BEFORE.search(lead)
-    preceded_by = fold(before[1]) if before else ""
+    last = lead[:-1].rpartition(" ")[2]
+    follows_word = last.isalpha() and lead[-1] == " "
+    before = None if follows_word else _WORD_BEFORE.search(lead)
+    preceded_by = fold(last if follows_word else before[1] if before else "")
     titles = word_set("names", "titles", language)
-    opens_phrase = preceded_by not in titles and _OPENS_A_PHRASE.search(lead) is not None
+    may_open = not follows_word and preceded_by not in titles
+    opens_phrase = may_open and _OPENS_A_PHRASE.search(lead) is not None
     words: list[re.Match[str]] = []
-    for word in WORD.finditer(sentence.folded, start, end):
+    for word in word_pattern(sentence.folded).finditer(sentence.folded, start, end):
         if not words and word[0] in _lead_words(language):
             preceded_by, opens_phrase = word[0], False
         elif (
@@ -97,5 +99,5 @@ def _left_out() -> frozenset[str]:
 def _name_pattern() -> re.Pattern[str]:
     particle = any_of(sorted(word_set("names", "particles")))
     # "Bank of England" is one name, and "Imke Dorn of Acme" two.
-    first = rf"(?<![\w./@#$-]){_CAPITALISED}(?: of(?: the)?(?= [A-Z]))?"
-    return re.compile(rf"{first}(?: (?:{particle} ){{0,2}}{_CAPITALISED}){{0,7}}")
+    first = rf"{_CAPITAL}(?<![\w./@#$-].){_REST}(?: of(?: the)?(?= [A-Z]))?"
+    return re.compile(rf"{first}(?: (?:{particle} ){{0,2}}{_CAPITAL}{_REST}){{0,7}}")

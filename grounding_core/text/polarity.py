@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
+from itertools import accumulate, pairwise
 
 from grounding_core.text.lexicon import lexicon
 from grounding_core.text.opposites import Pole, poles_by_stem
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
-from grounding_core.text.words import stem, stopwords
+from grounding_core.text.words import stem, stopwords, words_in
 
-_CLAUSE_MARK = re.compile(r"[;:()|]|\s-|--")
+_CLAUSE_MARK = re.compile(r"[-;:()|](?:(?<!-)|(?<=\s-)|-)")
 _NEGATING_PREFIX = re.compile(
     r"(?:un(?<!\wun)(?!der|i)|non)(\w{2,20}(?:ed|ble|al|ful|ant|ent|ive|ar|ic|y))"
 )
@@ -39,6 +40,7 @@ class Mode(Enum):
     UNCLEAR = auto()  # somewhere behind a denial, or in a clause that may imply one
 
 
+_AT_REST = (Mode.PLAIN, Mode.UNCLEAR)
 NEGATIVE_MODES = frozenset({Mode.DENIED, Mode.FORBIDDEN, Mode.EXCUSED, Mode.UNCLEAR})
 
 
@@ -47,12 +49,15 @@ class Clause:
     """The content words of a clause.
 
     Attributes:
+        first: The place of its first word in the sentence.
         stems: Those that tell which fact is meant.
         numbers: Its runs of digits.
         baselines: Those that it compares with, as in "up from 28%".
         has_denial: Whether it denies anything, outright or by implication.
     """
 
+    sentence: Sentence
+    first: int
     words: list[str]
     stems: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
@@ -66,7 +71,7 @@ class Term:
 
     Attributes:
         stem: For a bound, the number that it bounds.
-        span: The word, in the offsets of the whole text.
+        bound: The offsets of a bound's phrase.
         position: Its place among the clause's words.
         left: How many of the clause's stems stand ahead of it.
         cue: The words that give it its mode, if any.
@@ -74,7 +79,7 @@ class Term:
     """
 
     stem: str
-    span: Span
+    bound: Span | None
     poles: tuple[Pole, ...]
     clause: Clause
     position: int
@@ -84,9 +89,14 @@ class Term:
     figure: str = ""
 
     @property
+    def span(self) -> Span:
+        """The word or phrase, in the offsets of the whole text."""
+        return self.bound or self.clause.sentence.word_span(self.clause.first + self.position)
+
+    @property
     def is_bound(self) -> bool:
         """Whether it is a phrase such as "at least"."""
-        return bool(self.poles) and self.poles[0].axis == _BOUND_AXIS
+        return self.bound is not None
 
     def before(self, count: int = _CONTEXT_WORDS) -> list[str]:
         """The stems ahead of it in its clause, nearest first."""
@@ -111,10 +121,9 @@ def read_terms(sentence: Sentence) -> list[Term]:
     """The terms of a sentence, in order; none for a run of words too long to be one."""
     if len(sentence.words) > _LONGEST_SENTENCE_WORDS:
         return []
-    spans = sentence.word_spans()
     terms: list[Term] = []
-    for first, end in _clauses(sentence, spans):
-        terms += _ClauseReader(sentence, spans, first, end).read()
+    for first, end in _clauses(sentence):
+        terms += _ClauseReader(sentence, first, end).read()
     return terms
 
 
@@ -156,29 +165,23 @@ def _phrase_openers() -> frozenset[str]:
     return frozenset(words[0] for words in _phrase_table())
 
 
-def _clauses(sentence: Sentence, spans: list[Span]) -> Iterator[tuple[int, int]]:
-    breaks = polar_words("clause_breaks")
-    marks = [sentence.start + mark.start() for mark in _CLAUSE_MARK.finditer(sentence.folded)][::-1]
-    first = 0
-    for position, word in enumerate(sentence.words):
-        is_marked = False
-        while marks and marks[-1] < spans[position].start:
-            is_marked = marks.pop() >= 0
-        if is_marked or word in breaks:
-            yield first, position
-            first = position
-    yield first, len(spans)
+def _clauses(sentence: Sentence) -> Iterator[tuple[int, int]]:
+    words, breaks = sentence.words, polar_words("clause_breaks")
+    pieces = _CLAUSE_MARK.split(sentence.folded)[:-1]
+    starts = {0, len(words), *accumulate(len(words_in(piece)) for piece in pieces)}
+    if not breaks.isdisjoint(words):
+        starts.update(position for position, word in enumerate(words) if word in breaks)
+    return pairwise(sorted(starts))
 
 
 class _ClauseReader:
     """Walks a clause, carrying each cue to the content word that it governs."""
 
-    def __init__(self, sentence: Sentence, spans: list[Span], first: int, end: int) -> None:
+    def __init__(self, sentence: Sentence, first: int, end: int) -> None:
         self._sentence = sentence
-        self._spans = spans
         self._first = self._position = first
         self._end = end
-        self._clause = Clause(sentence.words[first:end])
+        self._clause = Clause(sentence, first, sentence.words[first:end])
         self._terms: list[Term] = []
         self._mode = Mode.PLAIN
         self._cue: Span | None = None
@@ -205,7 +208,8 @@ class _ClauseReader:
         if meaning is None:
             return False
         self._position += length
-        span = Span(self._spans[first].start, self._spans[self._position - 1].end)
+        span_at = self._sentence.word_span
+        span = Span(span_at(first).start, span_at(self._position - 1).end)
         if not isinstance(meaning, Mode):
             self._read_bound(meaning, span)
         elif not self._sentence.folded.startswith((",", ".", "!"), span.end - self._sentence.start):
@@ -227,21 +231,23 @@ class _ClauseReader:
         self._add(number, span, (pole,))
 
     def _read_word(self, word: str) -> None:
-        word_stem, span = self._sentence.stems[self._position], self._spans[self._position]
         if word[0].isdigit():
-            self._read_number(word, span)
+            self._read_number(word)
             return
+        word_stem = stem(word)
         poles = poles_by_stem().get(word_stem, ())
         if not poles and word[:2] in ("un", "no") and (bare := _NEGATING_PREFIX.fullmatch(word)):
             word_stem = stem(bare[1])  # "unavailable" is "not available"
             poles = poles_by_stem().get(word_stem, ())
-            self._mode, self._cue = Mode.UNCLEAR if self._in_doubt else Mode.DENIED, span
+            self._mode = Mode.UNCLEAR if self._in_doubt else Mode.DENIED
+            self._cue = self._sentence.word_span(self._position)
             self._clause.has_denial = True
-        self._add(word_stem, span, poles)
+        self._add(word_stem, None, poles)
         if word not in stopwords():
             self._clause.stems.append(word_stem)
 
-    def _read_number(self, word: str, span: Span) -> None:
+    def _read_number(self, word: str) -> None:
+        span = self._sentence.word_span(self._position)
         self._clause.numbers.append(word)
         if self._position and self._sentence.words[self._position - 1] in polar_words("baselines"):
             self._clause.baselines.add(word)
@@ -249,12 +255,12 @@ class _ClauseReader:
         for term in self._terms[-_FIGURE_REACH:]:
             term.figure = term.figure or (figure[0] if figure else "")
 
-    def _add(self, word_stem: str, span: Span, poles: tuple[Pole, ...]) -> None:
+    def _add(self, word_stem: str, bound: Span | None, poles: tuple[Pole, ...]) -> None:
         position, left = self._position - self._first, len(self._clause.stems)
         self._terms.append(
-            Term(word_stem, span, poles, self._clause, position, left, self._mode, self._cue)
+            Term(word_stem, bound, poles, self._clause, position, left, self._mode, self._cue)
         )
-        self._mode, self._cue = Mode.UNCLEAR if self._in_doubt else Mode.PLAIN, None
+        self._mode, self._cue = _AT_REST[self._in_doubt], None
 
 
 @cache

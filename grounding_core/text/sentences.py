@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import accumulate, chain, filterfalse
+from itertools import chain
 
 from grounding_core.text.lexicon import languages_of, lexicon
 from grounding_core.text.spans import Span
-from grounding_core.text.words import split_at_words, stem, stopwords, word_pattern
+from grounding_core.text.words import WORD, only_words, stem, terms_of, word_pattern
 
 _MARKER = r"\[(?:[\w ^]{0,12}\d[\d, -]{0,20}|[Uu]nverified)\]"
 # A stop takes its closing quotes and citation markers with it.
@@ -22,6 +22,7 @@ _WORD_BEFORE = re.compile(r"[^\W\d][\w.]*$|\d+$")
 _NEXT_CHARACTER = re.compile(r"\s{0,8}(.?)")
 _LONGEST_ABBREVIATION = 12
 _WRAPPED_LINE_LENGTH = 40
+_SHORT_SENTENCE = 600
 _as_span = partial(tuple.__new__, Span)  # several times quicker than Span(start, end)
 
 
@@ -32,29 +33,51 @@ class Sentence:
         text: The sentence as written.
         folded: The same length as `text`, folded, and blank where it is not prose.
         words: The words of `folded`.
-        stems: The stem of each word.
         terms: The stems of the content words.
     """
 
-    __slots__ = ("_word_spans", "end", "folded", "start", "stems", "terms", "text", "words")
+    __slots__ = (
+        "_spaced",
+        "_stems",
+        "_word_spans",
+        "end",
+        "folded",
+        "start",
+        "terms",
+        "text",
+        "words",
+    )
 
     def __init__(self, start: int, text: str, folded: str) -> None:
         self.start = start
         self.end = start + len(text)
         self.text = text
         self.folded = folded
-        self.words: list[str] = word_pattern(folded).findall(folded)
-        self.stems: list[str] = list(map(stem, self.words))
-        self.terms = frozenset(map(stem, filterfalse(stopwords().__contains__, self.words)))
+        self._spaced = only_words(folded) if folded.isascii() else ""
+        self.words: list[str] = self._spaced.split() if self._spaced else WORD.findall(folded)
+        self.terms = terms_of(self.words)
+        self._stems: list[str] | None = None
         self._word_spans: list[Span] | None = None
+
+    @property
+    def stems(self) -> list[str]:
+        """The stem of each word."""
+        if self._stems is None:
+            self._stems = list(map(stem, self.words))
+        return self._stems
+
+    def word_span(self, position: int) -> Span:
+        """The offsets of one word in the whole text."""
+        if not 0 < len(self._spaced) <= _SHORT_SENTENCE:
+            return self.word_spans()[position]
+        start = self.end - len(self._spaced.split(None, position)[-1])
+        return _as_span((start, start + len(self.words[position])))
 
     def word_spans(self) -> list[Span]:
         """The offsets of each word in the whole text."""
         if self._word_spans is None:
-            # The pieces alternate between gap and word, so their lengths add up to the offsets.
-            pieces = split_at_words(self.folded)
-            offsets = list(accumulate(map(len, pieces), initial=self.start))
-            self._word_spans = list(map(_as_span, zip(offsets[1::2], offsets[2::2], strict=False)))
+            found, offset = word_pattern(self.folded).finditer(self.folded), self.start
+            self._word_spans = [_as_span((offset + at.start(), offset + at.end())) for at in found]
         return self._word_spans
 
     def __repr__(self) -> str:
@@ -85,7 +108,8 @@ def _ends_sentence(text: str, boundary: re.Match[str], sentence_start: int) -> b
     if mark == "\n":
         return not _is_wrapped_line(text, at, sentence_start)
     ending = text[max(at - _LONGEST_ABBREVIATION, 0) : at].rpartition(" ")[2]
-    if mark[0] not in ".!?" or (mark == "." and len(ending) > 6 and ending.isalpha()):
+    is_plain_word = len(ending) > 1 and ending.isalpha() and ending.lower() not in _shortened()
+    if mark[0] not in ".!?" or (mark == "." and is_plain_word):
         return True
     following = _NEXT_CHARACTER.match(text, boundary.end())
     next_character = following[1] if following else ""
@@ -121,6 +145,11 @@ def _is_wrapped_line(text: str, at: int, sentence_start: int) -> bool:
         and (text[at - 1].isalpha() or text[at - 1] == ",")
         and text.count(" ", at - _WRAPPED_LINE_LENGTH, at) >= 4
     )
+
+
+@cache
+def _shortened() -> frozenset[str]:
+    return _abbreviations("always") | _abbreviations("unless_capital_follows")
 
 
 @cache

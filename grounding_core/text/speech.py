@@ -15,14 +15,16 @@ from grounding_core.text.words import WORD, stem
 
 # A straight mark opens only before a word and closes only after one, which keeps 4" out.
 _QUOTED = re.compile(
+    r"""(?=["“„«»「'‘])(?:"""
     r'(?<![\w"])"(?=[^\s,;:)])([^"“”\n]{1,2000}+)(?<!\s)["”](?!\w)'
     r'|“([^“”"\n]{1,2000}+)[”"]'
     r"|„([^„“”\"\n]{1,2000}+)[“”\"]"
     r"|«\s?([^«»\n]{1,2000}+)»"
     r"|(?<!\S)»(?=\S)([^«»\n]{1,2000}+)«"
     r"|「([^「」\n]{1,2000}+)」"
-    r"|(?<!\S)['‘](?=\w)((?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,600}+)['’](?!\w)"
+    r"|(?<!\S)['‘](?=\w)((?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,600}+)['’](?!\w))"
 )
+_OPENING_MARK = re.compile(r"""["“„«»「'‘](?<!\w['‘])""")
 _BLOCK_QUOTE = re.compile(r"(?<=:\n)\s{0,4}> ?+([^\"“„«\n][^\n]{0,2000}+)")
 _SENTENCE_END = re.compile(r"[.!?]\s|\n")
 _WORDS_BEFORE = 6
@@ -52,7 +54,7 @@ def reporting_terms() -> frozenset[str]:
 
 
 def _quotations(answer: Answer) -> Iterator[Quotation]:
-    found = list(_QUOTED.finditer(answer.prose))
+    found = list(_QUOTED.finditer(answer.prose)) if _OPENING_MARK.search(answer.prose) else []
     if ">" in answer.text:
         quoted = SpanSet(Quotation(*match.span(), attributed=False) for match in found)
         blocks = _BLOCK_QUOTE.finditer(answer.regions.visible)

@@ -12,7 +12,7 @@ from grounding_core.text.cues import cue, pooled
 from grounding_core.text.dates import read_dates
 from grounding_core.text.lexicon import languages_of
 from grounding_core.text.spans import Located, Span
-from grounding_core.text.words import fold, stem, stopwords, word_pattern
+from grounding_core.text.words import fold, stem, stopwords, words_in
 
 Terms = frozenset[str]
 
@@ -46,7 +46,7 @@ def ordered_terms(text: str) -> list[str]:
         folded = _FISCAL_YEAR.sub(r"20\1", _FOOTNOTE.sub(" ", _with_plain_dates(text, folded)))
     folded = folded.replace("'s ", " ")
     silent = _silent_words()
-    terms = [stem(word) for word in word_pattern(folded).findall(folded) if word not in silent]
+    terms = [stem(word) for word in words_in(folded) if word not in silent]
     return [*terms, "a"] if " A" in text and _LETTER_A.search(text) else terms
 
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 import threading
+from collections.abc import Iterable
 from functools import cache
+from itertools import filterfalse
+from string import ascii_lowercase, digits
 
 import Stemmer
 
@@ -16,6 +19,9 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}++(?:'{_LETTER}++)*+")
 _ASCII_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++)*+")
+
+_WORDS_KEPT = bytes(c if chr(c) in f"{ascii_lowercase}{digits}'" else 32 for c in range(256))
+_LOOSE_APOSTROPHE = re.compile(r"'(?:(?![a-z0-9])|(?<![a-z0-9]'))")
 
 _TYPOGRAPHY = str.maketrans(
     "‘’‚′“”„‟‐‑‒–—−\u00a0\u2009\u202f\u200b\u200e\u200f\ufeffİ",
@@ -38,14 +44,15 @@ def word_pattern(folded: str) -> re.Pattern[str]:
     return _ASCII_WORD if folded.isascii() else WORD
 
 
-def split_at_words(folded: str) -> list[str]:
-    """A folded text in pieces: gaps, which may be empty, with a word between each two."""
-    return _capturing(word_pattern(folded)).split(folded)
+def only_words(folded: str) -> str:
+    """An ASCII text with spaces for all but its words. Splitting it is faster than a pattern."""
+    spaced = folded.encode().translate(_WORDS_KEPT).decode()
+    return _LOOSE_APOSTROPHE.sub(" ", spaced) if "'" in spaced else spaced
 
 
-@cache
-def _capturing(pattern: re.Pattern[str]) -> re.Pattern[str]:
-    return re.compile(f"({pattern.pattern})")
+def words_in(folded: str) -> list[str]:
+    """The words of a folded text."""
+    return only_words(folded).split() if folded.isascii() else WORD.findall(folded)
 
 
 class _Stems(dict[str, str]):
@@ -76,5 +83,9 @@ def stopwords(language: str = "en") -> frozenset[str]:
 
 def content_terms(text: str) -> frozenset[str]:
     """The stems of a text's content words."""
-    folded = fold(text)
-    return frozenset(map(stem, set(word_pattern(folded).findall(folded)) - stopwords()))
+    return terms_of(words_in(fold(text)))
+
+
+def terms_of(words: Iterable[str]) -> frozenset[str]:
+    """The stems of the content words among some folded words."""
+    return frozenset(map(stem, filterfalse(stopwords().__contains__, words)))

@@ -24,7 +24,7 @@ from grounding_core.text.quantities import Quantity
 from grounding_core.text.spans import Located, Span
 from grounding_core.text.subjects import Terms, clause_of, light_terms, years_in
 from grounding_core.text.wording import Wording
-from grounding_core.text.words import WORD, stem, stopwords
+from grounding_core.text.words import stem, stopwords, words_in
 
 _NEXT_WORD = re.compile(r"[ *-]{1,3}([^\W\d_]++)")
 _NEIGHBOURHOOD = 40
@@ -136,10 +136,7 @@ def _frame(folded: str, value: Located, sentence: Located) -> tuple[Terms, Terms
     before = folded[max(value.start - _NEIGHBOURHOOD, sentence.start) : value.start]
     after = folded[value.end : min(value.end + _NEIGHBOURHOOD, sentence.end)]
     before = cue("figures", "rough").sub(" ", before)
-    return (
-        frozenset(map(stem, WORD.findall(before)[-2:])),
-        frozenset(map(stem, WORD.findall(after)[:2])),
-    )
+    return frozenset(map(stem, words_in(before)[-2:])), frozenset(map(stem, words_in(after)[:2]))
 
 
 def conflict_in_sheets(wording: Wording[Quantity], evidence: EvidenceIndex) -> Figure | None:

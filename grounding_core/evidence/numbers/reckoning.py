@@ -110,7 +110,8 @@ class Reckoning:
         places = [match.figure for match in matches]
         if not self._ledger.is_operand(number) and (rival := self._rightful(wording, places)):
             return findings.contradicted("number_wrong_subject", wording.written, rival, places[0])
-        best = next((place for place in places if stands_alike(wording, place)), places[0])
+        alike = (place for place in places if len(places) == 1 or stands_alike(wording, place))
+        best = next(alike, places[0])
         return findings.found(wording.written, best)
 
     def _rightful(self, wording: _Number, places: list[Figure]) -> Figure | None:
