@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from grounding_core.checks.tool_citations import CitationPolicy
 
 logger = logging.getLogger("grounding")
+
+_NUMERAL = re.compile(r"\d[\d.,:/-]{0,20}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,6 +192,10 @@ class Checker:
             for check in builtin_checks()
             if not self._is_on(check.name)
         ]
+        try:
+            self._require_few_parts(context.answer)
+        except _TooManyClaimsError as error:
+            return _unchecked(report, Reason.TOO_LARGE, str(error))
         for _, checks in groupby(self.checks, key=lambda check: check.phase):
             if len(claims) > len(context.claims):
                 context = replace(context, claims=tuple(claims))
@@ -198,7 +205,6 @@ class Checker:
                     skipped.append(Skipped(check=check.name, reason=reason))
                     continue
                 try:
-                    self._require_few(len(context.answer.sentences), "sentences")
                     claims += self._run_check(check, context)
                 except _TooManyClaimsError as error:
                     return _unchecked(report, Reason.TOO_LARGE, str(error))
@@ -218,6 +224,13 @@ class Checker:
             ):
                 claims.append(reported)
         return claims
+
+    def _require_few_parts(self, answer: Answer) -> None:
+        """Refuse at once what some check would, only after the others had spent long on it."""
+        if len(answer.text) > self.max_claims:
+            self._require_few(len(answer.sentences), "sentences")
+            self._require_few(len(answer.regions.inline_code), "stretches of code")
+            self._require_few(len(_NUMERAL.findall(answer.folded)), "numbers")
 
     def _require_few(self, count: int, what: str) -> None:
         if count > self.max_claims:

@@ -23,7 +23,7 @@ from grounding_core.text.spans import Span
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import content_terms
 
-_CODE_OR_DATA = re.compile(r"[={}`#\t]|\w_\w|\w\((?:\w{0,40}\)|[\"'])")
+_CODE_OR_DATA = re.compile(r"[={}`#\t_(](?:(?<![_(])|(?<=\w_)\w|(?<=\w\()(?:\w{0,40}\)|[\"']))")
 _CAPITALISED = re.compile(r"\b[A-Z]\w*")
 _NEARBY_CHARS = 60
 _CODES = {
@@ -124,14 +124,16 @@ def _passages_to_compare(
     """The close passages that could conflict with a sentence, and its stems that would."""
     fewest = max(min(3, len(sentence.terms) - 1), 1)
     cued, opposites = cued_stems(sentence), opposites_of(sentence.stems)
+    stated = sentence.terms
     passages: list[Passage] = []
     at_issue: set[str] = set()
     for passage in evidence.closest(sentence.terms):
         theirs = passage.sentence
-        if len(sentence.terms & theirs.terms) < fewest:
+        if len(stated & theirs.terms) < fewest:
             continue
-        opposed = opposites_of(opposites.intersection(theirs.stems)).intersection(sentence.stems)
-        stems = opposed | (cued_stems(theirs) & sentence.terms)
+        stems = cued_stems(theirs) & stated
+        if opposed := opposites and opposites.intersection(theirs.stems):
+            stems |= opposites_of(opposed).intersection(sentence.stems)
         if (stems or not cued.isdisjoint(theirs.terms)) and _is_statement(theirs):
             passages.append(passage)
             at_issue |= stems

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import Passage
 from grounding_core.text.contrast import DENIALS, Contrast, contrast
-from grounding_core.text.opposites import opposites_of
+from grounding_core.text.opposites import opposites_of, relatives_of
 from grounding_core.text.polarity import Term, polar_words, read_terms
 from grounding_core.text.sentences import Sentence
 
@@ -139,7 +139,12 @@ class Alignment:
 
 def align(said: Term, sentence: Sentence, passages: Iterable[Passage]) -> Iterator[Alignment]:
     """The term beside each term of the passages that is about the same quality or action."""
+    related = relatives_of(said.stem)
     for passage in passages:
+        # Reading a passage is slow. A bound or a prefix such as "un" hides a term's stem.
+        is_hidden = said.is_bound or said.stem in passage.sentence.folded
+        if not is_hidden and related.isdisjoint(passage.sentence.stems):
+            continue
         for known in passage.source.content.view(_Readings)[passage.sentence]:
             is_related = said.stem == known.stem or (said.poles and known.poles)
             if is_related and (found := contrast(said, known)):

@@ -37,7 +37,21 @@ def poles_by_stem() -> dict[str, tuple[Pole, ...]]:
 def opposites_of(stems: Iterable[str]) -> frozenset[str]:
     """The stems of every opposite of some stems."""
     opposites = _opposites_by_stem()
-    return frozenset().union(*(opposites[word] for word in opposites.keys() & stems))
+    return frozenset().union(*filter(None, map(opposites.get, stems)))
+
+
+def relatives_of(word_stem: str) -> frozenset[str]:
+    """A stem, with those that mean the same or the opposite."""
+    return _relatives_by_stem().get(word_stem) or frozenset({word_stem})
+
+
+@cache
+def _relatives_by_stem() -> dict[str, frozenset[str]]:
+    stems = dict(_poles())
+    return {
+        word: _opposites_by_stem()[word].union(*map(stems.__getitem__, poles))
+        for word, poles in poles_by_stem().items()
+    }
 
 
 def _poles() -> Iterator[tuple[Pole, frozenset[str]]]:
