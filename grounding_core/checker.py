@@ -16,7 +16,7 @@ from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sources import SourceLike, as_sources
 from grounding_core.evidence.workspace import Workspace
 from grounding_core.model import REVIEW_CODES, Claim, Source, Status
-from grounding_core.report import HARD_STATUSES, Reason, Report, Skipped
+from grounding_core.report import HARD_STATUSES, Reason, Report, Skipped, Verdict
 from grounding_core.text.answer import Answer
 from grounding_core.text.content import answer_text
 from grounding_core.text.nearest import nearest
@@ -84,6 +84,8 @@ class Checker:
             self._validate_block_on()
 
     def _validate_block_on(self) -> None:
+        if Verdict.CONTESTED in self.block_on:
+            raise ValueError('"contested" is a verdict; to fail such answers block on "unverified"')
         if all(extra.codes for extra in self.extra_checks):  # else their codes are not known
             checks = (*builtin_checks(), *self.checks)
             codes = [*REVIEW_CODES, *(code for check in checks for code in check.codes)]

@@ -123,11 +123,12 @@ class Report(Frozen):
 
     @property
     def blocking(self) -> list[Claim]:
-        """The flags that `block_on` names."""
+        """The flags that `block_on` names. Naming "unverified" takes in the graver statuses."""
+        every = Status.UNVERIFIED in self.block_on
         return [
             flag
             for flag in self.flags
-            if (flag.status in self.block_on or flag.code in self.block_on)
+            if (every or flag.status in self.block_on or flag.code in self.block_on)
             and flag.code != MARKED_UNVERIFIED_CODE
         ]
 

@@ -93,6 +93,12 @@ class GroundingCallbackHandler(ReportStore):
     start_trace = _refuse_callback_manager
     event_starts_to_ignore = property(_refuse_callback_manager)
 
+    def _refuse_langchain(self) -> NoReturn:
+        raise TypeError("this handler is for LlamaIndex; import the one from grounding_lc")
+
+    # What LangChain reads first.
+    raise_error = property(_refuse_langchain)
+
     def _leave_if_unused(self) -> None:
         if not self._attached and not self._blocks:
             observer.unsubscribe(self._receive)

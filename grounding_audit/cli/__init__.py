@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import importlib.metadata
 import io
 import sys
 import traceback
+from typing import Annotated
 
 import typer
 
@@ -25,8 +27,18 @@ for command in (check, demo, audit, probe):
     app.command()(command)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(importlib.metadata.version("grounding-middleware"))
+        raise typer.Exit
+
+
 @app.callback()
-def _root() -> None:
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
     pass
 
 

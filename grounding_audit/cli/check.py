@@ -78,7 +78,8 @@ def _read_answer(argument: str) -> str:
         return decode(sys.stdin.buffer.read(), "standard input")
     if _existing_file(argument):
         return read_text(Path(argument))
-    if len(argument.split()) == 1 and Path(argument).suffix[1:].isalpha() and argument.isascii():
+    is_path = Path(argument).suffix[1:].isalpha() or ("/" in argument and not argument[0].isdigit())
+    if len(argument.split()) == 1 and is_path and argument.isascii():
         raise InputError(
             f"there is no file {argument}; check the path, or pipe the answer in and pass -"
         )

@@ -24,7 +24,7 @@ from grounding_core.text.words import content_terms, fold, stem
 # A longer message is a task that brings its own facts, not a question to look up.
 _LONGEST_QUESTION_CHARS = 300
 _ROOT_LETTERS = 5
-_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z][a-z]\w*")
+_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z](?:[a-z]|[A-Z]{2})\w*")
 _ARTICLES = ("a", "an", "the")
 
 
@@ -68,7 +68,7 @@ def _central(question: str, asked: frozenset[str], missing: set[str]) -> set[str
     asks_yes_or_no = fold(question).partition(" ")[0] in word_set("bluffs", "closed_openers")
     if (asks_yes_or_no and len(missing) * 2 >= len(asked)) or len(missing) == len(asked) > 1:
         return missing
-    if question.istitle():
+    if question.istitle() or question.isupper():
         return set()
     return missing & content_terms(" ".join(_CAPITALISED.findall(question)))
 

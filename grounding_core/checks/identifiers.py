@@ -24,7 +24,7 @@ from grounding_core.text.words import fold
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
 _DIGITS = re.compile(r"\d")
 _SUBSECTION = re.compile(r"\(\w+\)")
-_PLACEHOLDER = re.compile(r"xxx|@example\.|^(?:your|name|user)\w*@|^(?:127\.0\.0\.1|0\.0\.0\.0)$")
+_PLACEHOLDER = re.compile(r"xxx|^(?:your|name|user)\w*@|^(?:127\.0\.0\.1|0\.0\.0\.0)$")
 _HASH = re.compile(r"[0-9a-f]{7,}")
 # Each search reads all the evidence; past this many, a missing identifier is only unverified.
 _SEARCHED_PER_ANSWER = 100
@@ -63,7 +63,9 @@ class IdentifierCheck(Check[Identifier]):
                 message = f"{excerpt(written)} is in the sources."
                 status, code = Status.SUPPORTED, "identifier_found"
                 yield self.claim(context, identifier, status, code, message, evidence=[quoted])
-            elif not _is_common_term(identifier):
+            elif not _is_common_term(identifier) and not _is_sample_address(
+                folded, context.evidence
+            ):
                 yield self._missing(identifier, context, was_searched=folded in searched)
 
     def _missing(self, identifier: Identifier, context: Context, *, was_searched: bool) -> Claim:
@@ -128,6 +130,12 @@ def _is_common_term(identifier: Identifier) -> bool:
     """Whether a code is vocabulary, such as "CO2", "Q3" or "SHA-256", more likely than a name."""
     few_digits = len(_DIGITS.findall(identifier.key)) < 2 and identifier.form is Form.CODE
     return few_digits or identifier.key in pooled("figures", "common_codes")
+
+
+def _is_sample_address(folded: str, evidence: EvidenceIndex) -> bool:
+    """Whether it is at a domain kept for examples, which the sources do not use."""
+    texts = (source.content.folded for source in evidence.supporting)
+    return "@example." in folded and not any("@example." in text for text in texts)
 
 
 def _may_be_own(identifier: Identifier, suggestions: Sequence[str], answer: Answer) -> bool:

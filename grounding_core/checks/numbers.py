@@ -28,7 +28,7 @@ class NumberCheck(Check[Quantity]):
         "number_not_found": "The quantity is not in the evidence.",
         "number_conflict": "The evidence gives another quantity for the same thing.",
         "number_wrong_subject": "The evidence gives the quantity to another row, year or thing.",
-        "number_wrong_unit": "The evidence has the same digits in another unit or scale.",
+        "number_wrong_unit": "The evidence has the same digits with another unit, scale or sign.",
     }
 
     def find(self, answer: Answer) -> list[Quantity]:

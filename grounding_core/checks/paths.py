@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
@@ -18,6 +19,7 @@ from grounding_core.text.path_mentions import PathMention, Shape, path_mentions
 from grounding_core.text.usage import Usage, usage_of
 
 _SUGGESTED_PER_ANSWER = 200
+_AFTER_OPTION = re.compile(r" --?[a-z][\w-]{0,15}[ =]$")
 
 
 class PathCheck(Check[PathMention]):
@@ -126,10 +128,15 @@ def _files_with_lines(answer: Answer) -> set[PathMention | None]:
 
 
 def _is_fair_guess(mention: PathMention, usage: Usage, context: Context) -> bool:
-    """Whether an agent, which has seen only part of its project, has grounds to expect a path."""
+    """Whether there are grounds to expect a path, as for an agent that has seen only a part."""
     evidence = context.evidence
     if context.workspace:
         return False
+    is_argument = _AFTER_OPTION.search(
+        context.answer.text, max(mention.start - 20, 0), mention.start
+    )
+    if is_argument and "/" not in mention.path and not evidence.view(is_exploring):
+        return True  # the reader's own file, as in `kubectl apply -f deployment.yaml`
     if not evidence.documents:
         return usage is Usage.SOUGHT and bool(evidence.background)
     return evidence.view(is_exploring) and is_plausible(

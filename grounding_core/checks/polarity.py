@@ -102,6 +102,10 @@ class PolarityCheck(Check[Sentence]):
                     status = Status.UNVERIFIED  # an agent changes what its tools reported
                 code = _CODES[best.contrast] if status.hard else "polarity_doubtful"
                 return self._claim(best, status, code, "goes against", context)
+        for narrower in alignments if not conflicts else ():
+            if _is_denied_in_part(narrower, context):
+                status, code = Status.UNVERIFIED, "polarity_doubtful"
+                return self._claim(narrower, status, code, "goes against", context)
         if (said.cue or said.is_bound) and (agreement := next(filter(_agrees, alignments), None)):
             return self._claim(
                 agreement, Status.SUPPORTED, "polarity_agrees", "agrees with", context
@@ -155,6 +159,13 @@ def _is_statement(sentence: Sentence) -> bool:
 def _agrees(alignment: Alignment) -> bool:
     said, known = alignment.said, alignment.known
     return said.mode is known.mode and said.poles == known.poles and alignment.nearly_verbatim()
+
+
+def _is_denied_in_part(alignment: Alignment, context: Context) -> bool:
+    """Whether "dogs are allowed" rests on nothing but "dogs are not allowed on the beach"."""
+    if alignment.contrast is not Contrast.DENIAL_DROPPED or alignment.said.after():
+        return False
+    return alignment.same_subject() and not _agreement(alignment, context.evidence)
 
 
 def _status(conflict: Alignment, context: Context) -> Status | None:

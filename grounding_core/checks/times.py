@@ -8,10 +8,12 @@ from typing import ClassVar
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.calendar import moments_of, times_of
 from grounding_core.evidence.content import Content
+from grounding_core.evidence.copies import is_copied
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
 from grounding_core.evidence.numbers.figures import in_digits
-from grounding_core.evidence.rivals import Held
+from grounding_core.evidence.rivals import Held, Rivals
+from grounding_core.evidence.vocabulary import Vocabulary
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue
@@ -20,10 +22,12 @@ from grounding_core.text.nearest import excerpt, not_in_sources
 from grounding_core.text.stated import stated_times
 from grounding_core.text.times import DAY_MINUTES, Time, read_bare_hours
 from grounding_core.text.units import DURATION
+from grounding_core.text.wording import Wording
 
 _ZONE_REACH = 16
 _LONGEST_SPAN_MINUTES = 12 * 60
 _MOST_SPANS = 12
+_MOST_COMPARED = 50
 
 
 class TimeCheck(Check[Time]):
@@ -36,6 +40,7 @@ class TimeCheck(Check[Time]):
         "time_unconfirmed": "The time is not in the evidence, but may be in another zone, worked "
         "out from a duration, or no time at all.",
         "time_not_found": "The time is not in the evidence.",
+        "time_wrong_subject": "The evidence gives the time to another event.",
     }
 
     def find(self, answer: Answer) -> list[Time]:
@@ -50,9 +55,7 @@ class TimeCheck(Check[Time]):
             if held := _find(time, evidence.view(_clock)) or _find(
                 time, evidence.view(_bare_clock)
             ):
-                message, quoted = f"{excerpt(written)} is in the sources.", [held.quote()]
-                status, code = Status.SUPPORTED, "time_found"
-                yield self.claim(context, time, status, code, message, evidence=quoted)
+                yield self._held(Wording(context.answer, time, found), held, context)
             elif time.marked or _is_clock_time(written):
                 suggestions = _nearest(time, evidence.view(_clock))
                 status, code = Status.FABRICATED, "time_not_found"
@@ -60,6 +63,46 @@ class TimeCheck(Check[Time]):
                     status, code = Status.UNVERIFIED, "time_unconfirmed"
                 message = not_in_sources(written, suggestions)
                 yield self.claim(context, time, status, code, message, suggestions=suggestions)
+
+    def _held(self, wording: Wording[Time], held: Held[Time], context: Context) -> Claim:
+        time, written = wording.value, excerpt(wording.written)
+        rival = _rightful(wording, context)
+        if rival is None:
+            message, status = f"{written} is in the sources.", Status.SUPPORTED
+            return self.claim(context, time, status, "time_found", message, evidence=[held.quote()])
+        return self.claim(
+            context,
+            time,
+            Status.CONTRADICTED,
+            "time_wrong_subject",
+            f"The sources give {excerpt(rival.written)} here; {written} is another time.",
+            evidence=[rival.quote()],
+            suggestions=[rival.written],
+        )
+
+
+def _rightful(wording: Wording[Time], context: Context) -> Held[Time] | None:
+    """The time that prose gives to the answer's subject. Timetables are for the schedule check."""
+    evidence, time = context.evidence, wording.value
+    if len(wording.peers) > _MOST_COMPARED or evidence.view(Vocabulary).of_records:
+        return None
+    places = [
+        Held(source, other)
+        for source in evidence.supporting
+        for other in source.content.view(times_of)
+        if _agree(time, other)
+    ]
+    if not places or is_copied(context.answer, time, evidence):
+        return None
+    return Rivals(evidence, times_of, _both_marked, _agree).rightful(wording, places)
+
+
+def _agree(first: Time, second: Time) -> bool:
+    return not first.minutes.isdisjoint(second.minutes)
+
+
+def _both_marked(first: Time, second: Time) -> bool:
+    return first.marked and second.marked
 
 
 def _is_clock_time(written: str) -> bool:

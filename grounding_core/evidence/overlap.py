@@ -69,6 +69,15 @@ class Overlap:
             wanted.difference_update(pairwise(passage.sentence.stems[:_LONGEST_PASSAGE_WORDS]))
         return count - len(wanted), len(wanted)
 
+    def has_unseen_name(self) -> bool:
+        """Whether a lone unseen word has a capital, in a sentence that otherwise copies."""
+        if len(self.unseen) != 1:
+            return False
+        start, end = (at - self.sentence.start for at in self.unseen[0])
+        text = self.sentence.text
+        follows_word = text[:start].rstrip(" .")[-1:].isalpha()
+        return follows_word and end - start > 3 and text[start].isupper()
+
     def closest_share(self) -> float:
         """The share of its terms that the closest passage holds."""
         terms = self.sentence.terms

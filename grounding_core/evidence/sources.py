@@ -6,6 +6,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+from pydantic import BaseModel
+
 from grounding_core.model import Source
 
 SourceLike: TypeAlias = Source | str | Mapping[str, Any] | list[Any]
@@ -14,7 +16,7 @@ SourceLike: TypeAlias = Source | str | Mapping[str, Any] | list[Any]
 
 def as_sources(given: Iterable[SourceLike] | SourceLike) -> tuple[Source, ...]:
     """The sources, each with an id. One source may be given without a list around it."""
-    if isinstance(given, Source | str | Mapping | bytes) or not isinstance(given, Iterable):
+    if isinstance(given, BaseModel | str | Mapping | bytes) or not isinstance(given, Iterable):
         given = [given]
     return tuple(_as_source(item, str(number)) for number, item in enumerate(given, start=1))
 
@@ -26,6 +28,12 @@ def _as_source(item: object, default_id: str) -> Source:
         return Source(text=item, id=default_id)
     if isinstance(item, Mapping | list):
         return Source(text=record_text(item), id=default_id)
+    # LangChain's documents and LlamaIndex's nodes, known without importing them.
+    text = (
+        item.get_content() if hasattr(item, "get_content") else getattr(item, "page_content", None)
+    )
+    if isinstance(text, str):
+        return Source(text=text, id=default_id, metadata=getattr(item, "metadata", {}))
     raise TypeError(
         f"source {default_id} is a {type(item).__name__}; pass a str, a dict or list (a JSON "
         "record), or Source(text=..., metadata=...)"

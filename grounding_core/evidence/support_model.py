@@ -115,7 +115,8 @@ def _bounds(overlaps: Sequence[Overlap]) -> Iterator[tuple[float, float]]:
         # In a long answer, general words alone are a remark that links two facts.
         unseen = len(overlap.unseen) if len(overlaps) <= _SHORT_ANSWER else overlap.concrete - 1
         foreign = not overlap.stated and (unseen > 1 or len(overlaps) == 1)
-        if foreign or (mostly_unseen and overlap.unseen and _excess(overlap) >= 0):
+        has_new_name = len(overlaps) <= _SHORT_ANSWER and overlap.has_unseen_name()
+        if foreign or has_new_name or (mostly_unseen and overlap.unseen and _excess(overlap) >= 0):
             yield _LEAST_IF_BASELESS, 1.0
         else:
             yield 0.0, 1.0 if overlap.unseen else _MOST_IF_ALL_SEEN

@@ -43,7 +43,7 @@ _SYMBOLS = {
         "…",
         "...",
     ],
-    _BREAK: ["\n", "|", ":", ";", ",", ". ", "→", "\\\\"],
+    _BREAK: ["\n", "|", ":", ";", ",", ". ", "→", "⇒", "\\implies", "\\rightarrow", "\\\\"],
 }
 _DECORATION = (
     r"\*\*|\\(?:left|right|[bB]igg?|q?quad|boxed|mathbf|textbf|displaystyle)\b|\\[()\[\],;! $%]"
@@ -261,7 +261,9 @@ def _parse(run: list[Token], *, whole: bool) -> Expression | None:
         else:
             _shunt(kind, pending, output)
     output += (Token(kind) for kind in reversed(pending) if kind != "(")
-    return Expression(tuple(output), numbers, whole and not loose_ends and not careless)
+    opens_a_tuple = kinds.count("(") > kinds.count(")") and len(numbers) == 1  # "= (0, 3)"
+    is_whole = whole and not (loose_ends or careless or opens_a_tuple)
+    return Expression(tuple(output), numbers, is_whole)
 
 
 def _shunt(kind: str, pending: list[str], output: list[Token]) -> None:

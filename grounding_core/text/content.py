@@ -17,6 +17,11 @@ _TEXT_BLOCKS = ("text", "output_text")
 
 def answer_text(content: object) -> str:
     """The text of a string, a list of content blocks, or a parsed value such as a dict."""
+    # LangChain's and LlamaIndex's messages and responses, known without importing them.
+    if hasattr(content, "additional_kwargs") and hasattr(content, "content"):
+        return answer_text(content.content or "")
+    if hasattr(content, "source_nodes"):
+        return str(content)
     if isinstance(content, str):
         return str(content)
     if isinstance(content, list | tuple) and _are_content_blocks(content):

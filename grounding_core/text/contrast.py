@@ -46,7 +46,8 @@ def contrast(said: Term, known: Term) -> Contrast | None:
 def _of_bounds(said: Term, known: Term, *, opposed: bool) -> Contrast | None:
     if not (said.is_bound and known.is_bound and said.stem == known.stem):
         return None
-    if any(term.clause.has_denial and term.mode not in _DENYING for term in (said, known)):
+    in_doubt = any(term.clause.has_denial and term.mode not in _DENYING for term in (said, known))
+    if in_doubt and len(set(said.clause.words) ^ set(known.clause.words)) > len(("under", "over")):
         return Contrast.NONE  # "those under 18 cannot" says the same as "those over 18 can"
     same_sign = (said.mode in _DENYING) == (known.mode in _DENYING)
     return Contrast.BOUND if opposed == same_sign else Contrast.NONE

@@ -51,7 +51,7 @@ def import_mentions(answer: Answer) -> Iterator[ImportMention]:
     """Each claim about an import or a dependency."""
     for block in answer.regions.code_blocks:
         yield from _imported_by(block)
-    names_any = answer.regions.inline_code or answer.view(path_mentions)
+    names_any = bool(answer.regions.inline_code) or bool(answer.view(path_mentions))
     names = _names(answer) if names_any and _HINT.search(answer.folded) else []
     running: tuple[Relation, str] | None = None
     for position, name in enumerate(names):

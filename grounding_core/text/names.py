@@ -15,7 +15,7 @@ from grounding_core.text.words import fold, stopwords, word_pattern
 _CAPITAL = "[A-ZÀ-ÖØ-ÞČŁŠŽ]"
 _REST = r"(?:[^\W\d_]{1,40}+(?:(?:-|['’](?!s\b))[^\W\d_]{1,40}+){0,3}+(?!\w)|\.)"
 # What follows one of these starts with a capital, name or not.
-_OPENS_A_PHRASE = re.compile(r"(?:^|[:|(\[\"“”'‘«—–*_/>.!?]|\s-)[^\w,]{0,8}$|^[\W\d]*$")
+_OPENS_A_PHRASE = re.compile(r"(?:^|[:|({\[\"“”'‘«—–*_/>.!?]|\s-)[^\w,]{0,8}$|^[\W\d]*$")
 _ENDS_A_LABEL = re.compile(r"[*_]{0,2} ?:|\*\* [-–—]|\d|[._/(]\w")
 _WORD_BEFORE = re.compile(r"([^\W\d_]+)\.? $")
 _LOOK_BACK = 24
@@ -54,10 +54,10 @@ def read_names(sentence: Sentence, language: str = "en") -> Iterator[Name]:
 
 def _name(sentence: Sentence, start: int, end: int, language: str) -> Name | None:
     lead = sentence.text[max(start - _LOOK_BACK, 0) : start]
-    last = lead[:-1].rpartition(" ")[2]
-    follows_word = last.isalpha() and lead[-1] == " "
+    previous = lead[:-1].rpartition(" ")[2]
+    follows_word = previous.isalpha() and lead[-1] == " "
     before = None if follows_word else _WORD_BEFORE.search(lead)
-    preceded_by = fold(last if follows_word else before[1] if before else "")
+    preceded_by = fold(previous if follows_word else before[1] if before else "")
     titles = word_set("names", "titles", language)
     may_open = not follows_word and preceded_by not in titles
     opens_phrase = may_open and _OPENS_A_PHRASE.search(lead) is not None

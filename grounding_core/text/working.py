@@ -104,7 +104,8 @@ def _chains_in_code(offset: int, folded: str, language: str) -> list[list[Expres
 
 def _steps(chain: list[Expression]) -> Iterator[Step]:
     calculation: Expression | None = None
-    if len(chain) > 1 and len(chain[0].numbers) == 1 < len(chain[1].numbers):
+    is_label = chain[0].numbers[0].is_year  # "growth over 2015 = ..."
+    if len(chain) > 1 and len(chain[0].numbers) == 1 < len(chain[1].numbers) and not is_label:
         yield _compare(chain[1], chain[0])  # "312 = 4,212 - 3,900"
     for side in chain:
         if calculation and len(side.numbers) > 1:

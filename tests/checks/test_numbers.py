@@ -143,3 +143,37 @@ def test_the_sources_outrank_the_users_figure():
 )
 def test_what_measures_nothing_is_no_claim(answer):
     assert [claim.text for claim in check(answer, [FEES]).claims if claim.kind == "number"] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "wrong", "right"),
+    [
+        ("Store it at -20 °C.", "Store it at 20 °C.", "Store it at 20 °C below zero."),
+        ("The dose is 5 mg/kg.", "The dose is 5 mg.", "The dose is 5 mg for each kilogram."),
+        (
+            "Adults: 400 mg every 8 hours. Children: 100 mg every 8 hours.",
+            "Children should take 400 mg every 8 hours.",
+            "Children should take 100 mg every 8 hours.",
+        ),
+        (
+            "Check-in is at 3 pm and checkout is at 11 am.",
+            "Checkout is at 3 pm.",
+            "Checkout is at 11 am.",
+        ),
+        (
+            "Children under 6 ride free.",
+            "Children over 6 ride free.",
+            "Under 6, children ride free.",
+        ),
+    ],
+)
+def test_real_digits_with_another_meaning_are_blocked(source, wrong, right):
+    assert not check(wrong, [source]).passed
+    assert check(right, [source]).passed
+
+
+@pytest.mark.parametrize(
+    "answer", ["The shape is (0, 1 + 2) = (0, 3).", r"So $(n-1)(n+1) = 0 \implies n^2 - 1 = 0$."]
+)
+def test_tuples_and_algebra_are_no_wrong_arithmetic(answer):
+    assert "arithmetic_wrong" not in [claim.code for claim in check(answer, [FEES]).claims]

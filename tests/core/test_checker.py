@@ -232,3 +232,9 @@ def test_a_checker_is_immutable_picklable_and_thread_safe():
         assert list(pool.map(run, sources)) == list(map(run, sources))
     with pytest.raises(FrozenInstanceError):
         checker.allow = ()
+
+
+def test_blocking_on_unverified_blocks_graver_flags_too():
+    assert not Checker(block_on=["unverified"]).check("The fee is $15.", ["The fee is $18."]).passed
+    with pytest.raises(ValueError, match='block on "unverified"'):
+        Checker(block_on=["contested"])

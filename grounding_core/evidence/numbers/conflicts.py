@@ -19,14 +19,17 @@ from grounding_core.evidence.numbers.operands import sheets_of
 from grounding_core.evidence.rivals import Held
 from grounding_core.evidence.slots import Slot, Slots
 from grounding_core.text.cues import cue
+from grounding_core.text.hedges import hedge_of
 from grounding_core.text.ordered import within
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.spans import Located, Span
 from grounding_core.text.subjects import Terms, clause_of, light_terms, years_in
+from grounding_core.text.units import TEMPERATURE
 from grounding_core.text.wording import Wording
 from grounding_core.text.words import stem, stopwords, words_in
 
 _NEXT_WORD = re.compile(r"[ *-]{1,3}([^\W\d_]++)")
+_PER_WEIGHT = re.compile(r"(?:/| per )(?:kg|kilogram|lb|pound)\b")
 _NEIGHBOURHOOD = 40
 _FEWEST_SHARED_TERMS = 2
 _LEAST_COVER = 0.6
@@ -49,6 +52,19 @@ def stands_alike(wording: Wording[Quantity], figure: Figure) -> bool:
     ours = _frame(folded, wording.value, Span(0, len(folded)))
     theirs = _frame(content.folded, figure.value, Span(0, len(content.folded)))
     return bool(((ours[0] | ours[1]) & (theirs[0] | theirs[1])) - stopwords())
+
+
+def is_misread(wording: Wording[Quantity], figure: Figure) -> bool:
+    """Whether the answer turns a temperature's sign, or drops the "per kg" of a dose."""
+    number, held, theirs = wording.value, figure.value, figure.source.content.folded
+    if number.unit is None or number.unit is not held.unit:
+        return False
+    ours = wording.answer.folded[slice(*wording.sentence)]
+    if number.unit.dimension == TEMPERATURE and number.negative != held.negative:
+        around = theirs[max(held.start - _NEIGHBOURHOOD, 0) : held.end + _NEIGHBOURHOOD]
+        return not cue("figures", "below_zero").search(f"{ours} {around}")
+    per_body = number.unit.dimension == "mass" and _PER_WEIGHT.match(theirs, held.end)
+    return bool(per_body) and not cue("figures", "body_weight").search(ours)
 
 
 def overall_figure(wording: Wording[Quantity], places: Sequence[Figure]) -> Figure | None:
@@ -98,6 +114,8 @@ def conflict_in_prose(
         if any(same_value(stated, figure) and figure.unit is stated.unit for figure in figures):
             return None
         for figure in figures:
+            if _is_within(wording, figure, content):
+                continue
             if _could_replace(stated, figure) and not _is_stated(wording, figure):
                 other = _frame(content.folded, figure, twin)
                 score = len(frame[0] & other[0]) + len(frame[1] & other[1])
@@ -115,6 +133,13 @@ def conflict_in_prose(
 def _has_subject(figure: Quantity, sentence: Located, content: Content, subject: Terms) -> bool:
     clause = clause_of(figure, content.view(amounts), sentence, content.folded)
     return len(subject) >= _FEWEST_SHARED_TERMS and subject <= clause.terms(content.text)
+
+
+def _is_within(wording: Wording[Quantity], limit: Quantity, content: Content) -> bool:
+    """Whether a plain number keeps to a limit, as "two" does to "up to three"."""
+    side, stated = hedge_of(content.folded, limit), wording.value
+    keeps_to_it = side == ("below" if stated.value < limit.value else "above")
+    return keeps_to_it and stated.unit is limit.unit and not hedge_of(wording.answer.folded, stated)
 
 
 def _could_replace(stated: Quantity, figure: Quantity) -> bool:

@@ -97,8 +97,10 @@ class Doubts:
         """Whether a number that was not reproduced may still be the result of a calculation."""
         number, search = wording.value, self._search
         like = self._evidence.view(document_figures).count_like(number)
-        if number.is_year or like + len(search.from_user) < 2:
+        if like + len(search.from_user) < 2:
             return False
+        if number.is_year:  # a bare result may look like one
+            return self.has_table and self.is_near_some_sum(number) and not wording.terms
         if self.has_table and _is_ratio(number) and wording.answer.view(read_working).steps:
             return True
         if not is_operand:

@@ -75,11 +75,16 @@ class Excuses:
         )
 
     def _is_stated(self, figure: Quantity) -> bool:
-        return any(same_value(other, figure) for other in self._answer.view(stated_quantities))
+        return any(
+            same_value(other, figure) and (other.scale == figure.scale or other.scale == 1)
+            for other in self._answer.view(stated_quantities)
+        )
 
     def _may_be_spelled_otherwise(self, number: Quantity) -> bool:
         """Outside English many ways to write a number go unread, so proof needs a rival figure."""
         if is_all_english(self._answer, self._evidence):
+            return False
+        if number.unit and number.unit.is_money and not self._has_amount_in_words:
             return False
         noun = noun_after(self._answer.folded, number)
         for source in self._evidence.documents:
@@ -92,6 +97,11 @@ class Excuses:
                 if is_rival and not self._is_stated(figure):
                     return False
         return True
+
+    @lazy
+    def _has_amount_in_words(self) -> bool:
+        held = (source.content.view(in_words) for source in self._evidence.documents)
+        return any(number.value > 1 for numbers in held for number in numbers)
 
     @lazy
     def _typed(self) -> list[Quantity]:

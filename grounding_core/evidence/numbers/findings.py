@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from grounding_core.evidence.numbers.derivations import Derivation
 from grounding_core.evidence.numbers.figures import Figure
 from grounding_core.model import Evidence, Status
 from grounding_core.text.nearest import excerpt, not_in_sources
+
+_RATE = re.compile(r"(?:/| per )\w{1,12}")
 
 
 class Finding(NamedTuple):
@@ -68,6 +71,15 @@ def not_found(written: str, nearest: Sequence[Figure]) -> Finding:
     suggestions = list(dict.fromkeys(figure.written for figure in nearest))[:3]
     message = not_in_sources(written, suggestions)
     return Finding(Status.FABRICATED, "number_not_found", message, (), suggestions)
+
+
+def misread(written: str, figure: Figure) -> Finding:
+    """The evidence has the digits with another sign, or as a rate."""
+    text, start, end = figure.source.content.text, figure.value.start, figure.value.end
+    rate = _RATE.match(text, end)
+    quoted = figure.source.quote(start, rate.end() if rate else end)
+    message = f"The sources give {excerpt(quoted.text)}, not {excerpt(written)}."
+    return Finding(Status.CONTRADICTED, "number_wrong_unit", message, [quoted], [quoted.text])
 
 
 def is_missing(finding: Finding | None) -> bool:

@@ -10,6 +10,7 @@ from grounding_core.evidence.numbers import findings
 from grounding_core.evidence.numbers.conflicts import (
     conflict_in_prose,
     conflict_in_sheets,
+    is_misread,
     overall_figure,
     stands_alike,
 )
@@ -108,6 +109,8 @@ class Reckoning:
         if not matches or matches[0].fit > Fit.ROUNDED:
             return None
         places = [match.figure for match in matches]
+        if all(is_misread(wording, place) for place in places) and not self._typed(wording):
+            return findings.misread(wording.written, places[0])
         if not self._ledger.is_operand(number) and (rival := self._rightful(wording, places)):
             return findings.contradicted("number_wrong_subject", wording.written, rival, places[0])
         alike = (place for place in places if len(places) == 1 or stands_alike(wording, place))
@@ -116,6 +119,9 @@ class Reckoning:
 
     def _rightful(self, wording: _Number, places: list[Figure]) -> Figure | None:
         number = wording.value
+        # Subjects in prose are told apart by English stems and function words.
+        if self._answer.language != "en" and not self._doubts.has_table:
+            return None
         is_plain_amount = not number.is_year and not number.in_words
         if not (is_plain_amount and self._rivals.rightful(wording, places)):
             rival = overall_figure(wording, places)
