@@ -22,6 +22,7 @@ from grounding_core.text.nearest import excerpt, nearest, not_in_sources
 from grounding_core.text.path_mentions import path_mentions
 from grounding_core.text.placements import Placement, placement_of
 from grounding_core.text.spans import Span, SpanSet
+from grounding_core.text.stance import Stance
 from grounding_core.text.standard_names import is_standard_name, is_standard_namespace
 from grounding_core.text.usage import Usage, proposed_names, usage_of
 
@@ -84,7 +85,7 @@ class SymbolCheck(Check[_Use]):
             findings = list(study.faults(use))
             for finding in findings:
                 usage = usage_of(context.answer, use)
-                if usage.is_claim:
+                if usage.is_claim and not _only_reasons_about(use, usage, finding, context):
                     yield self._flag(finding, usage, context)
             if not findings and (shown := study.proof(use)):
                 message = f"{excerpt(context.answer.text[use.start : use.end])} is in the sources."
@@ -106,6 +107,14 @@ class SymbolCheck(Check[_Use]):
             evidence=[finding.evidence] if finding.evidence else [],
             suggestions=finding.suggestions,
         )
+
+
+def _only_reasons_about(use: _Use, usage: Usage, finding: _Finding, context: Context) -> bool:
+    """Whether an agent names unread code in a condition or a generality: "if I use `X`"."""
+    if usage is not Usage.TENTATIVE or finding.proved or context.workspace:
+        return False
+    is_guess = context.answer.stance_at(use.start) is Stance.GUESS
+    return not is_guess and context.evidence.view(is_exploring)
 
 
 def _cites_instance(usage: Usage, span: Span, context: Context) -> bool:
