@@ -16,6 +16,7 @@ from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sources import SourceLike, as_sources
 from grounding_core.evidence.workspace import Workspace
 from grounding_core.model import REVIEW_CODES, Claim, Source, Status
+from grounding_core.prompt import without_own_words
 from grounding_core.report import HARD_STATUSES, Reason, Report, Skipped, Verdict
 from grounding_core.text.answer import Answer
 from grounding_core.text.content import answer_text
@@ -117,6 +118,9 @@ class Checker:
         messages = _as_tuple(history)
         if not all(isinstance(message, str) for message in messages):
             raise TypeError("history must hold the user's earlier messages as strings")
+        # A retry loop of the user's own sends our feedback back, and that repeats the bad value.
+        messages = tuple(map(without_own_words, messages))
+        question = question and without_own_words(question)
         if isinstance(answer, bytes):
             raise TypeError("answer is bytes; decode it to a str first")
         try:
@@ -164,6 +168,9 @@ class Checker:
             )
         except Exception as error:
             return _crashed(report, "reading the answer and its sources", error)
+        if not context.answer.regions.visible.strip() and "</" not in turn.answer:
+            detail = "the answer ends within its reasoning; allow the model more tokens"
+            return _unchecked(report, Reason.INCOMPLETE_ANSWER, detail)
         return self._run_checks(context, report)
 
     def _obstacle(self, turn: Turn, sources: Sequence[Source]) -> tuple[Reason, str] | None:

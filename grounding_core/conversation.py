@@ -13,7 +13,10 @@ from grounding_core.prompt import cut_once, find_documents, without_own_words
 from grounding_core.report import FEEDBACK_OPENING, EvidenceOrigin, RunInfo
 from grounding_core.turn import Turn
 
-_CLOSING_QUESTION = re.compile(r"(?:\A|(?<=[.!?:]\s)|(?<=\n))(?:[^.!?\n]|\.(?=\S)){1,300}+\?\s*\Z")
+# It may be followed by a cue such as "Answer:".
+_CLOSING_QUESTION = re.compile(
+    r"(?:\A|(?<=[.!?:]\s)|(?<=\n))(?:[^.!?\n]|\.(?=\S)){1,300}+\?\s*+(?:[\w #]{1,24}+:\s*+)?\Z"
+)
 # A longer message, or one of several lines, brings material of its own.
 _LONGEST_BARE_REQUEST = 200
 _LONGEST_QUESTION = 400

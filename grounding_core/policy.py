@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import inspect
 import logging
+from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,10 +14,11 @@ from typing import Literal, TypeAlias, TypedDict, Unpack, get_args
 from grounding_core.checker import Checker
 from grounding_core.checks.tool_citations import CitationPolicy
 from grounding_core.evidence.workspace import Workspace
-from grounding_core.model import Claim
+from grounding_core.model import Claim, Role
 from grounding_core.report import (
     Attempt,
     FabricationError,
+    Reason,
     Report,
     UncheckedError,
     list_claims,
@@ -32,6 +34,12 @@ OnFail: TypeAlias = Strategy | Callable[[Report], str | None]
 
 # Below this size a check takes less time than handing it to a thread is worth.
 _INLINE_CHARS = 20_000
+_REJECTED_KEPT = 1_000
+
+REPORT_KEY = "grounding"
+"""Where a report rides on a dict, or in a message's or a response's metadata."""
+QUESTION_TOOLS = ("ask_user", "ask_human", "AskUserQuestion")
+"""The usual names of tools with which an agent puts a question to the user."""
 
 
 class Options(TypedDict, total=False):
@@ -86,6 +94,7 @@ class Policy:
         self._on_report = options.get("on_report")
         self._on_unchecked = options.get("on_unchecked", "raise")
         self._fabrication_error = fabrication_error
+        self._rejected: deque[int] = deque(maxlen=_REJECTED_KEPT)
 
     @property
     def holds_stream(self) -> bool:
@@ -109,16 +118,16 @@ class Policy:
 
     def assess(self, turn: Turn) -> Report:
         """Check and review one draft, without acting on the result."""
-        report = self.checker.check_turn(turn, self.workspace)
+        report = self._check(turn)
         with self._publishing_unreviewed():
             return self.reviewer.review(report) if self.reviewer else report
 
     async def aassess(self, turn: Turn) -> Report:
         """`assess`, leaving the event loop free during a large check."""
         if self._is_slow_to_check(turn):
-            report = await asyncio.to_thread(self.checker.check_turn, turn, self.workspace)
+            report = await asyncio.to_thread(self._check, turn)
         else:
-            report = self.checker.check_turn(turn)
+            report = self._check(turn)
         with self._publishing_unreviewed():
             return await self.reviewer.areview(report) if self.reviewer else report
 
@@ -137,7 +146,7 @@ class Policy:
         report = self.assess(turn)
         while redraft and self._should_retry(report, earlier):
             earlier = (*earlier, as_attempt(report))
-            report = self.assess(replace(turn, answer=redraft(report)))
+            report = self.assess(_redrafted(turn, redraft(report)))
         return self.act(_with_attempts(report, earlier))
 
     async def asettle(
@@ -151,7 +160,7 @@ class Policy:
         report = await self.aassess(turn)
         while redraft and self._should_retry(report, earlier):
             earlier = (*earlier, as_attempt(report))
-            report = await self.aassess(replace(turn, answer=await redraft(report)))
+            report = await self.aassess(_redrafted(turn, await redraft(report)))
         return self.act(_with_attempts(report, earlier))
 
     def publish(self, report: Report) -> None:
@@ -181,6 +190,21 @@ class Policy:
                 raise self._fabrication_error(report)
         logger.warning("The answer is %s", report.summary())
         return Outcome(report)
+
+    def _check(self, turn: Turn) -> Report:
+        """A chain may have saved a rejected draft in its history, where it would excuse itself."""
+        if self._rejected and turn.sources:
+            rejected = self._rejected.copy()
+            kept = [
+                source
+                for source in turn.sources
+                if source.role is not Role.EARLIER_ANSWER or hash(source.text) not in rejected
+            ]
+            turn = replace(turn, sources=kept)
+        report = self.checker.check_turn(turn, self.workspace)
+        if self.holds_stream and report.blocking:
+            self._rejected.append(hash(turn.answer.strip()))
+        return report
 
     def _should_retry(self, report: Report, earlier: Sequence[Attempt]) -> bool:
         if self.on_fail != "retry" or not report.blocking or len(earlier) >= self.max_retries:
@@ -212,6 +236,13 @@ def note(report: Report) -> str:
 def as_attempt(report: Report) -> Attempt:
     """A draft's report, as `Report.attempts` keeps it."""
     return Attempt(answer=report.answer, verdict=report.verdict, flags=tuple(report.flags))
+
+
+def _redrafted(turn: Turn, draft: str) -> Turn:
+    if draft.strip():
+        return replace(turn, answer=draft)
+    detail = "asked to correct its answer, the model gave none"
+    return replace(turn, answer=draft, failure=Reason.INCOMPLETE_ANSWER, detail=detail)
 
 
 def _faults(flags: Sequence[Claim]) -> set[tuple[str, str]]:

@@ -13,7 +13,8 @@ from grounding_core.text.lexicon import lexicon
 from grounding_core.text.nearest import excerpt
 
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_WILDCARD = re.compile(r"[*?\[{]")
+# Brackets alone are more often a route, as in app/[id]/page.tsx.
+_WILDCARD = re.compile(r"[*?{]|\[(?=.*[*?]|\w-\w)")
 
 
 class Use(Enum):

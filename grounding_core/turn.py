@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grounding_core.model import Source
 from grounding_core.report import Reason, RunInfo
+
+STOPPED_EARLY = "the run was cancelled, or its stream closed, before the answer was complete"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,3 +31,12 @@ class Turn:
     run: RunInfo | None = None
     failure: Reason | None = None
     detail: str | None = None
+
+    def cut_short(self, error: BaseException) -> Turn:
+        """This turn, of a run that an error ended."""
+        if isinstance(
+            error, Exception
+        ):  # only its type, since a message may hold a key or a prompt
+            detail = f"the run raised {type(error).__name__}"
+            return replace(self, failure=Reason.ERROR, detail=detail)
+        return replace(self, failure=Reason.INCOMPLETE_ANSWER, detail=STOPPED_EARLY)

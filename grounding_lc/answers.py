@@ -9,13 +9,13 @@ from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 from langchain_core.prompt_values import PromptValue
 
+from grounding_core.policy import REPORT_KEY
 from grounding_core.text.content import answer_text
-from grounding_lc.lineage import Lineage, model_calls
+from grounding_lc.lineage import Lineage, model_calls, steps_of
 from grounding_lc.messages import as_messages, reply_of, speaker
 from grounding_lc.runs import Kind, Run, documents_in, fields_of
 from grounding_lc.shown import Prompt, recognisable
 
-REPORT_KEY = "grounding"
 ANSWER_KEYS = (
     "structured_response",
     "answer",
@@ -67,11 +67,20 @@ def find_answer(output: object, steps: Sequence[Run] = ()) -> Found | None:
 
 
 def _in_message(message: BaseMessage, steps: Sequence[Run]) -> Found:
+    if speaker(message) == "tool" and (found := written_within(str(message.text), steps)):
+        return found
     if speaker(message) != "assistant":
         return Found("", detail=f"the run ended on a {message.type} message, not on an answer")
     if not message.text.strip() and getattr(message, "tool_calls", None):
         return Found("", detail="the message only calls tools; the answer comes after they run")
     return find_answer(str(message.text), steps) or Found("")
+
+
+def written_within(result: str, steps: Sequence[Run]) -> Found | None:
+    """A tool's result as an answer, if a model inside a tool wrote it."""
+    inner = [step for tool in steps if tool.kind is Kind.TOOL for step in steps_of(tool)]
+    calls = _writers(result, inner)
+    return Found(result, calls) if calls else None
 
 
 def _in_list(items: Sequence[object], steps: Sequence[Run]) -> Found | None:
@@ -85,7 +94,7 @@ def _in_list(items: Sequence[object], steps: Sequence[Run]) -> Found | None:
 def _in_fields(fields: Mapping[str, object], steps: Sequence[Run]) -> Found | None:
     named = [found for key in ANSWER_KEYS if (found := _under(key, fields, steps))]
     if written := [found for found in named if found.calls]:
-        return written[0]
+        return _joined([written[0], *_beside(written[0], fields, steps)])
     calls = model_calls(steps)
     # A field that a model was given, such as a query's `result`, is hardly its answer.
     given = Prompt("\n".join(message.text for call in calls for message in call.inputs))
@@ -97,6 +106,20 @@ def _in_fields(fields: Mapping[str, object], steps: Sequence[Run]) -> Found | No
     replies = [reply_of(call.output) for call in calls]
     replies = [reply for reply in replies if recognisable(reply.text)] or replies
     return find_answer(replies[-1], steps) if replies else None
+
+
+def _beside(answer: Found, fields: Mapping[str, object], steps: Sequence[Run]) -> list[Found]:
+    """The other model-written fields that neither led to the answer, nor came from it."""
+    led_to = set(Lineage(answer.calls[-1]).calls)
+    queries = [str(step.inputs) for step in steps if step.kind in (Kind.RETRIEVER, Kind.TOOL)]
+    texts = (key for key in fields if key not in ANSWER_KEYS and isinstance(fields[key], str))
+    return [
+        found
+        for found in (_under(key, fields, steps) for key in texts)
+        if found and found.calls and recognisable(found.text)
+        if led_to.isdisjoint(Lineage(found.calls[-1]).calls)
+        if not any(found.text.strip() in query for query in queries)
+    ]
 
 
 def _final(written: Sequence[Found]) -> list[Found]:

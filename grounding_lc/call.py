@@ -135,7 +135,7 @@ class GuardedCall:
         """What a stream yields after the check."""
         report, unsent = outcome.report, self._chunks[self._sent :]
         if not self._sent and (self._redrafted or outcome.replacement is not None):
-            return [self.result(outcome)]
+            return [self._in_place_of_stream(outcome)]
         if not unsent:
             unsent = self._closing(outcome)
         if unsent and not self._is_graph:
@@ -146,6 +146,13 @@ class GuardedCall:
             *(Checked(chunk, None) for chunk in unsent[:-1]),
             Checked(joined(unsent[-1:]), report),
         ]
+
+    def _in_place_of_stream(self, outcome: Outcome) -> Any:
+        """The new output; for a graph's stream of (message, metadata) pairs, one such pair."""
+        last = self._chunks[-1] if self._is_graph and self._chunks else None
+        if isinstance(last, tuple) and isinstance(last[0], BaseMessage) and self._key == "messages":
+            return self._paired((self._acted(outcome)["messages"][-1], last[1]), outcome.report)
+        return self.result(outcome)
 
     def _closing(self, outcome: Outcome) -> list[Any]:
         added = "" if outcome.replacement is None else note(outcome.report)

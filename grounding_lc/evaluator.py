@@ -11,10 +11,10 @@ from langchain_core.messages import BaseMessage
 from grounding_core import Reason, Source
 from grounding_core.conversation import Message, read_conversation
 from grounding_core.evidence.sources import as_sources
-from grounding_core.policy import Options, Policy
+from grounding_core.policy import REPORT_KEY, Options, Policy
 from grounding_core.report import RunInfo
 from grounding_core.turn import Turn
-from grounding_lc.answers import ANSWER_KEYS, REPORT_KEY, find_answer
+from grounding_lc.answers import ANSWER_KEYS, find_answer
 from grounding_lc.evidence import HISTORY_KEYS, question_in
 from grounding_lc.messages import as_documents, as_messages, as_source, read_messages
 from grounding_lc.turns import NO_ANSWER

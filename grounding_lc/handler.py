@@ -16,14 +16,13 @@ from grounding_core import GroundingError, Reason, Report
 from grounding_core.policy import Options, Policy
 from grounding_core.review import FamilyError
 from grounding_core.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS, ReportStore
-from grounding_core.turn import Turn
+from grounding_core.turn import STOPPED_EARLY, Turn
 from grounding_lc.answers import find_answer
 from grounding_lc.lineage import model_calls, steps_of
 from grounding_lc.messages import reply_of
 from grounding_lc.outputs import Checked
 from grounding_lc.runs import Kind, Recorder, Run
 from grounding_lc.turns import (
-    STOPPED_EARLY,
     crashed_turn,
     failed_turn,
     guarded,

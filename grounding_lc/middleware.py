@@ -8,20 +8,40 @@ from dataclasses import replace
 from typing import Annotated, Any, NotRequired, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput, PrivateStateAttr
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, SystemMessage
+from langchain.agents.middleware.types import (
+    ExtendedModelResponse,
+    OmitFromInput,
+    PrivateStateAttr,
+    ToolCallRequest,
+)
+from langchain_core.messages import (
+    AIMessage,
+    AIMessageChunk,
+    BaseMessage,
+    SystemMessage,
+    ToolMessage,
+)
 from langchain_core.runnables import ensure_config
 from langgraph.graph.message import push_message
 from langgraph.types import Command
 
 from grounding_core import Report
 from grounding_core.conversation import read_conversation
-from grounding_core.policy import OnFail, Options, Outcome, Policy, as_attempt, note
+from grounding_core.policy import (
+    QUESTION_TOOLS,
+    REPORT_KEY,
+    OnFail,
+    Options,
+    Outcome,
+    Policy,
+    as_attempt,
+    note,
+)
 from grounding_core.report import Attempt
 from grounding_core.text.content import answer_text
 from grounding_core.turn import Turn
 from grounding_lc.ambient import Lease
-from grounding_lc.answers import Found
+from grounding_lc.answers import Found, written_within
 from grounding_lc.call import feedback_messages
 from grounding_lc.errors import FabricationError
 from grounding_lc.hiding import hidden
@@ -34,6 +54,7 @@ from grounding_lc.turns import read_turn, without_stalling
 
 _Request = ModelRequest[Any]
 _Response = ModelResponse[Any]
+_ToolResult = ToolMessage | Command[Any]
 
 
 class GroundingState(AgentState[Any]):
@@ -74,7 +95,7 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         *,
         on_fail: OnFail = "warn",
         max_retries: int = 3,
-        question_tools: Collection[str] = ("ask_user", "ask_human", "AskUserQuestion"),
+        question_tools: Collection[str] = QUESTION_TOOLS,
         **options: Unpack[Options],
     ) -> None:
         super().__init__()
@@ -120,6 +141,34 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
             return step.answered(await self._policy.asettle(turn, redraft, earlier=step.earlier))
         except _BackToTools:
             return step.unanswered()
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolResult]
+    ) -> _ToolResult:
+        result = handler(request)
+        turn = self._direct_answer(request, result)
+        return result if turn is None else _as_answer(result, self._policy.settle(turn))
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolResult]]
+    ) -> _ToolResult:
+        result = await handler(request)
+        turn = self._direct_answer(request, result)
+        return result if turn is None else _as_answer(result, await self._policy.asettle(turn))
+
+    def _direct_answer(self, request: ToolCallRequest, result: _ToolResult) -> Turn | None:
+        """The turn of a `return_direct` tool in which a model wrote the answer."""
+        if not (request.tool and request.tool.return_direct and isinstance(result, ToolMessage)):
+            return None
+        run = self._lease.current_run()
+        found = written_within(str(result.text), steps_of(run.owner if run else None))
+        return read_turn(found, run, self._policy.instructions) if found else None
+
+
+def _as_answer(result: Any, outcome: Outcome) -> Command[Any]:
+    if outcome.replacement is not None:
+        result = result.model_copy(update={"content": outcome.replacement})
+    return Command(update={"messages": [result], REPORT_KEY: saved_form(outcome.report)})
 
 
 class _Step:

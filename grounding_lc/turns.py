@@ -30,7 +30,6 @@ NO_ANSWER = (
     "the run's output holds no answer; return a string, a message, or a dict with one of the "
     f"keys {', '.join(ANSWER_KEYS)}"
 )
-STOPPED_EARLY = "the run was cancelled, or its stream closed, before the answer was complete"
 _NO_EVIDENCE = (
     "no retriever, tool or model call was seen before the answer; use the model and this step "
     "inside one chain, or call grounding_core.check with the sources"
@@ -91,10 +90,7 @@ def _merged(parts: Sequence[Conversation]) -> Conversation:
 
 def failed_turn(run: Run, error: BaseException) -> Turn:
     """The turn of a run that raised, or was cancelled."""
-    if isinstance(error, Exception):
-        # Only the type, because messages can hold keys and prompts.
-        return unchecked_turn(run, Reason.ERROR, f"the run raised {type(error).__name__}")
-    return unchecked_turn(run, Reason.INCOMPLETE_ANSWER, STOPPED_EARLY)
+    return Turn("", (), run=run_info(run.root)).cut_short(error)
 
 
 def unchecked_turn(run: Run | None, reason: Reason, detail: str) -> Turn:

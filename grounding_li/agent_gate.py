@@ -20,15 +20,15 @@ from llama_index.core.memory import BaseMemory
 from llama_index.core.tools import BaseTool
 from llama_index.core.workflow import Context, Event, StopEvent
 
-from grounding_core.policy import Outcome, Policy, as_attempt, note
+from grounding_core.policy import QUESTION_TOOLS, REPORT_KEY, Outcome, Policy, as_attempt, note
 from grounding_core.prompt import without_own_words
 from grounding_core.report import Attempt, Report
+from grounding_core.text.content import answer_text
 from grounding_core.turn import Turn
 from grounding_li import tracing
 from grounding_li.agent_runs import HANDOFF, agent_answer, own_prompt, read_thread
 from grounding_li.memory import History
 from grounding_li.prompts import model_name
-from grounding_li.responses import REPORT_KEY
 from grounding_li.runs import run_info, turn_or_error
 from grounding_li.tracing import Kind, Step
 
@@ -96,6 +96,7 @@ class AgentGate:
             await self._store.set(_ATTEMPTS_KEY, [])
         output = await ask(self._agent, self._held)
         if not _is_answer(output):
+            await self._check_questions(output, prompt, tools, memory)
             return self._passed_on(output)
         saved = await self._store.get(_ATTEMPTS_KEY, default=[])
         earlier = [Attempt.model_validate(attempt) for attempt in saved]
@@ -156,6 +157,20 @@ class AgentGate:
             await History(memory).areplace(draft, replacement)
         self._stream(output, outcome)
         return event
+
+    async def _check_questions(
+        self,
+        output: AgentOutput,
+        prompt: list[ChatMessage],
+        tools: Sequence[BaseTool],
+        memory: BaseMemory,
+    ) -> None:
+        """Settle, without a retry, what the agent puts to the user through a tool."""
+        asked = [call.tool_kwargs for call in output.tool_calls if call.tool_name in QUESTION_TOOLS]
+        if asked:
+            turn = await self._turn(answer_text(asked), prompt, tools, memory)
+            async with self._settling():
+                await self._policy.asettle(turn)
 
     def _passed_on(self, output: AgentOutput) -> AgentOutput:
         if output.tool_calls:

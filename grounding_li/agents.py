@@ -19,9 +19,8 @@ from llama_index.core.memory import BaseMemory
 from llama_index.core.tools import AsyncBaseTool
 from llama_index.core.workflow import Context, StopEvent, step
 
-from grounding_core.policy import Policy
+from grounding_core.policy import REPORT_KEY, Policy
 from grounding_li.agent_gate import AgentGate, HeldContext
-from grounding_li.responses import REPORT_KEY
 
 Agent = TypeVar("Agent", bound=FunctionAgent | ReActAgent)
 

@@ -83,7 +83,10 @@ class GroundingEvaluator(BaseEvaluator):
     ) -> GroundingResult:
         """The async twin of `evaluate_response`."""
         try:
-            known = hasattr(response, "source_nodes")
+            # A chat engine that used no retriever has no sources, and its prompt is not at hand.
+            known = nodes_of(response) or getattr(
+                response, "sources", hasattr(response, "source_nodes")
+            )
             sources = without_sub_answers(sources_of(nodes_of(response))) if known else None
             return await self._evaluate(_turn(query, await _whole_text(response), sources))
         except GroundingError as error:  # from a guarded engine's stream

@@ -12,15 +12,14 @@ from llama_index.core.llms.structured_llm import StructuredLLM
 from llama_index.core.schema import NodeWithScore
 from pydantic import BaseModel
 
-from grounding_core.policy import Outcome, Policy, note
+from grounding_core.policy import REPORT_KEY, Outcome, Policy, note
 from grounding_core.report import GroundingError, Report
 from grounding_core.text.content import answer_text
 from grounding_core.turn import Turn
 from grounding_li import tracing
 from grounding_li.memory import History
 from grounding_li.prompts import chat_messages, model_calls
-from grounding_li.responses import REPORT_KEY
-from grounding_li.runs import cut_short, read_run, remember
+from grounding_li.runs import read_run, remember
 from grounding_li.streams import Watch, afollowed, followed
 from grounding_li.tracing import Step
 
@@ -120,7 +119,7 @@ class Gate:
         return [str(self.answer) if self._policy.holds_stream else note(self._metadata[REPORT_KEY])]
 
     def _cut(self, text: str, error: BaseException) -> None:
-        turn = cut_short(read_run(self._run, text, self._nodes), error)
+        turn = read_run(self._run, text, self._nodes).cut_short(error)
         self._metadata[REPORT_KEY] = report = self._policy.checker.check_turn(turn)
         with tracing.muted():
             self._policy.publish(report)

@@ -24,7 +24,7 @@ from grounding_li import tracing
 from grounding_li.agent_runs import read_agent_run
 from grounding_li.prompts import model_calls
 from grounding_li.responses import nodes_of, text_of
-from grounding_li.runs import cut_short, read_run, remember, turn_or_error
+from grounding_li.runs import read_run, remember, turn_or_error
 from grounding_li.streams import Watch, afollowed, followed, run_deferred
 from grounding_li.tracing import Kind, Step
 
@@ -74,7 +74,7 @@ class _Observation:
 
     def cut(self, text: str, error: BaseException) -> None:
         rejected = error.report if isinstance(error, GroundingError) else None
-        self._deliver(rejected or cut_short(self._turn(text), error))
+        self._deliver(rejected or self._turn(text).cut_short(error))
 
     def _deliver(self, finding: Turn | Report) -> None:
         for subscriber in self.subscribers:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
+from llama_index.core.agent.workflow import AgentOutput
 from llama_index.core.base.response.schema import (
     AsyncStreamingResponse,
     Response,
@@ -17,7 +18,6 @@ from pydantic import BaseModel
 
 from grounding_core.text.content import answer_text
 
-REPORT_KEY = "grounding"
 EMPTY_RESPONSE = "Empty Response"
 """What a synthesizer answers for no nodes, an empty reply, or a ValueError that it caught."""
 
@@ -34,6 +34,8 @@ def text_of(result: Any) -> str | None:
     if isinstance(result, ChatResponse):
         structured = isinstance(result.raw, BaseModel) and _dumps_to(result.raw, result.message)
         return answer_text(result.raw) if structured else result.message.content or ""
+    if isinstance(result, AgentOutput):
+        return answer_text(result.structured_response or str(result))
     if isinstance(result, CompletionResponse):
         return result.text
     answer = result if isinstance(result, str | BaseModel) else getattr(result, "response", None)

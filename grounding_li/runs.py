@@ -77,15 +77,6 @@ def incomplete(turn: Turn, detail: str) -> Turn:
     return replace(turn, failure=Reason.INCOMPLETE_ANSWER, detail=detail)
 
 
-def cut_short(turn: Turn, error: BaseException) -> Turn:
-    """The turn of a run that this error ended."""
-    if isinstance(error, Exception):  # only its type, since a message may hold a key or a prompt
-        return replace(turn, failure=Reason.ERROR, detail=f"the run raised {type(error).__name__}")
-    if isinstance(error, GeneratorExit):
-        return incomplete(turn, "the stream was closed or dropped before its end")
-    return incomplete(turn, "the run was cancelled")
-
-
 def run_info(run: Step, model: str | None) -> RunInfo:
     """A run's id, which a "run_id" tag sets, and its tags as metadata."""
     tags = {name: value for name, value in run.tags.items() if not name.startswith("llamaindex.")}

@@ -96,9 +96,9 @@ def _read_sources(paths: list[Path], answer_file: Path | None) -> list[Source]:
     ]
     if Path(_STANDARD_INPUT) in paths:
         sources.append(Source(text=decode(sys.stdin.buffer.read(), "standard input"), id="stdin"))
-    if paths and not sources:
+    if paths and not any(source.text.strip() for source in sources):
         names = ", ".join(map(str, paths))
-        raise InputError(f"there is no text file in {names}; pass the documents as text")
+        raise InputError(f"there is no text in {names}; pass the documents as text")
     for file in documents.not_text:
         is_document = file.suffix.lower() in _DOCUMENT_SUFFIXES
         effect = "a missing value is only unverified" if is_document else "only its name counts"

@@ -16,6 +16,7 @@ from grounding_core.text.words import fold
 
 _PATH_KEYS = ("file_path", "filepath", "path", "source", "file_name", "filename")
 _SHORTEST_ECHO = 3
+_LONGEST_NOTICE = 300
 _ESCAPE = re.compile(r"\\.")
 _UNESCAPED = {r"\n": " \n", r"\r": "  ", r"\t": " \t", r"\"": ' "'}
 
@@ -31,7 +32,7 @@ class Content(Viewable):
     Attributes:
         source: The source as given.
         printed: Its text, with real lines where a tool wrapped its output in JSON.
-        text: `printed`, blank where a failed tool call only echoes the model's arguments.
+        text: `printed`, blank where a fruitless tool call only echoes the model's arguments.
         path: The file that it comes from, by its own field or its metadata.
     """
 
@@ -94,11 +95,24 @@ def _wrapped_output() -> re.Pattern[str]:
 
 
 def _without_echoes(text: str, source: Source) -> str:
-    if source.tool_call and not source.tool_call.succeeded:
-        for argument in _argument_values(source.tool_call.arguments):
-            if len(argument) >= _SHORTEST_ECHO:
-                text = text.replace(argument, " " * len(argument))
+    call = source.tool_call
+    if call is None:
+        return text
+    came_to_nothing = not call.succeeded or (len(text) < _LONGEST_NOTICE and _nothing().match(text))
+    for argument in _argument_values(call.arguments):
+        is_all = " " in argument and argument.strip() == text.strip()
+        if is_all or (came_to_nothing and len(argument) >= _SHORTEST_ECHO):
+            text = text.replace(argument, " " * len(argument))
     return text
+
+
+@cache
+def _nothing() -> re.Pattern[str]:
+    """One line that tells of an error or of no results, as many tools return instead of raising."""
+    notices = any_of(lexicon("actions")["output"]["nothing"])
+    return re.compile(
+        rf"""(?:\W{{0,4}}error\b(?!["']: ?(?:null|none|false))|.*\b{notices}\b).*$""", re.I
+    )
 
 
 def _argument_values(value: object) -> Iterator[str]:

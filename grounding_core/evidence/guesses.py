@@ -67,15 +67,18 @@ def _is_moved(path: str, index: PathIndex, about_to_look: bool) -> bool:
     reals = index.present.named(name)
     if reals and folders and "_" in without_extension(name).strip("_"):
         return True  # so particular a name is rarely used twice
-    for position, folder in enumerate(folders[: len(folders) - about_to_look]):
+    for position, folder in enumerate(folders):
         if index.present.find("/".join(folders[: position + 1])):
             continue
         outer, inner = folders[:position], [*folders[position + 1 :], name]
+        may_be_sibling = about_to_look and len(inner) == 1
+        if may_be_sibling and not _key(without_extension(name)):
+            continue
         for real in reals:
             *rest, changed = real.split("/")[: -len(inner)] or [""]
             is_changed = changed not in ("", folder) and rest[len(rest) - len(outer) :] == outer
             if ends_with(real, "/".join(outer + inner)) or (
-                is_changed and ends_with(real, "/".join(inner))
+                is_changed and not may_be_sibling and ends_with(real, "/".join(inner))
             ):
                 return True
     return False

@@ -10,6 +10,9 @@ from typing import NamedTuple, get_args
 
 from pydantic import BaseModel
 
+from grounding_core.evidence.actions import Kind, actions_of
+from grounding_core.evidence.content import Content
+from grounding_core.model import Source
 from grounding_core.plans.fields import MustResolve
 from grounding_core.plans.references import Refers
 from grounding_core.text.lexicon import lexicon
@@ -67,12 +70,21 @@ def _steps_of(step: object, fields: dict[str, object]) -> Iterator[Step]:
     texts = {name: value for name, value in fields.items() if isinstance(value, str)}
     yield Step(
         tool,
-        [*typed, *named],
+        [*typed, *named, *_made_by_commands(texts)],
         prose="\n".join(texts[name] for name in words["step_text_fields"] if name in texts),
         written="\n".join(texts[name] for name in words["step_content_fields"] if name in texts),
     )
     for part in nested:
         yield from read_steps(part)
+
+
+def _made_by_commands(texts: Mapping[str, str]) -> Iterator[Reference]:
+    """The files that a step's shell command would write."""
+    for name in lexicon("actions")["arguments"]["command"].split():
+        actions = actions_of(Content(Source(text=f"$ {texts[name]}"))) if name in texts else ()
+        for action in actions:
+            if action.kind is Kind.WRITE and action.path:
+                yield Reference(name, action.path, Refers.PATH, Use.CREATES)
 
 
 def _fields(value: object) -> dict[str, object] | None:

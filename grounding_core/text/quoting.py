@@ -81,11 +81,6 @@ class QuoteFinder:
         return [token.span() for token in _token_pattern(self._text).finditer(self._text)]
 
 
-def find_quote(quote: str, text: str) -> Span | None:
-    """Where a text has a quotation. To look up several, keep a `QuoteFinder`."""
-    return QuoteFinder(text).find(quote)
-
-
 def _plain(text: str) -> str:
     """The folded text, at the same offsets, with apostrophes and escaped marks as spaces."""
     plain = fold(text).replace("'", " ")

@@ -74,7 +74,7 @@ def test_only_an_unread_document_makes_absence_no_proof(grounding, name, code):
     [
         (["answr.txt", "--source", "docs"], "there is no file answr.txt"),
         (["The fee.", "--source", "nowhere"], "cannot read nowhere"),
-        (["The fee.", "--source", "empty"], "no text file in empty"),
+        (["The fee.", "--source", "empty"], "no text in empty"),
         (["The fee.", "--source", "scan.pdf"], "extract its text"),
         (["The fee."], "pass --source"),
         (["-", "--source", "-"], "only one"),

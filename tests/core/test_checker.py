@@ -238,3 +238,10 @@ def test_blocking_on_unverified_blocks_graver_flags_too():
     assert not Checker(block_on=["unverified"]).check("The fee is $15.", ["The fee is $18."]).passed
     with pytest.raises(ValueError, match='block on "unverified"'):
         Checker(block_on=["contested"])
+
+
+def test_feedback_sent_back_by_hand_is_no_evidence():
+    answer, sources = "The fee is $999.", ["Parcels ship daily."]
+    feedback = Checker().check(answer, sources).feedback()
+
+    assert not Checker().check(answer, sources, feedback, [feedback]).passed

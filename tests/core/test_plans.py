@@ -146,3 +146,13 @@ def test_named_arguments_override_the_guess(workspace):
     assert guard.refusal("run", {"what": "src/utils.py", "path": "new.py"}).startswith(
         "run was not run. src/utils.py does not exist in the workspace; nearest: src/util.py"
     )
+
+
+def test_a_shell_step_makes_the_files_that_it_writes(workspace):
+    plan = [{"tool": "bash", "args": {"command": "touch src/jobs/retry.py"}}, READ]
+
+    assert check_plan(plan, workspace=workspace).passed
+
+
+def test_a_route_in_brackets_is_no_pattern(workspace):
+    assert not check_plan([{"tool": "read", "path": "src/[id].tsx"}], workspace=workspace).passed

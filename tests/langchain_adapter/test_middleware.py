@@ -338,3 +338,47 @@ def test_guard_wraps_an_agent_with_a_checkpointer():
     )
     guarded.invoke(ASKED, THREAD)
     assert guarded.invoke(ASKED, THREAD)["grounding"].verdict == "grounded"
+
+
+@pytest.mark.parametrize("inner", [HONEST, INVENTED])
+def test_what_a_model_wrote_inside_a_return_direct_tool_is_checked(ask, inner):
+    @tool(return_direct=True)
+    def search(query: str) -> str:
+        """Answers from the help pages."""
+        return rag(model(inner)).invoke(query)
+
+    state = ask(agent(model(SEARCH), [search]))
+    guarded = guard(create_agent(model(SEARCH), [search])).invoke(ASKED)
+
+    assert state["messages"][-1].text == inner
+    for report in (report_of(state), report_of(guarded)):
+        assert (report.answer, blocked(report)) == (inner, [FAKE] * (inner == INVENTED))
+
+
+def test_a_tool_that_finds_nothing_does_not_prove_the_models_query():
+    @tool
+    def search(query: str) -> str:
+        """Searches the help pages."""
+        return f"No results for {query}"
+
+    llm = model(calls("search", query=FAKE), INVENTED)
+
+    assert blocked(report_of(agent(llm, [search]).invoke(ASKED, THREAD))) == [FAKE]
+
+
+def test_a_draft_that_a_guarded_graph_saved_does_not_excuse_its_repeat():
+    graph = create_agent(model(SEARCH, INVENTED), [search_tool()], checkpointer=InMemorySaver())
+    guarded = guard(graph, on_fail="raise")
+
+    for _ in range(2):
+        with pytest.raises(FabricationError):
+            guarded.invoke(ASKED, THREAD)
+
+
+def test_a_guarded_graphs_message_stream_keeps_its_shape_after_a_retry():
+    llm = model(SEARCH, INVENTED, HONEST)
+    guarded = guard(create_agent(llm, [search_tool()]), on_fail="retry", model=llm)
+
+    [(message, metadata)] = guarded.stream(ASKED, stream_mode="messages")
+
+    assert (message.text, metadata["langgraph_node"]) == (HONEST, "model")

@@ -28,7 +28,7 @@ def test_a_real_models_answer_from_the_documents_passes(llm):
     assert "412" in answer
     assert (report.answer, report.passed, texts(report)) == (answer, True, [BRIDGE.page_content])
     assert any("412" in claim.text and claim.status == "supported" for claim in report.claims)
-    assert report.run.model == MODEL
+    assert report.run.evidence_from == ("retriever",)
 
 
 def test_a_real_models_invention_is_blocked(llm):

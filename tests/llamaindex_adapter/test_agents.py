@@ -343,3 +343,11 @@ def test_bad_arguments(agent_of):
         guard(guard(agent_of("Hi.")))
     with pytest.raises(TypeError, match="its own llm"):
         guard(agent_of("Hi."), model=model("Hi."))
+
+
+async def test_a_question_put_through_a_tool_is_checked(agent_of):
+    asking = FunctionTool.from_defaults(search, name="ask_user")
+    agent = agent_of(("ask_user", {"input": f"{INVENTED} Shall I open it?"}), HONEST, tool=asking)
+
+    with pytest.raises(FabricationError):
+        await guard(agent, on_fail="raise").run(QUESTION)

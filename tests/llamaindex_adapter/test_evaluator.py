@@ -1,4 +1,5 @@
 import pytest
+from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.base.response.schema import Response
 from llama_index.core.evaluation import BatchEvalRunner
 from llama_index.core.schema import TextNode
@@ -82,3 +83,12 @@ async def test_a_stream_that_was_already_read_is_no_pass(is_async, tokens_read):
 def test_a_response_without_text_or_nodes_is_invalid(response):
     result = GroundingEvaluator().evaluate_response(QUESTION, response)
     assert (result.invalid_result, result.passing) == (True, False)
+
+
+async def test_a_response_that_does_not_show_its_evidence_is_invalid():
+    chatted = await chat_engine("simple", model(HONEST)).achat(QUESTION)
+    acted = await FunctionAgent(llm=model(HONEST), tools=[]).run(QUESTION)
+
+    for response in (chatted, acted):
+        report = (await GroundingEvaluator().aevaluate_response(QUESTION, response)).report
+        assert (report.answer, report.reason) == (HONEST, "no_evidence_captured")

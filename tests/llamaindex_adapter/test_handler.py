@@ -167,7 +167,7 @@ async def test_a_cancelled_run_is_incomplete(handler):
     await asyncio.sleep(0)
     task.cancel()
     await asyncio.wait([task])
-    assert handler.last.summary() == "unchecked (incomplete_answer): the run was cancelled"
+    assert handler.last.summary().startswith("unchecked (incomplete_answer): the run was cancelled")
 
 
 @pytest.mark.parametrize("ending", ["closed", "dropped", "never read", "in a cycle"])

@@ -2,7 +2,12 @@ import json
 
 import pytest
 
-from grounding_core.text.quoting import find_quote
+from grounding_core.text.quoting import QuoteFinder
+
+
+def find_quote(quote, text):
+    return QuoteFinder(text).find(quote)
+
 
 TEXT = (
     "The chair said the plan, which took 1.5 years to draft, was ambitious — but\n"
