@@ -117,9 +117,8 @@ class LineCheck(Check[LineMention]):
         length = file.length or 0
         # "Lines 1-120" of 118 is a round figure for all of them.
         overshoots = mention.first <= length and mention.last <= length * 1.05 + _SLIP_LINES
-        sure = not overshoots and usage_of(context.answer, mention) is not Usage.TENTATIVE
         message = f"{_describe(mention, file.path)} is past its end: it has {length:,} lines."
-        status = Status.FABRICATED if sure else Status.UNVERIFIED
+        status = Status.UNVERIFIED if overshoots else Status.FABRICATED
         return self.claim(context, mention, status, "line_past_end", message)
 
     def _compare(
