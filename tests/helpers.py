@@ -1,5 +1,7 @@
 """Short ways to state what a check should find."""
 
+import os
+
 from grounding_core import Checker
 
 
@@ -8,3 +10,8 @@ def flags(answer, sources, *, only=None, **given):
     report = Checker(only=only).check(answer, sources, **given)
     assert report.failure is None, report.detail
     return [(flag.text, flag.status, flag.code) for flag in report.flags]
+
+
+def examples(usual):
+    """How many examples a property test tries. GROUNDING_EXAMPLES makes it a long fuzz."""
+    return int(os.environ.get("GROUNDING_EXAMPLES", usual))

@@ -24,6 +24,7 @@ _IN_DIGITS = re.compile(
 _YEAR_FIRST = re.compile(rf"(?<![\d.,])({_YEAR})(?:, |[ -])$")
 _NUMBER = re.compile(r"\d++")
 _ALSO_WORDS = frozenset({"may", "march", "mar", "sep", "sept", "dec"})
+_WORD_NEXT = re.compile(r" [a-z]")
 _LONGEST_LEAD = 28
 _CENTURY_PIVOT = 50
 
@@ -90,7 +91,8 @@ def read_dates(text: str, folded: str) -> list[Date]:
     """The dates of a text, in order. A month or a year alone is not one."""
     dates = [date for match in _IN_DIGITS.finditer(folded) if (date := _in_digits(match))]
     for month in month_names().finditer(folded):
-        if month[0] not in _ALSO_WORDS or not text[month.start()].islower() or text.islower():
+        is_word = month[0] in _ALSO_WORDS and text[month.start()].islower()
+        if not is_word or (text.islower() and not _WORD_NEXT.match(folded, month.end())):
             dates += _around_month(month)
     return sorted(dates, key=lambda date: date.start)
 

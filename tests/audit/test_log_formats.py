@@ -16,6 +16,7 @@ from grounding_audit.files import InputError
 from grounding_audit.logs import json_rows
 from grounding_core.sink import read_reports
 from tests.audit.samples import ROWS, as_rows, jsonl, renamed, table
+from tests.helpers import examples
 
 
 def with_sources(convert):
@@ -197,7 +198,7 @@ def test_what_is_not_a_log_is_refused_before_anything_is_written(
     assert not out.exists()
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=examples(60), derandomize=True, deadline=None)
 @given(
     form=st.sampled_from(list(SAME_LOG)),
     edits=st.lists(st.tuples(st.integers(0, 999), st.sampled_from(b"\"'\\,;[]{}()\n\0\xff"))),

@@ -66,3 +66,7 @@ def test_vocabulary_is_no_identifier(term):
     claims = check(f"It mentions {term}.", [TICKET]).claims
 
     assert [claim.text for claim in claims if claim.kind == "identifier"] == []
+
+
+def test_the_verb_may_is_no_month():
+    assert check("only 1 may be a refill", ["Limits: only 1 may be a refill."]).passed

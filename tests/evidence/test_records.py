@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from grounding_core import Source
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.records import Kind, key_words, read_fields
+from tests.helpers import examples
 
 
 def fields_of(text):
@@ -59,7 +60,7 @@ def test_key_words(key):
 TEXTS = st.text(st.characters(max_codepoint=0xFFF, exclude_characters="\b\f"), max_size=8)
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
+@settings(max_examples=examples(100), derandomize=True, deadline=None)
 @given(st.dictionaries(TEXTS, TEXTS), st.sampled_from([json.dumps, repr]))
 def test_any_keys_and_texts_are_read_back(record, write):
     assert {field.path[0]: field.value for field in fields_of(write(record))} == record

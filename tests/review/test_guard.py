@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from grounding_core import Report, Role, Source, Stage, ToolCall
 from grounding_core.review import CODES
 from grounding_core.review.locate import Searchable
+from tests.helpers import examples
 from tests.review.support import (
     ANSWER,
     CONTRADICTION,
@@ -199,7 +200,7 @@ def letters(text):
     return "".join(filter(str.isalnum, text.lower()))
 
 
-@settings(max_examples=250, derandomize=True, deadline=None, database=None)
+@settings(max_examples=examples(250), derandomize=True, deadline=None, database=None)
 @given(REPLIES)
 def test_no_reply_adds_a_claim_without_a_verified_quote(text):
     proved, doubt = claim("everywhere", "fabricated"), claim("free", "unverified")
