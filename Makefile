@@ -6,6 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet
 PYTEST := $(BIN)/python -m pytest -q
 EXTRAS := langchain,llamaindex,notebook,audit
 BENCH ?= ragtruth
+DATALESS := handler handler_llamaindex hostile workspace
 
 .PHONY: demo test lint test-models test-browser test-install test-lowest docs bench
 
@@ -45,8 +46,9 @@ docs: $(VENV)/.test
 	$(BIN)/python -m tests.docs.code_table
 
 bench: $(VENV)/.test $(VENV)/.group-bench
-	@test -n "$(DATA)" || { echo "Pass the folder with the data: make bench DATA=FOLDER"; exit 2; }
-	$(BIN)/python -m benchmarks.$(BENCH) $(DATA)
+	@test -n "$(DATA)$(filter $(BENCH),$(DATALESS))" || \
+		{ echo "Pass the folder with the data: make bench DATA=FOLDER"; exit 2; }
+	$(BIN)/python -m benchmarks.$(BENCH) $(if $(filter $(BENCH),$(DATALESS)),,$(DATA)) $(ARGS)
 
 $(VENV)/.created:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: make PYTHON=...")'
