@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +17,7 @@ from benchmarks.scoring import print_table
 from grounding_core import check
 from grounding_core.evidence.content import CONTENT_CACHE
 
-_IMPORT_RUNS = 11
+_IMPORT_RUNS = 12
 _TIMED_IMPORT = (
     "import time; start = time.perf_counter(); import grounding_core; "
     "imported = time.perf_counter(); grounding_core.check('It costs $5.', ['It costs $6.']); "
@@ -61,7 +63,10 @@ def _compare(rows: list[Row]) -> None:
 
 def _start_up() -> None:
     command = [sys.executable, "-c", _TIMED_IMPORT]
-    runs = [subprocess.check_output(command).split() for _ in range(_IMPORT_RUNS)]
+    # An installed package has its bytecode, which a first, untimed run writes here.
+    with tempfile.TemporaryDirectory() as bytecode:
+        env = {**os.environ, "PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
+        _, *runs = (subprocess.check_output(command, env=env).split() for _ in range(_IMPORT_RUNS))
     medians = [1000 * statistics.median(map(float, column)) for column in zip(*runs, strict=True)]
     print_table(["import grounding_core, ms", "first check, ms"], [medians])
 
