@@ -166,9 +166,7 @@ def _neighbours(name: Name, sentence: Sentence) -> tuple[set[str], set[str]]:
 
 
 def _words(answer: Answer) -> frozenset[str]:
-    return frozenset(
-        word.removesuffix("'s") for sentence in answer.sentences for word in sentence.words
-    )
+    return frozenset(word.removesuffix("'s") for word in answer.words)
 
 
 CHECK = NameCheck()

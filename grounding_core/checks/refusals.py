@@ -42,7 +42,7 @@ class RefusalCheck(Check[Span]):
 
 
 def _refusal(answer: Answer, language: str) -> Span | None:
-    if answer.regions.code_blocks:
+    if answer.regions.code_blocks or not any(lacking(one, language) for one in answer.sentences):
         return None
     asides = answer.view(read_asides)
     refusal: Span | None = None

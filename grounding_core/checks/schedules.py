@@ -12,7 +12,7 @@ from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.timetables import Timetable, timetables_of
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
-from grounding_core.text.cues import cue, weekday_name
+from grounding_core.text.cues import cue, first_words, weekday_name
 from grounding_core.text.nearest import excerpt
 from grounding_core.text.ordered import within
 from grounding_core.text.schedules import WEEK, Days, Hours, read_days, read_hours
@@ -62,6 +62,8 @@ class ScheduleCheck(Check[_Statement]):
 
     def find(self, answer: Answer) -> Iterator[_Statement]:
         times = answer.view(stated_times)
+        if not times and first_words("calendar", "open", "closed").isdisjoint(answer.words):
+            return
         opening = cue("calendar", "open", "closed")
         mentioned = [
             (sentence, read_days(answer.text, answer.folded, sentence.start, sentence.end))

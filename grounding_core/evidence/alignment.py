@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import Passage
@@ -111,7 +112,7 @@ class Alignment:
     def _has_same_figures(self) -> bool:
         ours, theirs = self.said.clause, self.known.clause
         sentences = (self.sentence, self.passage.sentence)
-        periods = {next(filter(_PERIOD.fullmatch, sentence.words), None) for sentence in sentences}
+        periods = {_period_of(sentence) for sentence in sentences}
         nearby = self.said.nearby_words().intersection(ours.numbers)
         if self.said.figure and self.said.figure == self.known.figure:
             nearby = set()
@@ -137,6 +138,10 @@ class Alignment:
         return bool(went_right and went_left)
 
 
+def _period_of(sentence: Sentence) -> str | None:
+    return next(filter(_PERIOD.fullmatch, filterfalse(str.isalpha, sentence.words)), None)
+
+
 def align(said: Term, sentence: Sentence, passages: Iterable[Passage]) -> Iterator[Alignment]:
     """The term beside each term of the passages that is about the same quality or action."""
     related = relatives_of(said.stem)
@@ -146,8 +151,7 @@ def align(said: Term, sentence: Sentence, passages: Iterable[Passage]) -> Iterat
         if not is_hidden and related.isdisjoint(passage.sentence.stems):
             continue
         for known in passage.source.content.view(_Readings)[passage.sentence]:
-            is_related = said.stem == known.stem or (said.poles and known.poles)
-            if is_related and (found := contrast(said, known)):
+            if known.stem in related and (found := contrast(said, known)):
                 yield Alignment(said, sentence, known, passage, found)
 
 

@@ -112,7 +112,8 @@ def read_fields(content: Content) -> list[Field]:
     fields: list[Field] = []
     whole = _WHOLE_SOURCE_OPENING.match(text)
     position = _read_value(text, whole.end(), fields) if whole else 0
-    while opening := _OPENING.search(text, position):
+    has_braces = "{" in text
+    while has_braces and (opening := _OPENING.search(text, position)):
         position = max(_read_value(text, opening.start(), fields), opening.start() + 1)
     return fields
 

@@ -15,7 +15,7 @@ from grounding_core.text.views import lazy
 from grounding_core.text.words import content_terms, stem
 
 _CAMEL_CASE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]{0,30}+(?:[A-Z][a-z]{0,30}+){1,8}+")
-_HUMP = re.compile(r"[A-Z](?<=[A-Za-z].)")
+_HUMP = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)[a-z]{2})")
 _AFTER_ESCAPE = re.compile(r"\\[nt](\w{1,40}+)")
 _SHARED_PREFIX = 5
 _FIRST_UNSPACED = "\u0e00"

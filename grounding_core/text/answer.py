@@ -10,7 +10,7 @@ from grounding_core.text.regions import read_regions
 from grounding_core.text.sentences import Sentence, sentence_spans
 from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.stance import Stance, carried_stances, read_stances
-from grounding_core.text.views import Viewable
+from grounding_core.text.views import Viewable, lazy
 from grounding_core.text.words import fold
 
 
@@ -38,6 +38,11 @@ class Answer(Viewable):
         ]
         self._sentence_starts = [sentence.start for sentence in self.sentences]
         self.language = detect_language(self.prose)
+
+    @lazy
+    def words(self) -> frozenset[str]:
+        """The folded words of all its sentences."""
+        return frozenset().union(*[sentence.words for sentence in self.sentences])
 
     def sentence_at(self, offset: int) -> Sentence | None:
         """The sentence that holds an offset; None inside a fenced block or between sentences."""

@@ -44,8 +44,10 @@ def read_asides(answer: Answer) -> dict[Sentence, Aside]:
     languages = likely_languages(answer)
     asides = {}
     for sentence in answer.sentences:
-        spoken = (_set_phrase(sentence, language) for language in languages)
-        if kind := _frame(answer, sentence, languages[0]) or next(filter(None, spoken), None):
+        kind = _frame(answer, sentence, languages[0])
+        for language in languages:
+            kind = kind or _set_phrase(sentence, language)
+        if kind:
             asides[sentence] = kind
     return asides
 

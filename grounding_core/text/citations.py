@@ -17,7 +17,9 @@ _BRACKETED = re.compile(
     r"|【(?P<lenticular>[^【】\n]{1,200}+)】"
     r"|\((?P<round>[^()\[\]\n]{1,200}+)\)"
     r"|<(?:sup|cite)>\[?(?P<tagged>[^<>\[\]\n]{1,40}+)\]?</(?:sup|cite)>"
-    r"|(?<=[.,;])(?P<raised>[¹²³⁴⁵⁶⁷⁸⁹][⁰¹²³⁴⁵⁶⁷⁸⁹]?)"
+)
+_BRACKETED_OR_RAISED = re.compile(
+    rf"{_BRACKETED.pattern}|(?<=[.,;])(?P<raised>[¹²³⁴⁵⁶⁷⁸⁹][⁰¹²³⁴⁵⁶⁷⁸⁹]?)"
 )
 _RAISED_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _WORD_BEFORE = re.compile(r"(?:([^\W\d_]+)|[=:∈×\[])[ \t]*$")
@@ -65,12 +67,9 @@ def citation_spans(answer: Answer) -> SpanSet:
 
 def read_candidates(answer: Answer) -> list[Citation]:
     """The citations, and bracketed texts that are citations only if a source is so named."""
-    found = [
-        cited
-        for match in _BRACKETED.finditer(answer.folded)
-        if (cited := _bracketed(answer, match))
-    ]
-    if not citation_words("labels").isdisjoint(w for s in answer.sentences for w in s.words):
+    marks = _BRACKETED if answer.folded.isascii() else _BRACKETED_OR_RAISED
+    found = [cited for mark in marks.finditer(answer.folded) if (cited := _bracketed(answer, mark))]
+    if not citation_words("labels").isdisjoint(answer.words):
         taken = SpanSet(found)
         found += [
             cited for cited in _unbracketed(answer) if not taken.overlaps(cited.start, cited.end)
@@ -167,7 +166,8 @@ def _unbracketed(answer: Answer) -> Iterator[Citation]:
     ]
     yield from mentions
     taken = SpanSet(mentions)
-    for line in patterns.named_line.finditer(answer.folded):
+    has_label = ":" in answer.folded and not citation_words("name_labels").isdisjoint(answer.words)
+    for line in patterns.named_line.finditer(answer.folded) if has_label else ():
         name = patterns.place.sub("", line["name"]).rstrip(" .*_\r")
         start, end = line.start("all"), line.start("name") + len(name)
         if patterns.bare.fullmatch(name):

@@ -21,6 +21,12 @@ def pooled(topic: str, key: str) -> tuple[str, ...]:
 
 
 @cache
+def first_words(topic: str, *keys: str) -> frozenset[str]:
+    """The word that opens each phrase of some lists: a test far cheaper than a search."""
+    return frozenset(phrase.split()[0] for key in keys for phrase in pooled(topic, key))
+
+
+@cache
 def ranked(topic: str, key: str) -> dict[str, int]:
     """Each spelling in an ordered list, such as the months, with its place from 0."""
     return {

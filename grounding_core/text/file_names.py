@@ -18,6 +18,7 @@ _PATH_TOKEN = re.compile(
     rf"(?<![{_NAME_CHARACTERS}./\\])(?:[A-Za-z]:(?=[\\/]\w))?[{_NAME_CHARACTERS}]*+"
     rf"(?:[/\\]|\.(?=[\w./\\]))(?:[{_NAME_CHARACTERS}./\\]++|{_ROUTE_SEGMENT})*+"
 )
+_PATH_HINT = re.compile(r"[./\\](?:(?<!\.)|[\w./\\])")
 _ROOTED = re.compile(r"[/~]|[A-Za-z]:/")
 _SETTINGS_DOTFILE = re.compile(r"\.env\.[\w.-]+|\.[a-z]{3,}(?:rc|ignore)")
 _ENV_FILE = re.compile(r"\.env(?:rc|[._-].*)?|.*\.env|\.flaskenv", re.IGNORECASE)
@@ -43,7 +44,7 @@ def _bare_names() -> re.Pattern[str]:
 
 def path_tokens(text: str) -> Iterator[Span]:
     """The runs of text that may be paths: those with a dot or a slash, and names like Makefile."""
-    for token in _PATH_TOKEN.finditer(text):
+    for token in _PATH_TOKEN.finditer(text) if _PATH_HINT.search(text) else ():
         if 1 < (length := len(token[0].rstrip(".-"))) <= LONGEST_PATH:
             yield Span(token.start(), token.start() + length)
     if "file" in text or "CODEOWNERS" in text:

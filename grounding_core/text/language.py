@@ -19,7 +19,9 @@ def detect_language(text: str) -> str:
     Text too short to tell is taken for English when it is spelled like English.
     """
     sample = text.lstrip()[:_SAMPLE_CHARS].replace("’", "'")
-    if sum(map(sample.count, _COMMONEST)) * _CHARS_PER_COMMONEST > len(sample) and sample.isascii():
+    commonest = sum(map(sample.count, _COMMONEST))
+    not_ascii = len(sample) - len(sample.encode("ascii", "ignore"))
+    if commonest * _CHARS_PER_COMMONEST > len(sample) and not_ascii < commonest:
         return "en"
     words = WORD.findall(sample)
     # A capital past the first word marks a name, as in "Los Angeles".

@@ -23,7 +23,7 @@ _IN_PROSE = re.compile(
     r"(?<![\w./\\@#$-])(?:[A-Za-z][A-Za-z0-9]*+\.){0,4}+"
     r"(?:[A-Za-z0-9]*+_\w++|[A-Za-z][a-z0-9]++[A-Z]\w*+|[A-Za-z]\w*+(?=\(\)))(?![/@-]|\.\w)"
 )
-_PROSE_HINT = re.compile(r"_|\(\)|[a-z][A-Z]")
+_PROSE_HINT = re.compile(r"[_)A-Z](?:(?<=_)|(?<=\(\))|(?<=[a-z][A-Z]))")
 _COMPOUND = re.compile(r"[A-Za-z0-9]_+[A-Za-z0-9]|[a-z][A-Z]|^_+[A-Za-z]{3}")
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++")
 _ENVIRONMENT_READ = re.compile(

@@ -106,7 +106,8 @@ def _vocabulary(language: str) -> _Vocabulary:
     joiners = lexicon("numerals", language).get("joiners", [])
     opening = any_of([*values, *(word for word, size in multipliers.items() if size <= 1e3)])
     word = any_of([*values, *multipliers, *fractions, *joiners])
-    run = rf"(?<![{LETTER}]){opening}(?:[ -]?{word}){{0,{_MOST_WORDS}}}(?![{LETTER}])"
+    # It takes in the character ahead, which `re` scans for far faster than it looks behind.
+    run = rf"[^{LETTER}]{opening}(?:[ -]?{word}){{0,{_MOST_WORDS}}}(?![{LETTER}])"
     return _Vocabulary(
         values, multipliers, fractions, frozenset(joiners), re.compile(word), re.compile(run)
     )
@@ -115,8 +116,8 @@ def _vocabulary(language: str) -> _Vocabulary:
 def read_number_words(folded: str, language: str) -> Iterator[SpelledNumber]:
     """The numbers that a folded text spells out."""
     vocabulary = _vocabulary(language)
-    for run in vocabulary.run.finditer(folded):
-        found = list(vocabulary.word.finditer(folded, run.start(), run.end()))
+    for run in vocabulary.run.finditer(f" {folded}"):
+        found = list(vocabulary.word.finditer(folded, run.start(), run.end() - 1))
         words = [" ".join(match[0].split()) for match in found]
         first = 0
         while first < len(words):

@@ -11,6 +11,7 @@ A template is literal text, matched on whole folded words, in which:
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -37,17 +38,24 @@ def phrases(topic: str, name: str, language: str = "en") -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W_]){_alternatives(lexicon(topic, language), name)}(?![^\W_])")
 
 
+def may_match(words: Sequence[str], topic: str, names: tuple[str, ...], language: str) -> bool:
+    """Whether some phrase of some short lists has only these words: far cheaper than a search."""
+    by_key_word = _by_key_word(topic, names, language)
+    if by_key_word.keys().isdisjoint(words):
+        return False
+    held = set(words)
+    return any(any(map(held.issuperset, by_key_word[word])) for word in by_key_word.keys() & held)
+
+
 @cache
-def key_words(topic: str, names: tuple[str, ...], language: str = "en") -> frozenset[str]:
-    """Words of which every match of some short lists has one: a test far cheaper than a search."""
-    lists = lexicon(topic, language)
-    common = stopwords(language)
-    return frozenset(
-        max(WORD.findall(phrase), key=lambda word: (word not in common, len(word)))
-        for name in names
-        for template in _entries(lists, name)
-        for phrase in _spelled_out(lists, template)
-    )
+def _by_key_word(topic: str, names: tuple[str, ...], language: str) -> dict[str, list[list[str]]]:
+    lists, common = lexicon(topic, language), stopwords(language)
+    found: dict[str, list[list[str]]] = {}
+    for template in (template for name in names for template in _entries(lists, name)):
+        for words in map(WORD.findall, _spelled_out(lists, template)):
+            key_word = max(words, key=lambda word: (word not in common, len(word)))
+            found.setdefault(key_word, []).append(words)
+    return found
 
 
 @cache

@@ -19,6 +19,7 @@ _CLAUSE_MARK = re.compile(r"[-;:()|](?:(?<!-)|(?<=\s-)|-)")
 _NEGATING_PREFIX = re.compile(
     r"(?:un(?<!\wun)(?!der|i)|non)(\w{2,20}(?:ed|ble|al|ful|ant|ent|ive|ar|ic|y))"
 )
+_WORD_IN_UN = re.compile(r"un(?<!\wun)")
 _FIGURE = re.compile(r"\d[\d.,]{0,20}(?<=\d)")
 _BOUND_AXIS = "bound"
 _LONGEST_PHRASE_WORDS = 3
@@ -135,7 +136,7 @@ def cued_stems(sentence: Sentence) -> set[str]:
         for position, word in enumerate(words):
             if word in cues:
                 stems.update(sentence.stems[position + 1 : position + 1 + _CONTEXT_WORDS])
-    if "un" in sentence.folded or "non" in sentence.folded:
+    if "non" in sentence.folded or _WORD_IN_UN.search(sentence.folded):
         stems.update(map(stem, _NEGATING_PREFIX.findall(sentence.folded)))
     return stems
 
@@ -188,14 +189,22 @@ class _ClauseReader:
         self._in_doubt = False
 
     def read(self) -> list[Term]:
-        words, openers = self._sentence.words, _phrase_openers()
+        words, stems, openers = self._sentence.words, self._sentence.stems, _phrase_openers()
         unread, doubtful = _unread_words(), _doubtful_words()
-        while self._position < self._end:
-            word = words[self._position]
+        poles, idle = poles_by_stem(), stopwords()
+        while (position := self._position) < self._end:
+            word = words[position]
             if word in openers and self._read_phrase():
                 continue
-            if word not in unread:
-                self._read_word(word)
+            if word not in unread and word[0].isdigit():
+                self._read_number(word)
+            elif word not in unread:
+                word_stem = stems[position]
+                if word[0] in "un" and word_stem not in poles:
+                    word_stem = self._read_negating_prefix(word) or word_stem
+                self._add(word_stem, None, poles.get(word_stem, ()))
+                if word not in idle:
+                    self._clause.stems.append(word_stem)
             if word in doubtful:
                 self._clause.has_denial |= word not in polar_words("wishes")
                 self._mode, self._cue, self._in_doubt = Mode.UNCLEAR, None, True
@@ -230,21 +239,14 @@ class _ClauseReader:
             self._cue = None
         self._add(number, span, (pole,))
 
-    def _read_word(self, word: str) -> None:
-        if word[0].isdigit():
-            self._read_number(word)
-            return
-        word_stem = stem(word)
-        poles = poles_by_stem().get(word_stem, ())
-        if not poles and word[:2] in ("un", "no") and (bare := _NEGATING_PREFIX.fullmatch(word)):
-            word_stem = stem(bare[1])  # "unavailable" is "not available"
-            poles = poles_by_stem().get(word_stem, ())
-            self._mode = Mode.UNCLEAR if self._in_doubt else Mode.DENIED
-            self._cue = self._sentence.word_span(self._position)
-            self._clause.has_denial = True
-        self._add(word_stem, None, poles)
-        if word not in stopwords():
-            self._clause.stems.append(word_stem)
+    def _read_negating_prefix(self, word: str) -> str | None:
+        """Reads "unavailable" as "not available", and gives the stem that is denied."""
+        if not (bare := _NEGATING_PREFIX.fullmatch(word)):
+            return None
+        self._mode = Mode.UNCLEAR if self._in_doubt else Mode.DENIED
+        self._cue = self._sentence.word_span(self._position)
+        self._clause.has_denial = True
+        return stem(bare[1])
 
     def _read_number(self, word: str) -> None:
         span = self._sentence.word_span(self._position)

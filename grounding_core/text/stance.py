@@ -10,7 +10,7 @@ from functools import cache
 
 from grounding_core.text.clauses import clauses, opens_with
 from grounding_core.text.lexicon import languages_of
-from grounding_core.text.phrases import key_words, phrases, word_set
+from grounding_core.text.phrases import may_match, phrases, word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
 
@@ -35,6 +35,7 @@ _STANCE_OF_CUE = {
     "guess": Stance.GUESS,
     "intent": Stance.INTENT,
 }
+_CUES = tuple(_STANCE_OF_CUE)
 _QUESTION_END = re.compile(r"[?？؟][*_)\s]{0,6}$")
 _CARRIED_INTO_LISTS = (Stance.ABSENCE, Stance.EXAMPLE, Stance.GUESS)
 _LIST = re.compile(r"(?:\s{1,20}+(?:[-*+•]|\d{1,3}[.)]) [^\n]*+)++")
@@ -48,11 +49,13 @@ _REACH = 600
 def read_stances(sentence: Sentence, language: str) -> Iterator[tuple[Span, Stance]]:
     """The stretches of a sentence that are not plain assertions."""
     language = _with_cues(language)
-    found = [
-        *((span, Stance.QUESTION) for span in _questions(sentence, language)),
-        *((span, Stance.ABSENCE) for span in _absences(sentence, language, also="not_there")),
-        *_cued(sentence, language),
-    ]
+    found: list[tuple[Span, Stance]] = []
+    if question := _question(sentence, language):
+        found.append((question, Stance.QUESTION))
+    if _may_lack(sentence, language):
+        found += ((span, Stance.ABSENCE) for span in _absences(sentence, language, "not_there"))
+    if may_match(sentence.words, "stance", _CUES, language):
+        found += _cued(sentence, language)
     for span, stance in found:
         yield Span(sentence.start + span.start, sentence.start + span.end), stance
 
@@ -83,18 +86,17 @@ def carried_stances(
 
 def is_question(sentence: Sentence, language: str) -> bool:
     """Whether the whole of a sentence asks."""
-    return any(
-        not sentence.folded[: span.start].strip("¿ ") for span in _questions(sentence, language)
-    )
+    question = _question(sentence, language)
+    return question is not None and not sentence.folded[: question.start].strip("¿ ")
 
 
 def lacking(sentence: Sentence, language: str) -> list[Span]:
     """The stretches, within a sentence, that say what the evidence or the model cannot tell."""
-    return list(_absences(sentence, language))
+    return list(_absences(sentence, language)) if _may_lack(sentence, language) else []
 
 
 def _opens_supposition(sentence: Sentence, language: str) -> bool:
-    if key_words("stance", ("supposition",), language).isdisjoint(sentence.words):
+    if not may_match(sentence.words, "stance", ("supposition",), language):
         return False
     return bool(opens_with("supposition", sentence.folded, Span(0, len(sentence.folded)), language))
 
@@ -103,20 +105,25 @@ def _with_cues(language: str) -> str:
     return language if language in languages_of("stance") else "en"
 
 
-def _questions(sentence: Sentence, language: str) -> Iterator[Span]:
+def _question(sentence: Sentence, language: str) -> Span | None:
     """Only the last clause asks: "The fee is $45, but would you like a quote?"."""
-    if _QUESTION_END.search(sentence.text[-8:]):
-        folded = sentence.folded
-        start = max(folded.rfind(mark) + 1 for mark in (";", "¿"))
-        if not start and not opens_with("question_openers", folded, Span(0, len(folded)), language):
-            start = clauses(sentence, language)[-1].start
-        yield Span(start, len(folded))
+    if sentence.text.endswith(".") or not _QUESTION_END.search(sentence.text[-8:]):
+        return None
+    folded = sentence.folded
+    start = max(folded.rfind(mark) + 1 for mark in (";", "¿"))
+    if not start and not opens_with("question_openers", folded, Span(0, len(folded)), language):
+        start = clauses(sentence, language)[-1].start
+    return Span(start, len(folded))
+
+
+def _may_lack(sentence: Sentence, language: str) -> bool:
+    for gate in ("negations", "knowing"):
+        if (words := word_set("stance", gate, language)) and words.isdisjoint(sentence.words):
+            return False
+    return True
 
 
 def _absences(sentence: Sentence, language: str, also: str = "") -> Iterator[Span]:
-    for gate in ("negations", "knowing"):
-        if (words := word_set("stance", gate, language)) and words.isdisjoint(sentence.words):
-            return
     folded = sentence.folded
     if phrases("stance", "bare_refusals", language).fullmatch(folded.strip(" .!*_")):
         yield Span(0, len(folded))
@@ -153,8 +160,6 @@ def _subject_start(folded: str, clause: Span, cue: int, language: str) -> int:
 
 
 def _cued(sentence: Sentence, language: str) -> Iterator[tuple[Span, Stance]]:
-    if key_words("stance", tuple(_STANCE_OF_CUE), language).isdisjoint(sentence.words):
-        return
     folded = sentence.folded
     parts: list[Span] = []
     for cue in _cues(language).finditer(folded):
