@@ -20,8 +20,12 @@ CODES = {
     "example": "A hard flag, softened because the answer offers the claim as an example.",
     "from_earlier_answer": "A missing value that repeats an earlier answer, whose sources may "
     "be gone.",
+    "of_another_tool": "A missing name or file that the answer gives to another product.",
+    "from_a_pattern": "A missing name that fills in a template, such as `block_<name>`.",
     "evidence_unreadable": "A missing value that may be in evidence that could not be read.",
 }
+
+_NAMES_IN_CODE = ("path_not_found", "symbol_not_found", "config_not_found", "option_not_found")
 
 Allowed = str | re.Pattern[str]
 
@@ -52,6 +56,16 @@ def apply_leniency(
         return _softened(claim, "from_earlier_answer", "it repeats an earlier answer")
     if missing and not context.evidence.readable:
         return _softened(claim, "evidence_unreadable", "part of the evidence could not be read")
+    return _unless_from_outside(claim, context) if claim.code in _NAMES_IN_CODE else claim
+
+
+def _unless_from_outside(claim: Claim, context: Context) -> Claim:
+    from grounding_core.evidence import outside  # loads every code reader
+
+    if outside.is_of_another_tool(claim, context.answer, context.evidence):
+        return _softened(claim, "of_another_tool", "it may belong to another product")
+    if outside.fits_a_pattern(claim.text, context.answer, context.evidence):
+        return _softened(claim, "from_a_pattern", "it may be made from a pattern")
     return claim
 
 

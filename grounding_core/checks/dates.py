@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.evidence.activity import is_about_code
 from grounding_core.evidence.calendar import dates_of, possible_calendar, written_calendar, years_of
 from grounding_core.evidence.copies import is_copied
 from grounding_core.evidence.index import EvidenceIndex
@@ -226,6 +227,8 @@ def _may_be_worked_out(wording: Wording[Date], context: Context) -> bool:
     answer, evidence = context.answer, context.evidence
     if is_supposed(answer, wording.value):
         return True
+    if answer.regions.inline_code and evidence.view(is_about_code):
+        return True  # what the code would make of some input
     typed = (s for s in evidence.background if s.content.source.role is not Role.DOCUMENT)
     if evidence.view(_spans) and any(source.content.view(dates_of) for source in typed):
         return True

@@ -8,12 +8,14 @@ from itertools import pairwise
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.evidence.activity import is_about_code
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.escapes import unescaped
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.rivals import Held
 from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
+from grounding_core.text.code_cues import cue_words
 from grounding_core.text.cues import pooled
 from grounding_core.text.identifiers import Form, Identifier, key_of, read_identifiers
 from grounding_core.text.nearest import excerpt, nearest, not_in_sources
@@ -29,6 +31,7 @@ _HASH = re.compile(r"[0-9a-f]{7,}")
 # Each search reads all the evidence; past this many, a missing identifier is only unverified.
 _SEARCHED_PER_ANSWER = 100
 _LOCAL_PHONE_DIGITS = 9
+_LONGEST_GROUPED = 20
 _FEWEST_SERIAL_DIGITS = 3
 
 
@@ -76,7 +79,7 @@ class IdentifierCheck(Check[Identifier]):
             known = context.evidence.view(_known).values()
             alike = [held.written for held in known if held.value.form is identifier.form]
             suggestions = nearest(written, alike, cutoff=60)
-            if not _may_be_own(identifier, suggestions, context.answer) and _is_provably_missing(
+            if not _may_be_own(identifier, suggestions, context) and _is_provably_missing(
                 identifier, fold(written), suggestions, context.evidence
             ):
                 status, code = Status.FABRICATED, "identifier_not_found"
@@ -90,6 +93,8 @@ def _pattern(folded: str, form: Form) -> re.Pattern[str]:
         return re.compile(rf"{re.escape(folded)}(?<![\w.-].{{{len(folded)}}})(?![\w-]|\.\w)")
     if form is Form.PHONE:  # with or without the country's and the trunk's prefixes
         return re.compile(r"[ ()./-]{0,3}".join(key_of(folded)[-_LOCAL_PHONE_DIGITS:]) + r"(?!\d)")
+    if folded.isdigit() and _LOCAL_PHONE_DIGITS < len(folded) <= _LONGEST_GROUPED:
+        return re.compile(rf"(?<!\d){'[ .-]{0,3}'.join(folded)}(?!\d)")  # an ISBN or an account
     pieces = _PIECE.findall(folded.removeprefix("v") if form is Form.VERSION else folded)
     if form is Form.VERSION and pieces[-1] == "x":
         pieces.pop()
@@ -138,11 +143,16 @@ def _is_sample_address(folded: str, evidence: EvidenceIndex) -> bool:
     return "@example." in folded and not any("@example." in text for text in texts)
 
 
-def _may_be_own(identifier: Identifier, suggestions: Sequence[str], answer: Answer) -> bool:
+def _may_be_own(identifier: Identifier, suggestions: Sequence[str], context: Context) -> bool:
     """Whether the answer may propose the identifier, or know a tool's version by heart."""
+    answer = context.answer
     about_code = answer.regions.code_blocks or answer.regions.inline_code
     is_known_version = bool(about_code) and identifier.form is Form.VERSION and not suggestions
-    return is_known_version or answer.stance_at(identifier.start) is Stance.INTENT
+    sentence = answer.sentence_at(identifier.start) if identifier.form is Form.VERSION else None
+    releases = sentence and not cue_words("releasing").isdisjoint(sentence.words)
+    is_next_version = releases and context.evidence.view(is_about_code)
+    is_intent = answer.stance_at(identifier.start) is Stance.INTENT
+    return bool(is_known_version or is_next_version or is_intent)
 
 
 def _is_provably_missing(

@@ -188,7 +188,7 @@ def _may_be_in_another_file(mention: LineMention, context: Context) -> bool:
     if not context.workspace or not sentence:
         return False
     index = context.evidence.view(SymbolIndex)
-    code = "".join(sentence.text.split("`")[1::2])[:400]
+    code = " ".join(sentence.text.split("`")[1::2])[:400]
     return any(
         defined.code.count("\n") >= mention.first
         for name in IDENTIFIER.findall(code)

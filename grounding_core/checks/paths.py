@@ -12,10 +12,11 @@ from grounding_core.evidence.guesses import is_plausible
 from grounding_core.evidence.paths import PathIndex, Presence, Resolution, resolve_path, tails_of
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
-from grounding_core.text.file_names import file_words, folder_of, is_rooted
+from grounding_core.text.file_names import file_words, folder_of, is_rooted, normalise
 from grounding_core.text.line_mentions import line_mentions
 from grounding_core.text.nearest import excerpt, not_in_sources
 from grounding_core.text.path_mentions import PathMention, Shape, path_mentions
+from grounding_core.text.shell import read_command
 from grounding_core.text.usage import Usage, usage_of
 
 _SUGGESTED_PER_ANSWER = 200
@@ -56,6 +57,8 @@ class PathCheck(Check[PathMention]):
                 message = f"{excerpt(mention.path)} is in the sources."
                 status = Status.SUPPORTED
                 yield self.claim(context, mention, status, "path_found", message, evidence=[shown])
+            elif mention.path in context.answer.view(_written_by_own_commands):
+                unseen.append((mention, Usage.PROPOSED))
             else:
                 unseen.append((mention, usage_of(context.answer, mention)))
         proposed = {
@@ -121,6 +124,13 @@ def _is_asserted(mention: PathMention, usage: Usage, context: Context) -> bool:
     if mention in context.answer.view(_files_with_lines):
         return True
     return any(map(context.workspace.find, mention.path.split("/")[:-1]))
+
+
+def _written_by_own_commands(answer: Answer) -> set[str]:
+    """The files that the answer's own shell blocks are about to write."""
+    blocks = (block.text for block in answer.regions.code_blocks if ">" in block.text)
+    calls = (call for block in blocks for call in read_command(block)[0])
+    return {normalise(call.target) for call in calls if call.target and not call.appends}
 
 
 def _files_with_lines(answer: Answer) -> set[PathMention | None]:

@@ -236,6 +236,8 @@ class _Study:
     def _is_foreign(self, names: list[str], position: int) -> bool:
         """Whether a member is reached through something that may be another project's library."""
         root = names[0]
+        if position and self._signatures.is_made_by_library(root):
+            return True
         if position == 0 or not root.islower() or root in ("self", "this", "cls"):
             return False
         return self._index.is_imported_library(root) or (
@@ -322,7 +324,9 @@ class _Study:
                 suggestions = nearest(keyword, signature[0] - {"self", "cls"}, cutoff=0)
                 message = f"{excerpt(name)} takes no argument {excerpt(keyword)}."
                 # Another class's method of the same name may take it.
-                proved = self._sees_all and (unknown or len(names) == 1 or use.owner is not None)
+                is_this_one = len(names) == 1 or use.owner is not None
+                is_bare = is_this_one and not self._signatures.is_decorated(name)
+                proved = self._sees_all and (unknown or is_bare)
                 yield _Finding(
                     span,
                     "symbol_unknown_argument",

@@ -25,7 +25,7 @@ from grounding_core.text.units import DURATION
 from grounding_core.text.wording import Wording
 
 _ZONE_REACH = 16
-_LONGEST_SPAN_MINUTES = 12 * 60
+_LONGEST_SPAN_MINUTES = DAY_MINUTES - 1
 _MOST_SPANS = 12
 _MOST_COMPARED = 50
 
@@ -141,7 +141,7 @@ def _bare_clock(evidence: EvidenceIndex) -> dict[int, Held[Time]]:
 
 
 def _spans(evidence: EvidenceIndex) -> frozenset[int]:
-    """The stated durations of up to half a day, in minutes."""
+    """The stated durations of less than a day, in minutes."""
     minutes = {
         number.value * number.unit.size / 60
         for source in evidence.supporting
@@ -161,6 +161,8 @@ def _may_be_worked_out(time: Time, context: Context) -> bool:
     if not in_digits_too and not is_all_english(answer, context.evidence):
         return True  # the sources may give it in words that go unread
     if _may_be_duration(time, context) or _may_be_local_time(time, context.evidence):
+        return True
+    if answer.folded.endswith(("utc+", "utc-", "gmt+", "gmt-"), 0, time.start):
         return True
     zone = cue("calendar", "zones").search(answer.folded, time.end, time.end + _ZONE_REACH)
     if zone and any((minute - known) % 30 == 0 for minute in time.minutes for known in clock):

@@ -22,6 +22,7 @@ _LOCAL_OR_TEMPLATE = re.compile(
     r"^(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b|^$|\.\.\.|your[-_]|/:|\$"
 )
 _RESERVED_HOSTS = ("example.com", "example.org", "example.net")
+_SAMPLE_HOST = re.compile(r"(?:[\w-]{1,63}\.){0,4}example\.(?:com|org|net)(?::\d{1,5})?")
 _TEMPLATE_OPENERS = ("<", "{")
 _SEARCHED_PER_ANSWER = 200
 
@@ -61,7 +62,11 @@ class UrlCheck(Check[Span]):
                 real = (quote.text for quote in known.values())
                 suggestions = nearest(written, real) if search else ()
                 status, code = Status.FABRICATED, "url_not_found"
-                if _page(address) in known or not search or _in_parts(address, context.evidence):
+                is_sample = _SAMPLE_HOST.fullmatch(address) and not any(
+                    _SAMPLE_HOST.fullmatch(_host(real)) for real in known
+                )
+                is_doubtful = is_sample or _page(address) in known or not search
+                if is_doubtful or _in_parts(address, context.evidence):
                     status, code = Status.UNVERIFIED, "url_unconfirmed"
                 message = not_in_sources(written, suggestions)
                 yield self.claim(context, url, status, code, message, suggestions=suggestions)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from grounding_core.evidence.actions import Action, Kind, actions_of
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.model import Evidence
+from grounding_core.text.file_names import is_source_file
 
 _QUOTED_OUTPUT = 2_000
 
@@ -39,3 +40,9 @@ def is_exploring(evidence: EvidenceIndex) -> bool:
         action.kind in kinds or (action.kind is Kind.SEARCH and action.path is not None)
         for _, action in evidence.view(recorded_actions)
     )
+
+
+def is_about_code(evidence: EvidenceIndex) -> bool:
+    """Whether the evidence is a project's source files or an agent's work on them. A view."""
+    paths = (source.content.path or "" for source in evidence.documents)
+    return any(map(is_source_file, paths)) or evidence.view(is_exploring)

@@ -15,6 +15,10 @@ _CLASS_HEADER = re.compile(r"(?:\[[^\]]{0,200}\]|<[^>]{0,200}>)?([^:{]{0,400}+)[
 _DYNAMIC = re.compile(r"__getattr|setattr\(|metaclass|Proxy\(|\[key: ")
 _NO_MEMBERS = frozenset({"extends", "implements", "object", "ABC", "Generic", "Protocol", "T"})
 _CONSTRUCTOR = re.compile(r"def __init__(?=\()")
+_DECORATED = re.compile(
+    r"@(?!(?:static|class|abstract)method|overr?(?:load|ide))\w[^\n]{0,200}+\n[^\n]{0,100}def $"
+)
+_CALL_ON_MODULE = re.compile(r" ?:?= ?(?:new |await )?(\w++)\s{0,20}\.")
 _MOST_ANCESTORS = 16
 
 
@@ -65,7 +69,8 @@ class Signatures:
                 body = found.code[slice(*body_of(found.code, found.definition)[0])]
                 mentioned.update(IDENTIFIER.findall(body))
                 defined.update(member.name for member in find_definitions(body))
-                closed &= not _DYNAMIC.search(body)
+                # A long string's lines may stand further left than the class, and cut it short.
+                closed &= not _DYNAMIC.search(body) and not body.count('"""') % 2
                 header = _CLASS_HEADER.match(body, len(name))
                 bases = set(IDENTIFIER.findall(header[1] if header else "")) - _NO_MEMBERS
                 family += sorted(bases.difference(family))[: _MOST_ANCESTORS - len(family)]
@@ -82,6 +87,21 @@ class Signatures:
                 return None
             taken.update(IDENTIFIER.findall(found.code, *signature))
         return (frozenset(taken), known[0]) if known else None
+
+    def is_decorated(self, name: str) -> bool:
+        """Whether a decorator may give a function other arguments than it declares."""
+        return any(
+            _DECORATED.search(at.code, max(at.definition.start - 400, 0), at.definition.start)
+            for at in self.definitions(name, "function")
+        )
+
+    def is_made_by_library(self, name: str) -> bool:
+        """Whether a variable holds what an imported module made, as in `Order = z.object()`."""
+        values = (
+            _CALL_ON_MODULE.match(at.code, at.definition.end)
+            for at in self.definitions(name, "variable")
+        )
+        return any(value and self._index.is_imported_library(value[1]) for value in values)
 
 
 def _signature_start(found: Defined) -> int | None:

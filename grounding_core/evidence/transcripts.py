@@ -10,6 +10,7 @@ from typing import NamedTuple
 from grounding_core.text.lexicon import any_of, lexicon
 from grounding_core.text.shell import Call, read_command
 from grounding_core.text.spans import Span
+from grounding_core.text.standard_names import standard
 
 _PROMPT = re.compile(r"^\$ (?=[A-Za-z_./~(#\[\"'])", re.MULTILINE)
 _OPENING_PROMPT = re.compile(rf"\s{{0,8}}{_PROMPT.pattern}", re.MULTILINE)
@@ -18,6 +19,7 @@ _EXIT_STATUS = re.compile(
     r"\W{0,4}?(-?\d{1,3})\b[^\n]{0,30}$",
     re.MULTILINE | re.IGNORECASE,
 )
+_PROGRAM = re.compile(r"([a-z][a-z0-9-]{1,20}+)[ \r\n]")
 _STATUS_REACH = 400
 
 
@@ -42,6 +44,9 @@ def exchanges(text: str) -> Iterator[Exchange]:
     while prompt:
         start = prompt.end()
         calls, end = read_command(text, start, one_line=True)
+        while calls and _goes_on(calls[-1], text, end):
+            more, end = read_command(text, end, one_line=True)
+            calls += more
         prompt = _PROMPT.search(text, end)
         limit = prompt.start() if prompt else len(text)
         status = _EXIT_STATUS.search(text, end, limit)
@@ -52,6 +57,20 @@ def exchanges(text: str) -> Iterator[Exchange]:
             limit = prompt.start() if prompt else len(text)
         command = Span(start, start + len(text[start:end].rstrip()))
         yield Exchange(command, calls, read_output(text, end, limit))
+
+
+def _goes_on(last: Call, text: str, end: int) -> bool:
+    """Whether the next line is more of a script: a known program's, where no output is due."""
+    following = _PROGRAM.match(text, end)
+    if not following or following[1] not in standard("programs") | _silent_programs():
+        return False
+    edits_in_place = last.program == "sed" and last.has_flag("i")
+    return bool(last.target or last.heredoc or edits_in_place) or last.program in _silent_programs()
+
+
+@cache
+def _silent_programs() -> frozenset[str]:
+    return frozenset(lexicon("actions")["programs"]["silent"].split())
 
 
 def read_output(text: str, start: int, end: int) -> Output:

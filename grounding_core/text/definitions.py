@@ -43,7 +43,8 @@ _DEFINITION = re.compile(
     rf")",
     re.MULTILINE,
 )
-_INDENTED_LINE = re.compile(rf"^{GUTTER}([ \t]*+)([^\s#)\]{{])", re.MULTILINE)
+_ACCESS_LABEL = r"(?:public|protected|private)(?: slots)? ?:|//|/\*"
+_INDENTED_LINE = re.compile(rf"^{GUTTER}([ \t]*+)(?!{_ACCESS_LABEL})([^\s#)\]{{])", re.MULTILINE)
 _BRACKET = re.compile(r"[()]")
 _LONGEST_SIGNATURE = 4_000
 _LONGEST_BODY = 400_000

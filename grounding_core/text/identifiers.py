@@ -44,11 +44,12 @@ _SECTION = re.compile(r"\d[\d.-]*+[a-z]?(?:\([a-z0-9]{1,4}\))++")
 _VERSION = re.compile(r"v?\d{1,4}(?:\.(?:\d{1,5}|x)){1,5}(?:-?[a-z]{1,8}\.?\d{0,4})?")
 _THOUSANDS = re.compile(r"\d{1,3}(?:\.\d{3})++")
 _MEASURE = re.compile(r"[\d.]++(?:[-x][\d.]++)*+(?:e-?\d++)?(?:-?[a-z]++)*+[23]?")
+_COEFFICIENT = re.compile(r"\d++\.\d++[a-z]_?\d")
 _WORD_THEN_NUMBER = re.compile(r"(?:[a-z]++-)++\d[\d.]*+s?(?:-[a-z]++)*+|(?:fy|cy|q\d)-?[\d-]++")
 _NUMBERED = re.compile(
     r"(?:(?P<section>§|\b(?:section|article|art\.|rule|clause|regulation|artikel|artículo)s?)"
     r"|(?P<version>\b(?:version|versión|release|ver\.))"
-    r"|#|\b(?:no\.|nr\.|number|id|order|invoice|ticket|form|code|isbn|sku))[ :#*]{0,4}$"
+    r"|#|\b(?:no\.|nr\.|number|id|order|invoice|ticket|form|code|isbn(?: is)?|sku))[ :#*]{0,4}$"
 )
 _PERIOD = re.compile(r"(?:(?:[fc]y-?\d\d(?:\d\d)?[aefp]?|q[1-4]|h[12])-?){1,4}(?:\d\d){0,2}")
 _JOINING_WORD = re.compile(r"-(?:to|of|for|by|in|and)-")
@@ -128,6 +129,8 @@ def _form_of_numeral(token: str, folded: str, start: int, end: int) -> Form | No
     digits = sum(map(str.isdigit, token))
     if label and digits >= _FEWEST_SERIAL_DIGITS and "." not in token:
         return Form.CODE
+    if _COEFFICIENT.fullmatch(token):
+        return None
     if _MEASURE.fullmatch(token):
         return Form.CODE if token.count("-") > 1 and key_of(token).isdigit() else None
     return (

@@ -19,6 +19,7 @@ from grounding_core.text.file_names import (
 from grounding_core.text.lexicon import lexicon
 from grounding_core.text.regions import Code
 from grounding_core.text.spans import Span, SpanSet, blank_out
+from grounding_core.text.standard_names import is_standard_namespace
 
 _FILE_NOUN_AFTER = re.compile(r"[`*]{0,3} (?:file|script|header)s?\b")
 _FILE_NOUN_BEFORE = re.compile(r"\b(?:file|script|header)s?:? [`*]{0,3}$", re.IGNORECASE)
@@ -134,12 +135,16 @@ def _file_shape(text: str, token: Span, in_code: bool) -> Shape | None:
         return None
     if name.lower() in file_words("products") and not (in_code and len(segments) > 1):
         return None
+    if name.partition(".")[0] in file_words("stand_in_names"):
+        return Shape.DOUBTFUL
     if len(segments) > 1:
         listed = any(map(is_file_name, segments[:-1])) and not written.startswith(".")
         return Shape.DOUBTFUL if listed or len(name) <= len("a.b") else Shape.FILE
     if _has_noun(text, token, _FILE_NOUN_BEFORE, _FILE_NOUN_AFTER):
         return Shape.FILE
     extension = extension_of(name)
+    if name.rpartition(".")[2].istitle() and is_standard_namespace(name.partition(".")[0]):
+        return None  # threading.Lock
     attribute_like = extension in file_words("attribute_extensions")
     if attribute_like and name.partition(".")[0] in file_words("receivers"):
         return None

@@ -275,10 +275,10 @@ def _read_suffix(quantity: Quantity, folded: str) -> None:
 
 def _owns_unit(quantity: Quantity, unit: Unit, folded: str, after: re.Match[str]) -> bool:
     """False for the "$" of "2019 $500", the "year" of "2019 year end" or "a $5 day pass"."""
-    if quantity.unit is not None:
-        return unit.dimension == quantity.unit.dimension
     if unit.is_money and folded[after.end() : after.end() + 2].lstrip(" (")[:1].isdecimal():
         return False
+    if quantity.unit is not None:
+        return unit.dimension == quantity.unit.dimension
     if after["unit"] == "$" and after.start("unit") == quantity.end:
         return folded.count("$", max(quantity.start - 200, 0), quantity.start) % 2 == 0  # LaTeX
     return not (quantity.is_year and unit.name in ("year", "second", "month", "day"))
@@ -292,6 +292,8 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
         if gap <= 1 and _is_remainder(joined[-1], second, folded):
             joined[-1] = _with_remainder(joined[-1], second)
             continue
+        if gap == 1 and first.is_year and folded[first.end] in "-/":
+            _complete_year(first, second)
         if gap <= _LONGEST_PREFIX and (second.unit or second.scale > 1):
             between = folded[first.end : second.start]
             if first.unit is unit_named("h") and second.unit is unit_named("m") and gap <= 1:
@@ -303,6 +305,13 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
                 _inherit(first, second, certain="-" in between)
         joined.append(second)
     return joined
+
+
+def _complete_year(first: Quantity, second: Quantity) -> None:
+    """Let the end of "1991-92" also be read as 1992."""
+    year = first.value // 100 * 100 + second.value
+    if second.end - second.start == len("92") and not second.unit and year > first.value:
+        second.others += (Reading(year, 1),)
 
 
 def _is_remainder(first: Quantity, second: Quantity, folded: str) -> bool:

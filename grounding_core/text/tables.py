@@ -102,6 +102,14 @@ def with_cells_apart(folded: str, tables: list[Table]) -> str:
     return "|".join(folded[start:end] for start, end in zip(starts, [*ends, None], strict=True))
 
 
+def cells_under_years(tables: list[Table]) -> Iterator[Cell]:
+    """The cells that hold a value for a year that heads their column."""
+    for row in (row for table in tables for row in table.rows):
+        for cell in row.cells[1:]:
+            if _YEAR.search(row.header(cell)) and _VALUE.fullmatch(cell.text):
+                yield cell
+
+
 def _spaced_tables(text: str) -> Iterator[Table]:
     """Tables whose lines are a label and then numbers, as text from a PDF has them."""
     if not _ENDS_WITH_NUMBERS.search(text):
@@ -202,8 +210,14 @@ def _table(lines: list[re.Match[str]], delimiter: str) -> Table:
                 headers = _headers([cells])
                 continue
             section = section if cells[0].text else filled[0].text[:_LONGEST_LABEL]
-        table.rows.append(Row(cells, headers, section))
+        table.rows.append(Row(cells, _aligned(headers, cells), section))
     return table
+
+
+def _aligned(headers: list[str], cells: list[Cell]) -> list[str]:
+    """The headings of a row's cells, where the header has none for the column of labels."""
+    lacks_corner = len(cells) == len(headers) + 1 and all(headers) and cells[-1].text
+    return ["", *headers] if lacks_corner else headers
 
 
 def _has_values(cells: list[Cell]) -> bool:

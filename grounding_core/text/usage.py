@@ -10,7 +10,7 @@ from functools import cache
 from grounding_core.text.answer import Answer
 from grounding_core.text.definitions import IDENTIFIER
 from grounding_core.text.lexicon import any_of, lexicon
-from grounding_core.text.spans import Located
+from grounding_core.text.spans import Located, Span, SpanSet
 from grounding_core.text.stance import Stance
 
 _REACH = 160
@@ -19,6 +19,9 @@ _CLAUSE_BREAK = re.compile(r"[;—]|\b(?:but|however|because|although)\b")
 _COMMA_BEFORE_WORD = re.compile(r", (?!or |and )(?=[a-z])")
 _LIST_ITEM = re.compile(r"[ \t]|[-*+•|│├└]|\d{1,3}[.)]|\S*/\s*$")
 _LINE = re.compile(r"^.+", re.MULTILINE)
+_NUMBERED_LIST = re.compile(
+    r"^\d{1,2}[.)] .*+(?:\n{1,2}+(?:\d{1,2}[.)] |[ \t]).*+)++", re.MULTILINE
+)
 _GOVERNED_WORDS = 9
 _DENIED_WORDS = 4
 
@@ -66,6 +69,8 @@ def usage_of(answer: Answer, span: Located) -> Usage:
     if _is_denied(before, after, language):
         return Usage.DENIED
     if _is_hedged_before(before, language) or _is_hedged_after(after, language):
+        return Usage.TENTATIVE
+    if answer.view(_rest_of_plans).overlaps(span.start, span.end):
         return Usage.TENTATIVE
     stance = answer.stance_at(span.start)
     likened = _phrases("likening", language).search(" ".join(words[-3:]))
@@ -169,6 +174,19 @@ def _lines_under_creating_headings(answer: Answer) -> tuple[list[int], list[bool
             cue = _phrases("creating_headings", answer.language).search(ending)
             heading = introduces and cue is not None
     return starts, creating
+
+
+def _rest_of_plans(answer: Answer) -> SpanSet:
+    """The steps of a numbered list that follow one with the order to build something new."""
+    rests = []
+    for steps in _NUMBERED_LIST.finditer(answer.text):
+        first = bisect_right(answer.sentences, steps.start(), key=lambda sentence: sentence.end)
+        last = bisect_right(answer.sentences, steps.end(), key=lambda sentence: sentence.end)
+        for sentence in answer.sentences[first:last]:
+            if not _words("building", answer.language).isdisjoint(sentence.words[:1]):
+                rests.append(Span(sentence.end, steps.end()))
+                break
+    return SpanSet(rests)
 
 
 @cache

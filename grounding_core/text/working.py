@@ -21,12 +21,14 @@ from grounding_core.text.arithmetic import (
 from grounding_core.text.quantities import Quantity, read_quantities
 from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.stated import written_quantities
+from grounding_core.text.units import DURATION
 from grounding_core.text.words import fold
 
 # A result that is off by one of these factors may hide a change of unit.
 _CONVERSIONS = (7, 12, 24, 30, 52, 60, 100, 365, 1e3, 1e6, 1e9)
 _MARKUP = re.compile(r"\\[a-z]+|[\\{}()*]")
 _ATOM = 9
+_LARGEST_LABEL = 12
 _SLIP = 0.01
 _FLOAT_ERROR = 1e-9
 
@@ -104,8 +106,8 @@ def _chains_in_code(offset: int, folded: str, language: str) -> list[list[Expres
 
 def _steps(chain: list[Expression]) -> Iterator[Step]:
     calculation: Expression | None = None
-    is_label = chain[0].numbers[0].is_year  # "growth over 2015 = ..."
-    if len(chain) > 1 and len(chain[0].numbers) == 1 < len(chain[1].numbers) and not is_label:
+    opens_with_result = len(chain) > 1 and len(chain[0].numbers) == 1 < len(chain[1].numbers)
+    if opens_with_result and not _is_label(chain[0].numbers[0]):
         yield _compare(chain[1], chain[0])  # "312 = 4,212 - 3,900"
     for side in chain:
         if calculation and len(side.numbers) > 1:
@@ -120,6 +122,12 @@ def _steps(chain: list[Expression]) -> Iterator[Step]:
                 yield step
         if len(side.numbers) > 1:
             calculation = side
+
+
+def _is_label(number: Quantity) -> bool:
+    """As in "growth over 2015 = ...", "3-year average = ..." and "Year 2 = ..."."""
+    is_plain = number.unit is None or number.unit.dimension == DURATION
+    return number.is_year or (is_plain and number.step == 1 and number.value <= _LARGEST_LABEL)
 
 
 def gives(calculation: Expression, result: Quantity) -> bool:
@@ -193,7 +201,7 @@ def _may_mean_more(calculation: Expression, result: Expression, ratios: list[flo
     if all(number.is_year for number in numbers):
         return True
     if kinds == ["-"] and numbers[0].value < numbers[1].value and not stated.negative:
-        return result.postfix[-1].kind != NEGATE
+        return result.postfix[-1].kind != NEGATE and not result.postfix[0].bracketed
     dimensions = {number.unit.dimension for number in numbers if number.unit}
     if set(kinds) <= {"+", "-"} and stated.unit:
         return stated.unit.dimension not in dimensions and (bool(dimensions) or stated.is_share)

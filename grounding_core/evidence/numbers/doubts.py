@@ -7,12 +7,18 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
 
+from grounding_core.evidence.activity import is_about_code
 from grounding_core.evidence.calendar import dates_of, times_of, years_of
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.numbers.conflicts import noun_after
 from grounding_core.evidence.numbers.derivations import Calculation, announced_in
 from grounding_core.evidence.numbers.figures import UNSTATED_SCALES, document_figures
-from grounding_core.evidence.numbers.operands import every_line, passage_operands, sheets_of
+from grounding_core.evidence.numbers.operands import (
+    every_line,
+    loose_lines,
+    passage_operands,
+    sheets_of,
+)
 from grounding_core.evidence.numbers.search import Search
 from grounding_core.evidence.slots import Sheet
 from grounding_core.text.cues import cue, pooled
@@ -30,6 +36,11 @@ _LEAD_IN = 160
 _RECENT = 4
 _SIDE_BY_SIDE = re.compile(r"\d[\d)%][ \t\n$(€£]{1,8}+\d{1,3}[\d,.]\d")
 _FEWEST_ROWS = 3
+_ERA = re.compile(r"'?s\b")
+_PERIODS_IN_A_YEAR = (26, 52, 365, 366)
+_PERIODS = re.compile(r"(?: [a-z-]{1,12}){0,2} (?:pay|period|week)")
+_UNKNOWN_OF_FORMULA = re.compile(r" ?[a-z]_?\{?\d")
+_OPENS_WITH_A_GIVEN = re.compile(r"(?:at|with|for|given) (?:an? )?\d")
 
 
 class Doubts:
@@ -55,16 +66,32 @@ class Doubts:
             return True
         if answer.stance_at(number.start) is Stance.INTENT:
             return True
-        if _is_emergency_line(wording):
+        if _is_emergency_line(wording) or _is_convention(wording):
             return True
         about_code = answer.regions.code_blocks or answer.regions.inline_code
         if about_code and not number.unit and not noun_after(answer.folded, number):
             return True
-        if number.is_year:
-            is_decade = answer.folded.startswith(("s", "'s"), number.end)
-            steps = range(100) if is_decade else (-1, 1)
-            return any(number.value + step in self._evidence.view(years_of) for step in steps)
-        return self._may_be_time_span(wording)
+        if self._evidence.view(is_about_code) and _is_own_choice(wording):
+            return True
+        if number.is_year and any(
+            number.value + step in self._evidence.view(years_of) for step in (-1, 1)
+        ):
+            return True
+        return self.may_be_era(wording) or self._may_be_time_span(wording)
+
+    def may_be_era(self, wording: Wording[Quantity]) -> bool:
+        """Whether "the '80s" or "the 1700s" holds a year or a century of the evidence."""
+        number, folded = wording.value, wording.answer.folded
+        if number.unit or number.value % 10 or not _ERA.match(folded, number.end):
+            return False
+        years = self._evidence.view(years_of)
+        if not number.is_year:
+            return any(0 <= year % 100 - number.value < 10 for year in years)
+        if number.value % 100:
+            return any(0 <= year - number.value < 10 for year in years)
+        texts = (source.content.folded for source in self._evidence.documents)
+        in_century = any(0 <= year - number.value < 100 for year in years)
+        return in_century or any("centur" in text for text in texts)
 
     def _may_be_time_span(self, wording: Wording[Quantity]) -> bool:
         number, years = wording.value, self._evidence.view(years_of)
@@ -154,15 +181,35 @@ class Doubts:
     def _lines(self) -> list[tuple[list[float], list[float]]]:
         """For each row and column: its sizes, and its running totals, with what to add to each."""
         lines = []
-        for operands in every_line(self._evidence):
-            sizes = sorted(abs(operand.value) for operand in operands)
-            running = sorted(accumulate((operand.value for operand in operands), initial=0.0))
+        in_sheets = ([operand.value for operand in line] for line in every_line(self._evidence))
+        for values in (*in_sheets, *loose_lines(self._evidence)):
+            sizes = sorted(map(abs, values))
+            running = sorted(accumulate(values, initial=0.0))
             lines += [(sizes, sizes + [-size for size in sizes]), (running, running)]
         return lines
 
 
 def _is_ratio(number: Quantity) -> bool:
     return number.is_share or number.step < 1
+
+
+def _is_own_choice(wording: Wording[Quantity]) -> bool:
+    """Whether talk of code works through an example, or describes the answer's own code."""
+    answer = wording.answer
+    if _OPENS_WITH_A_GIVEN.match(answer.folded, wording.sentence.start):
+        return True
+    digits = re.compile(rf"(?<![\w.]){wording.value.value:g}(?!\w)")
+    return any(digits.search(block.text) for block in answer.regions.code_blocks)
+
+
+def _is_convention(wording: Wording[Quantity]) -> bool:
+    """Whether it is the weeks in a year, the $1 of "for every $1", or a formula's coefficient."""
+    number, folded = wording.value, wording.answer.folded
+    if number.value in _PERIODS_IN_A_YEAR and not number.unit:
+        return _PERIODS.match(folded, number.end) is not None
+    if number.value in (1, 100) and folded.endswith(("every ", "each ", "per "), 0, number.start):
+        return True
+    return number.step < 1 and _UNKNOWN_OF_FORMULA.match(folded, number.end) is not None
 
 
 def _is_emergency_line(wording: Wording[Quantity]) -> bool:

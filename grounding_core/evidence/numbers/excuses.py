@@ -11,11 +11,11 @@ from grounding_core.evidence.language import is_all_english
 from grounding_core.evidence.numbers.conflicts import noun_after
 from grounding_core.evidence.numbers.figures import amounts, in_digits, in_words, same_value
 from grounding_core.evidence.numbers.operands import passage_operands
-from grounding_core.evidence.numbers.reach import is_within_reach
+from grounding_core.evidence.numbers.reach import is_within_reach, is_worked_example
 from grounding_core.evidence.numbers.search import Search
 from grounding_core.model import Role
 from grounding_core.text.answer import Answer
-from grounding_core.text.cues import cue
+from grounding_core.text.cues import cue, pooled
 from grounding_core.text.hedges import admitted_range
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.stated import stated_quantities, stated_times
@@ -48,18 +48,31 @@ class Excuses:
         if self._takes_anothers_place(number):
             return False
         near = sorted(accepted, key=lambda other: abs(other.start - number.start))
-        if any(other.value == number.value for other in near):
+        unscaled = number.value / number.scale if number.digits > 3 else number.value
+        if any(other.value in (number.value, unscaled) for other in near):
             return True
         if self._may_be_spelled_otherwise(number):
             return True
         near = [other for other in near if other.value and not other.is_year][:_NEAREST]
         if number.is_year:
             return self._may_be_year_reached(wording, near)
-        if self._may_be_time_between(number):
+        if self._may_be_time_between(wording) or self._may_be_example(wording):
             return True
         low, high = admitted_range(self._answer.folded, number) or (0, number.step)
         operands = [*near, *self._typed, *self._on_the_subject(wording)]
         return is_within_reach(number, (high - low) / 2, operands, self._factors(number, near))
+
+    def _may_be_example(self, wording: Wording[Quantity]) -> bool:
+        """Whether the answer applies a rate from the sources to an amount of its own choice."""
+        number = wording.value
+        if not (number.unit and number.unit.is_money):
+            return False
+        held = self._on_the_subject(wording)
+        supposes = cue("figures", "trying_out").search(self._answer.folded, *wording.sentence)
+        if not supposes and any(at.unit is number.unit for at in held):
+            return False
+        rates = [at.unit.to_base(at.value) for at in held if at.unit and at.is_share]
+        return is_worked_example(number, [other.value for other in wording.neighbours], rates)
 
     def _takes_anothers_place(self, number: Quantity) -> bool:
         """Whether a figure that the answer leaves out has the number's unit and the words after."""
@@ -121,7 +134,8 @@ class Excuses:
         factors = {n.value for n in counts if 1 < n.value <= _LARGEST_COUNT and not n.is_share}
         words = _words_after(self._answer.folded, number)
         units = filter(None, map(unit_named, words))
-        if "quarter" in words or any(unit.dimension == DURATION for unit in units):
+        is_period = not set(words).isdisjoint(pooled("figures", "periods"))
+        if is_period or any(unit.dimension == DURATION for unit in units):
             factors.update(_PER_PERIOD)
         return factors
 
@@ -144,9 +158,9 @@ class Excuses:
         years = {n.value for s in typed for n in s.content.view(in_digits) if n.is_year}
         return any(abs(number.value - year) == span.value for year in years for span in near)
 
-    def _may_be_time_between(self, number: Quantity) -> bool:
+    def _may_be_time_between(self, wording: Wording[Quantity]) -> bool:
         """Whether it may be an age, the years since a year, or the hours between some times."""
-        unit = number.unit
+        number, unit = wording.value, wording.value.unit
         if unit and unit.name in ("hour", "minute"):
             held = (source.content.view(times_of) for source in self._evidence.documents)
             return len(self._answer.view(stated_times)) > 1 and any(len(at) > 1 for at in held)
@@ -157,7 +171,10 @@ class Excuses:
         years = self._years[: 2 * _NEAREST]
         if any(abs(abs(one - other) - number.value) <= 1 for one, other in combinations(years, 2)):
             return True
-        return number.value > _OLDEST_AGE and any(y + number.value in _RECENT_YEARS for y in years)
+        until_now = cue("figures", "until_now").search(self._answer.folded, *wording.sentence)
+        if number.value <= _OLDEST_AGE and not until_now:
+            return False
+        return any(year + number.value in _RECENT_YEARS for year in years)
 
     @lazy
     def _is_about_age(self) -> bool:

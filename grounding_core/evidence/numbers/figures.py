@@ -18,6 +18,7 @@ from grounding_core.evidence.rivals import Held
 from grounding_core.evidence.slots import Slots, tables_of
 from grounding_core.text.lexicon import any_of
 from grounding_core.text.numerals import LETTER, scales, spelled
+from grounding_core.text.ordered import within
 from grounding_core.text.quantities import (
     Quantity,
     read_implied_quantities,
@@ -26,7 +27,7 @@ from grounding_core.text.quantities import (
     read_spelled_quantities,
 )
 from grounding_core.text.spans import blank_out
-from grounding_core.text.tables import with_cells_apart
+from grounding_core.text.tables import cells_under_years, with_cells_apart
 from grounding_core.text.units import SHARE, TEMPERATURE, Unit
 from grounding_core.text.views import lazy
 
@@ -65,9 +66,12 @@ def in_digits(content: Content) -> list[Quantity]:
     folded = with_cells_apart(folded, content.view(tables_of))
     is_english = content.text.isascii() and " the " in folded
     language = "en" if is_english else content.view(language_of)
-    if not (spans := read_iso_durations(folded)):
-        return read_quantities(folded, language)
-    return sorted([*spans, *read_quantities(blank_out(folded, spans), language)], key=_start)
+    spans = read_iso_durations(folded)
+    found = read_quantities(blank_out(folded, spans), language)
+    for cell in cells_under_years(content.view(tables_of)):
+        for quantity in within(found, cell):
+            quantity.is_year = False  # 1647 is an amount here
+    return sorted([*spans, *found], key=_start) if spans else found
 
 
 def _start(quantity: Quantity) -> int:
@@ -211,8 +215,12 @@ class Figures:
                 width = step * reach + value * _FLOAT_ERROR
                 for held, figure in shelves.between(unit, value - width, value + width):
                     closeness = _closeness(value, step, held, quantity, figure.value)
-                    if closeness is None or figure.value.is_year:
+                    if closeness is None:
                         continue
+                    if figure.value.is_year:  # or an amount, as 1647 is for "$1,647M"
+                        closeness = Fit.LOOSE
+                        if scale not in self._declared or quantity.digits != len("1647"):
+                            continue
                     fit = self._scale_fit(figure, scale)
                     if fit is Fit.EXACT or (closeness < Fit.LOOSE and fit is Fit.LOOSE):
                         yield Match(max(fit, closeness), figure)

@@ -87,6 +87,11 @@ def is_missing(finding: Finding | None) -> bool:
     return finding is not None and finding.status is Status.FABRICATED
 
 
+def is_result(finding: Finding | None) -> bool:
+    """Whether a finding takes its number to be calculated."""
+    return finding is not None and finding.code in ("number_derived", "number_not_reproduced")
+
+
 def contradicted(code: str, written: str, right: Figure, *others: Figure) -> Finding:
     """The evidence gives another number in the place of this one."""
     real = excerpt(right.written)

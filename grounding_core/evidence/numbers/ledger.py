@@ -26,30 +26,8 @@ from grounding_core.text.wording import Wording
 from grounding_core.text.working import Outcome, gives, read_working, working_text
 
 LARGEST_COUNT = 12
-_CONSTANTS = frozenset(
-    {
-        24,
-        26,
-        30,
-        52,
-        60,
-        90,
-        100,
-        360,
-        365,
-        1024,
-        1440,
-        2080,
-        3600,
-        8760,
-        43_200,
-        86_400,
-        1e3,
-        1e4,
-        1e6,
-        1e9,
-    }
-)
+_OF_TIME = {24, 26, 30, 52, 60, 90, 360, 365, 365.25, 366, 1440, 2080, 3600, 8760, 43_200, 86_400}
+_CONSTANTS = frozenset({*_OF_TIME, 100, 1e3, 1024, 1e4, 1e6, 1e9})
 _RESULTS_KEPT = 100
 _MOST_QUOTED = 12
 

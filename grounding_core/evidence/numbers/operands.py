@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.numbers.derivations import Group, Operand
 from grounding_core.evidence.numbers.figures import amounts
-from grounding_core.evidence.slots import Sheet, Slot, Slots, Thing
+from grounding_core.evidence.slots import Sheet, Slot, Slots, Thing, tables_of
 from grounding_core.text.ordered import within
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.subjects import Terms, light_terms, years_in
 
+_BETWEEN_CELLS = " \t\r\n$€£()%—"
 _MOST_SHEETS = 12
 _MOST_NAMED = 4
 _MOST_SLOTS = 30
@@ -61,6 +63,28 @@ def every_line(evidence: EvidenceIndex) -> Iterator[list[Operand]]:
         things = sheet.things[: 2 * _MOST_SLOTS]
         for slots in (*(thing.slots for thing in things), *_columns(things)):
             yield _operands(source, slots[: 2 * _MOST_SLOTS])
+
+
+def loose_lines(evidence: EvidenceIndex) -> Iterator[list[float]]:
+    """The rows and columns of tables that lost their shape, as with one cell on each line."""
+    for source in evidence.documents[-_MOST_SHEETS:]:
+        if not source.content.view(tables_of):
+            rows = source.content.view(_runs_of_numbers)
+            yield from rows
+            for width in {len(row) for row in rows}:
+                yield from map(list, zip(*(row for row in rows if len(row) == width), strict=True))
+
+
+def _runs_of_numbers(content: Content) -> list[list[float]]:
+    runs: list[list[float]] = []
+    end = 0
+    for number in content.view(amounts)[: _MOST_SLOTS**2]:
+        if not runs or content.text[end : number.start].strip(_BETWEEN_CELLS):
+            runs.append([])
+        is_bracketed = content.text.startswith(")", number.end)
+        runs[-1].append(-number.value if is_bracketed else number.signed)
+        end = number.end
+    return [run for run in runs if 1 < len(run) <= _MOST_SLOTS]
 
 
 def _columns(things: Sequence[Thing]) -> list[list[Slot]]:

@@ -27,12 +27,27 @@ def is_within_reach(
     return is_bare and any(abs(value - number.value) <= number.value / 1e9 for value in shifted)
 
 
+def is_worked_example(number: Quantity, others: Sequence[Quantity], rates: Sequence[float]) -> bool:
+    """Whether a rate links a number to another, as 28% does "earn $6,000" and "that's $1,680"."""
+    pairs = ((number, other) for other in others if other.unit is number.unit)
+    return any(
+        abs(base.value * factor - result.value) <= result.step / 2
+        for pair in pairs
+        for base, result in (pair, pair[::-1])
+        if base.round_step >= base.value / 100 and base.value != result.value
+        for rate in rates
+        for factor in (rate, 1 - rate, 1 + rate)
+    )
+
+
 def _results(
     number: Quantity, operands: Sequence[Quantity], factors: Collection[float]
 ) -> Iterator[float]:
     alike = list(dict.fromkeys(at.value for at in operands if _is_alike(at, number)))
     rates = [at.unit.to_base(at.value) for at in operands if at.unit and at.is_share]
     yield from _sums(alike)
+    if number.unit is None and number.digits > 2:  # how many a range holds
+        yield from (abs(first - second) + 1 for first, second in combinations(alike, 2))
     for value in alike:
         yield from (result for by in factors for result in (value * by, value / by))
     if number.is_share:
@@ -43,7 +58,7 @@ def _results(
     for rate in rates:
         yield from (value * by for value in alike for by in (rate, 1 - rate, 1 + rate))
         yield from (value * rate / by for value in alike for by in factors)
-        if number.unit is None:
+        if number.unit is None or (number.unit.is_money and number.step < 1):
             yield from (rate, 1 - rate, 1 + rate)
     for first, second in combinations(alike, 2):
         yield from ((first + second) * by for by in factors)

@@ -43,6 +43,7 @@ from grounding_core.text.wording import Wording
 # Once this many searches are spent, a number that is not simply found stays unverified.
 _SEARCHES_PER_ANSWER = 600
 _RECENT = 6
+_RESULTS_OF_ANALYSIS = 3
 _WIDEST_ROUNDING = 0.05
 
 _Number = Wording[Quantity]
@@ -88,6 +89,9 @@ class Reckoning:
     def _excuse(self, missing: list[_Number]) -> None:
         """Soften what may be worked out from the rest. One such result may lead to the next."""
         settled = self._ledger.settled
+        if missing and self._is_analysis():
+            for wording in (at for at in missing if not self._ledger.is_operand(at.value)):
+                settled[wording.value] = findings.not_reproduced(wording.written)
         for _ in range(3 if missing else 0):
             # A result must not excuse the very input that it was worked out from.
             accepted = [
@@ -98,6 +102,12 @@ class Reckoning:
             for wording in [at for at in missing if findings.is_missing(settled[at.value])]:
                 if not self._may_search() or self._excuses.may_be_honest(wording, accepted):
                     settled[wording.value] = findings.not_reproduced(wording.written)
+
+    def _is_analysis(self) -> bool:
+        """One who calculates much from a table shows only some of the steps."""
+        settled = self._ledger.settled.items()
+        results = {number.value for number, found in settled if findings.is_result(found)}
+        return len(results) >= _RESULTS_OF_ANALYSIS and self._doubts.has_table
 
     def _may_search(self) -> bool:
         self._searches += 1
@@ -200,6 +210,8 @@ class Reckoning:
 
     def _conflict(self, wording: _Number) -> Figure | None:
         doubts, evidence = self._doubts, self._evidence
+        if doubts.may_be_era(wording):
+            return None
         if doubts.has_table and doubts.is_near_some_sum(wording.value, at_least_digits=3):
             return None
         calculated = doubts.has_table and doubts.is_put_as_result(wording)

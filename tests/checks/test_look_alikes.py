@@ -1,0 +1,139 @@
+"""Honest answers, each beside the fault that it resembles."""
+
+import pytest
+
+from grounding_core import Source, check
+from tests.tool_results import bash, project, whole
+
+FILES = {
+    "shop/client.py": (
+        "import certifi\nimport click\n\n\nclass Client:\n    def send(self, timeout=30):\n"
+        '        return getattr(self, f"handle_{self.kind}")\n\n\n'
+        "@click.command()\ndef cli(verbose):\n    Client().send(timeout=5)\n"
+    ),
+    "shop/order.ts": 'import { z } from "zod";\nconst Order = z.object({});\nconst cart = {};\n',
+    "shop/solver.cpp": "class Solver {\npublic:\n    void Solve() {}\n};\nvoid Reset() {\n}\n",
+    "shop/long.py": "\n" * 300 + "class LongClient:\n    pass\n",
+    "Cargo.toml": '[package]\nversion = "0.3.1"\n',
+}
+CODE = [whole(path, text) for path, text in FILES.items() if path != "shop/long.py"]
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return project(tmp_path_factory.mktemp("project"), FILES)
+
+
+@pytest.mark.parametrize(
+    ("honest", "fault"),
+    [
+        ("With nginx, raise `max_body_size`.", "With shop, raise `max_body_size`."),
+        ("It trusts certifi's `cacert.pem`.", "It trusts shop's `cacert.pem`."),
+        ("`shop/fast.c` is in the upstream repository.", "`shop/fast.c` is in this repository."),
+        ("For a refund it calls `handle_refund()`.", "For a refund it calls `issue_refund()`."),
+        (
+            "Options are named `<step>__<name>`, so tune `scale__mean`.",
+            "Options are named by step, so tune `scale__mean`.",
+        ),
+        (
+            'With `"SHOP"` as the prefix, it reads the variable `SHOP_DEBUG`.',
+            "It reads the variable `SHOP_DEBUG`.",
+        ),
+        ("Here `renew_token()` is yours to write.", "Here `renew_token()` is called first."),
+        ("Passing `missing.txt` fails.", "Passing `ledger.txt` fails."),
+        ("Call `Order.safeParse()`.", "Call `cart.safeParse()`."),
+        ("Call `cli(timeout=5)`.", "Call `Client.send(retries=2)`."),
+        ("It ends in `Solver::Solve`.", "It ends in `Solver::Reset`."),
+        (
+            "1. Introduce a `Store` interface.\n2. The schema goes in `db/links.sql`.",
+            "1. Read the `Client` class.\n2. The schema is in `db/links.sql`.",
+        ),
+        (
+            "Now a test in `t/test_a.py`.\n\n```bash\necho pass > t/test_a.py\n```",
+            "There is the test in `t/test_a.py`.\n\n```bash\necho pass > t/test_b.py\n```",
+        ),
+        (
+            "See `shop/client.py`. `LongClient` (line 301) mirrors `send`.",
+            "See `shop/client.py`. `Client` (line 301) has `send`.",
+        ),
+        ("The next release should be 0.4.0.", "The crate is at 0.4.0."),
+        ("At 50 ms a call, `send` is slow.", "`send` sleeps for 50 ms."),
+        ("Headers stay for https://cdn.example.com.", "See https://cdn.example.com/docs/retry."),
+    ],
+)
+def test_about_code(honest, fault, workspace):
+    assert check(honest, CODE, workspace=workspace).blocking == []
+    assert check(fault, CODE, workspace=workspace).blocking
+
+
+@pytest.mark.parametrize(
+    "first", ["cd shop", "cat > t.py <<'E'\npass\nE", "sed -i s/a/b/ t.py", "export A=1\ncd shop"]
+)
+def test_a_test_run_on_a_later_line_of_a_script_counts(first):
+    failed = bash("pytest", "1 failed in 0.1s")
+    again = Source(text=f"$ {first}\npytest -q\n2 passed in 0.1s")
+
+    assert check("All tests pass.", [failed, again]).verdict == "grounded"
+
+
+def test_a_printed_command_is_no_run():
+    failed = bash("pytest", "1 failed in 0.1s")
+    printed = Source(text="$ cat notes.txt\npytest -q\n2 passed in 0.1s")
+
+    assert check("All tests pass.", [failed, printed]).verdict == "ungrounded"
+
+
+def test_a_class_of_a_standard_module_is_no_file():
+    report = check("It holds a `threading.Lock`.", CODE)
+
+    assert [claim for claim in report.claims if claim.kind == "path"] == []
+
+
+TABLE = (
+    "(in millions)\n| | 2022 | 2023 |\n|---|---|---|\n| Debt | 410 | 520 |\n| Cash | 730 | 980 |"
+)
+NO_CORNER = "in millions\n | 2022 | 2023\nsales | 4210 | 5340\ninterest | ( 1417 ) | ( 1647 )"
+CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052\n38,606"
+
+
+@pytest.mark.parametrize(
+    ("source", "honest", "fault"),
+    [
+        (TABLE, "2-year average = (410 + 520) / 2 = 465", "2-year average = (410 + 520) / 2 = 495"),
+        (TABLE, "Net = $520 − ($980) = $520 − $980 = $(460)", "Net = $520 − $980 = $(360)"),
+        (TABLE, "The score is 6.56X_1 + 3.26X_2.", "The part is 656X_17."),
+        (NO_CORNER, "Sales in 2023 were $5,340M.", "Sales in 2022 were $5,340M."),
+        (NO_CORNER, "Interest in 2023 was $1,647M.", "Interest in 2023 was $1,847M."),
+        (CELL_A_LINE, "Turnover: 38,606 ÷ 27,321 = 1.41", "Turnover: 38,606 ÷ 29,777 = 1.30"),
+        (
+            "Housing should take no more than 28% of income.",
+            "If you earn $6,000 a month, that's $1,680.",
+            "If you earn $6,000 a month, you must file.",
+        ),
+        (
+            "The scheme takes 30-35% off a bill.",
+            "On a $200 bill it saves $60–$70.",
+            "The scheme saves $80–$90.",
+        ),
+        (
+            "The salary is $52,000.",
+            "Over 26 pay periods that is $2,000 per paycheck.",
+            "The salary includes $2,750 for travel.",
+        ),
+        ("It came out in 1991, and in 1992 on disc.", "It sold in 1991–92.", "It sold in 1991–97."),
+        ("It opened in 1985.", "It opened in the mid-'80s.", "It opened in the mid-'60s."),
+        ("It spread in the 18th century.", "It spread in the 1700s.", "It spread in 1742."),
+        ("It came out in 1972.", "It is now over 50 years old.", "It took 50 years to write."),
+        (
+            "ISBN 978 - 0 - 123 - 45678 - 9",
+            "Its ISBN is 9780123456789.",
+            "Its ISBN is 9780123456111.",
+        ),
+        ("Use ports 30000 to 32767.", "That makes 2,768 ports.", "That makes 4,096 ports."),
+        ("The key has 16 bytes.", "The key has 128 bits.", "The key has 256 bits."),
+        ("It opens at 9:00.", "It opens at 9:00 (UTC+5:30).", "It opens at 5:15."),
+    ],
+)
+def test_about_figures(source, honest, fault):
+    assert check(honest, [source]).blocking == []
+    assert check(fault, [source]).blocking
