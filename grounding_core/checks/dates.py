@@ -227,7 +227,7 @@ def _may_be_worked_out(wording: Wording[Date], context: Context) -> bool:
     answer, evidence = context.answer, context.evidence
     if is_supposed(answer, wording.value):
         return True
-    if answer.regions.inline_code and evidence.view(is_about_code):
+    if evidence.view(is_about_code) and answer.regions.inline_code:
         return True  # what the code would make of some input
     typed = (s for s in evidence.background if s.content.source.role is not Role.DOCUMENT)
     if evidence.view(_spans) and any(source.content.view(dates_of) for source in typed):

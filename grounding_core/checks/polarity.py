@@ -25,6 +25,7 @@ from grounding_core.text.words import content_terms
 
 _CODE_OR_DATA = re.compile(r"[={}`#\t_(](?:(?<![_(])|(?<=\w_)\w|(?<=\w\()(?:\w{0,40}\)|[\"']))")
 _CAPITALISED = re.compile(r"\b[A-Z]\w*")
+_SHARED_BY_TWINS = 5
 _NEARBY_CHARS = 60
 _CODES = {
     Contrast.OPPOSITE: "direction_reversed",
@@ -173,17 +174,31 @@ def _status(conflict: Alignment, context: Context) -> Status | None:
     kind, verbatim = conflict.contrast, conflict.nearly_verbatim()
     if kind in (Contrast.CONVERSE, Contrast.MODAL) and not verbatim:
         return None
+    if kind in DENIALS and _draws_a_contrast(conflict):
+        return None
     anchored = conflict.same_subject() or conflict.same_object() or conflict.same_figure()
     if not (verbatim or (conflict.shared >= 2 and (anchored or kind is Contrast.BOUND))):
         return None
     agreement = _agreement(conflict, context.evidence)
     if agreement >= conflict.shared:
         return None
-    if verbatim:
+    is_twin = conflict.shared_in_order >= _SHARED_BY_TWINS and 2 * agreement < conflict.shared
+    if verbatim or (is_twin and kind is Contrast.DENIAL_ADDED):
         return Status.CONTRADICTED
     if kind is Contrast.BOUND or _is_about_something_else(conflict, context):
         return None if agreement else Status.UNVERIFIED
     return Status.CONTRADICTED if not agreement or kind in DENIALS else Status.UNVERIFIED
+
+
+def _draws_a_contrast(conflict: Alignment) -> bool:
+    """Whether the sentence also agrees with the passage: "A has a tail, while B has no tail"."""
+    said, known = conflict.said, conflict.known
+    return any(
+        other.stem == said.stem
+        and other.mode is known.mode
+        and other.clause.first != said.clause.first
+        for other in read_terms(conflict.sentence)
+    )
 
 
 def _agreement(conflict: Alignment, evidence: EvidenceIndex) -> int:

@@ -39,6 +39,10 @@ class Spellings:
         )
         return best is not None
 
+    def has_initials(self, short: str) -> bool:
+        """Whether an abbreviation is there, perhaps with full stops."""
+        return short in self._initials
+
     def has_initials_of(self, words: Sequence[str]) -> bool:
         """Whether an abbreviation may stand for some words, as "US" for "United States"."""
         spelled = "".join(word[0] for word in words)

@@ -20,6 +20,7 @@ class Contrast(Enum):
 
 
 DENIALS = (Contrast.DENIAL_ADDED, Contrast.DENIAL_DROPPED)
+_FRAME_WORDS = 3
 _AFFIRMING = (Mode.PLAIN, Mode.REQUIRED, Mode.PERMITTED)
 _DENYING = (Mode.DENIED, Mode.FORBIDDEN)
 _MODAL_CONFLICTS = (
@@ -36,11 +37,29 @@ def contrast(said: Term, known: Term) -> Contrast | None:
         return _of_bounds(said, known, opposed=bool(opposed))
     if said.stem == known.stem or any(pole in known.poles for pole in said.poles):
         return _of_modes(said, known)
+    if opposed and _in_the_same_words(said, known):
+        return Contrast.CONVERSE
     if not opposed or (known.mode is Mode.UNCLEAR and not known.clause.has_denial):
         return None  # an opposite that is only wished for neither agrees nor conflicts
     if said.mode in NEGATIVE_MODES or known.mode in NEGATIVE_MODES:
         return Contrast.NONE
     return Contrast.CONVERSE if all(pole.is_converse for pole in opposed) else Contrast.OPPOSITE
+
+
+def _in_the_same_words(said: Term, known: Term) -> bool:
+    """Whether the same words frame both terms, so that any doubt on them is the same too."""
+    frames = [
+        (words[max(at - _FRAME_WORDS, 0) : at], words[at + 1 : at + 1 + _FRAME_WORDS])
+        for words, at in ((term.clause.words, term.position) for term in (said, known))
+    ]
+    is_whole = sum(map(len, frames[0])) > _FRAME_WORDS
+    same_doubt = len(said.clause.denials) == len(known.clause.denials)
+    return (
+        said.mode is known.mode is Mode.UNCLEAR
+        and frames[0] == frames[1]
+        and is_whole
+        and same_doubt
+    )
 
 
 def _of_bounds(said: Term, known: Term, *, opposed: bool) -> Contrast | None:
@@ -54,8 +73,8 @@ def _of_bounds(said: Term, known: Term, *, opposed: bool) -> Contrast | None:
 
 
 def _of_modes(said: Term, known: Term) -> Contrast:
-    if said.mode in _DENYING and known.mode in _AFFIRMING and not known.clause.has_denial:
+    if said.mode in _DENYING and known.mode in _AFFIRMING and not known.may_be_denied():
         return Contrast.DENIAL_ADDED
-    if known.mode in _DENYING and said.mode in _AFFIRMING and not said.clause.has_denial:
+    if known.mode in _DENYING and said.mode in _AFFIRMING and not said.may_be_denied():
         return Contrast.DENIAL_DROPPED
     return Contrast.MODAL if {said.mode, known.mode} in _MODAL_CONFLICTS else Contrast.NONE

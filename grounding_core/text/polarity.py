@@ -54,7 +54,7 @@ class Clause:
         stems: Those that tell which fact is meant.
         numbers: Its runs of digits.
         baselines: Those that it compares with, as in "up from 28%".
-        has_denial: Whether it denies anything, outright or by implication.
+        denials: The places of the words that deny something, outright or by implication.
     """
 
     sentence: Sentence
@@ -63,7 +63,12 @@ class Clause:
     stems: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
     baselines: set[str] = field(default_factory=set)
-    has_denial: bool = False
+    denials: list[int] = field(default_factory=list)
+
+    @property
+    def has_denial(self) -> bool:
+        """Whether it denies anything."""
+        return bool(self.denials)
 
 
 @dataclass(slots=True, eq=False)
@@ -112,6 +117,10 @@ class Term:
         """The words of any kind around it in its clause."""
         start = max(self.position - _NEARBY_WORDS, 0)
         return set(self.clause.words[start : self.position + 1 + _NEARBY_WORDS])
+
+    def may_be_denied(self) -> bool:
+        """Whether a denial stands ahead of it in its clause, or close enough behind."""
+        return self.clause.has_denial and self.clause.denials[0] <= self.position + _NEARBY_WORDS
 
     def context(self) -> set[str]:
         """The stems on both sides of it."""
@@ -205,11 +214,19 @@ class _ClauseReader:
                 self._add(word_stem, None, poles.get(word_stem, ()))
                 if word not in idle:
                     self._clause.stems.append(word_stem)
-            if word in doubtful:
-                self._clause.has_denial |= word not in polar_words("wishes")
+            if word in doubtful and not self._is_noun(word):
+                if word not in polar_words("wishes"):
+                    self._note_denial()
                 self._mode, self._cue, self._in_doubt = Mode.UNCLEAR, None, True
             self._position += 1
         return self._terms
+
+    def _is_noun(self, word: str) -> bool:
+        """As in "our plans cover dental care", where nothing is only planned."""
+        following = self._sentence.words[self._position + 1 : self._position + 2]
+        return word in polar_words("also_nouns") and polar_words("after_wishes").isdisjoint(
+            following
+        )
 
     def _read_phrase(self) -> bool:
         words, first = self._sentence.words, self._position
@@ -224,7 +241,8 @@ class _ClauseReader:
         elif not self._sentence.folded.startswith((",", ".", "!"), span.end - self._sentence.start):
             self._mode, self._cue = Mode.UNCLEAR if self._in_doubt else meaning, span
             if meaning in NEGATIVE_MODES:
-                self._clause.has_denial = self._in_doubt = True
+                self._note_denial()
+                self._in_doubt = True
         return True
 
     def _read_bound(self, kind: str, span: Span) -> None:
@@ -245,7 +263,7 @@ class _ClauseReader:
             return None
         self._mode = Mode.UNCLEAR if self._in_doubt else Mode.DENIED
         self._cue = self._sentence.word_span(self._position)
-        self._clause.has_denial = True
+        self._note_denial()
         return stem(bare[1])
 
     def _read_number(self, word: str) -> None:
@@ -256,6 +274,9 @@ class _ClauseReader:
         figure = _FIGURE.match(self._sentence.folded, span.start - self._sentence.start)
         for term in self._terms[-_FIGURE_REACH:]:
             term.figure = term.figure or (figure[0] if figure else "")
+
+    def _note_denial(self) -> None:
+        self._clause.denials.append(self._position - self._first)
 
     def _add(self, word_stem: str, bound: Span | None, poles: tuple[Pole, ...]) -> None:
         position, left = self._position - self._first, len(self._clause.stems)

@@ -208,3 +208,29 @@ def test_another_language_is_reported_as_skipped():
     report = check("Die Kosten sind nicht absetzbar.", ["Die Kosten sind absetzbar."])
 
     assert "polarity" in [skipped.check for skipped in report.skipped]
+
+
+@pytest.mark.parametrize(
+    ("source", "answer", "blocks"),
+    [
+        (
+            "Lee was arrested on fraud charges over a long scheme to aid a struggling firm.",
+            "Lee was not arrested on fraud charges over a long scheme to aid a struggling firm.",
+            True,
+        ),
+        (
+            "It learns word order without explicit labels on any sample.",
+            "It learns word order without implicit labels on any sample.",
+            True,
+        ),
+        ("Family plans cover dental care.", "Family plans do not cover dental care.", True),
+        ("The firm plans to cover dental care.", "The firm does not cover dental care.", False),
+        (
+            "Grey herons have a black crest on the head.",
+            "Grey herons have a black crest on the head, while egrets have no black crest.",
+            False,
+        ),
+    ],
+)
+def test_a_denial_reaches_only_its_own_words(source, answer, blocks):
+    assert bool(Checker(only="polarity").check(answer, [source]).blocking) is blocks
