@@ -198,7 +198,7 @@ class Checker:
         language = context.answer.language
         skipped = [
             Skipped(check=check.name, reason="switched off")
-            for check in builtin_checks()
+            for check in (builtin_checks() if self.disable or self.only is not None else ())
             if not self._is_on(check.name)
         ]
         try:
@@ -223,9 +223,11 @@ class Checker:
 
     def _run_check(self, check: Check[Any], context: Context) -> list[Claim]:
         found = list(islice(check.find(context.answer), self.max_claims + 1))
+        if not found:
+            return []
         self._require_few(len(found), f"candidates for the {check.name} check")
         claims = []
-        for claim in check.judge(found, context) if found else ():
+        for claim in check.judge(found, context):
             if context.answer.text[claim.start : claim.end] != claim.text:
                 raise ValueError(f"a claim's text is not answer[{claim.start}:{claim.end}]")
             if reported := leniency.apply_leniency(

@@ -136,7 +136,7 @@ def _passages_to_compare(
         theirs = passage.sentence
         if len(stated & theirs.terms) < fewest:
             continue
-        stems = cued_stems(theirs) & stated
+        stems = cued_stems(theirs, reach=1) & stated
         if opposed := opposites and opposites.intersection(theirs.stems):
             stems |= opposites_of(opposed).intersection(sentence.stems)
         if (stems or not cued.isdisjoint(theirs.terms)) and _is_statement(theirs):

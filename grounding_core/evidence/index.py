@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from grounding_core.evidence.content import CONTENT_CACHE, Content
@@ -46,6 +47,9 @@ class Passage(NamedTuple):
     def quote(self) -> Evidence:
         """The sentence, as a claim's evidence."""
         return self.source.quote(self.sentence.start, self.sentence.end)
+
+
+_as_passage = partial(tuple.__new__, Passage)  # several times quicker than Passage(...)
 
 
 class EvidenceIndex(Viewable):
@@ -136,14 +140,16 @@ class _SentenceSearch:
         contents = dict.fromkeys(source.content for source in sources)
         self._tables = [content.sentences_by_term for content in contents]
         self._holding: dict[str, list[Sentence]] = {}
-        if len(self._tables) > _TABLES_SEARCHED_APART:
+        if len(self._tables) == 1:
+            self._holding = dict(self._tables.pop())
+        elif len(self._tables) > _TABLES_SEARCHED_APART:
             for table in self._tables:
                 for term, sentences in table.items():
                     self._holding.setdefault(term, []).extend(sentences)
             self._tables = []
 
     def passages(self, sentences: Iterable[Sentence]) -> list[Passage]:
-        return [Passage(self._source_of[sentence], sentence) for sentence in sentences]
+        return [_as_passage((self._source_of[sentence], sentence)) for sentence in sentences]
 
     def holding(self, term: str) -> list[Sentence]:
         sentences = self._holding.get(term)
@@ -157,20 +163,24 @@ class _SentenceSearch:
         """Rare stems weigh more. Ties go to the shorter sentence, not to the earlier source."""
         scores: dict[Sentence, float] = {}
         budget = _SENTENCES_SCORED
-        held = [(len(found), term, found) for term in terms if (found := self.holding(term))]
+        holding = self.holding if self._tables else self._holding.get
+        held = [(len(found), term, found) for term in terms if (found := holding(term))]
         for count, term, sentences in sorted(held):
             weight = 1 / math.log2(3 + count)
             if count <= budget or not scores:
-                for sentence in sentences[:budget]:
+                for sentence in sentences if count <= budget else sentences[:budget]:
                     scores[sentence] = scores.get(sentence, 0.0) + weight
                 budget -= count
             else:
                 for sentence in scores:
                     scores[sentence] += weight * (term in sentence.terms)
         floor = sorted(scores.values())[-_CLOSEST] if len(scores) > _CLOSEST else 0.0
-        best = [sentence for sentence, score in scores.items() if score >= floor]
-        best.sort(key=lambda sentence: (-scores[sentence], len(sentence.terms), sentence.text))
-        return best[:_CLOSEST]
+        best = [
+            (-score, len(sentence.terms), sentence.text, place, sentence)
+            for place, (sentence, score) in enumerate(scores.items())
+            if score >= floor
+        ]
+        return [entry[-1] for entry in sorted(best)[:_CLOSEST]]
 
 
 def _naming_lines(source: Source) -> Iterator[str]:

@@ -18,13 +18,15 @@ from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.stance import Stance
-from grounding_core.text.words import stem, stopwords
+from grounding_core.text.words import stem, stopwords, words_in
 
 # A longer claim is about a whole statement, and does not vouch for each of its words.
 _LONGEST_SPECIFIC = 60
 _NOT_ASSERTED = (Stance.QUESTION, Stance.ABSENCE)
 _PHRASE_END = re.compile(r"[,;:]\*{0,2}\s++|[，、]|[.!]$")
 _WIDEST_GAP_WORDS = 2
+# A claim may cover only part of a word, as of "Smith's".
+_WORD_REACH = 12
 _LONGEST_QUOTE = 500
 # These bound the work on one endless sentence of the evidence.
 _SEARCHED_CHARS = 20_000
@@ -136,6 +138,11 @@ class OverlapReader:
             ):
                 supported.append(claim)
         self._supported, self._flags = SpanSet(supported), SpanSet(flags)
+        claimed = (*supported, *answer.view(read_citations))
+        around = (
+            answer.folded[max(at.start - _WORD_REACH, 0) : at.end + _WORD_REACH] for at in claimed
+        )
+        self._claimed_words = frozenset(words_in(" ".join(around)))
         # Inline code and links have no words, but a rule's support for them counts as one.
         self._wordless_proofs = Counter(
             answer.sentence_at(claim.start)
@@ -149,10 +156,11 @@ class OverlapReader:
         overlap.proved = overlap.stated = self._wordless_proofs[sentence]
         has_citation = self._cited.overlaps(sentence.start, sentence.end)
         has_proof = self._supported.overlaps(sentence.start, sentence.end)
+        claimed = self._claimed_words if has_citation or has_proof else frozenset()
         stated, stems, run = self._vocabulary.stated, sentence.stems, 0
         for at in self._content_words(sentence):
             term = stems[at]
-            if term in stated and not (has_citation or has_proof) and len(term) > 1:
+            if term in stated and len(term) > 1 and sentence.words[at] not in claimed:
                 overlap.stated, run = overlap.stated + 1, 0  # most words, and they need no offsets
                 continue
             span = sentence.word_span(at)

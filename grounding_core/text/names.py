@@ -44,9 +44,9 @@ def read_names(sentence: Sentence, language: str = "en") -> Iterator[Name]:
     text = sentence.text
     for run in _name_pattern().finditer(text):
         start, end = run.span()
-        if sentence.folded[start] == " " or _ENDS_A_LABEL.match(text, end):
-            continue
         if start == 0 and " " not in run[0]:
+            continue
+        if sentence.folded[start] == " " or _ENDS_A_LABEL.match(text, end):
             continue
         if name := _name(sentence, start, end, language):
             yield name

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, filterfalse, islice, pairwise
 
 from grounding_core.text.lexicon import lexicon
 from grounding_core.text.opposites import Pole, poles_by_stem
@@ -137,17 +137,33 @@ def read_terms(sentence: Sentence) -> list[Term]:
     return terms
 
 
-def cued_stems(sentence: Sentence) -> set[str]:
-    """The stems that a denial, an obligation or a bound may govern: a cheap, generous reading."""
+def cued_stems(sentence: Sentence, *, reach: int = _CONTEXT_WORDS) -> set[str]:
+    """The stems that a denial, an obligation or a bound may govern: a cheap, generous reading.
+
+    `reach` is how many content words count behind a cue.
+    """
     words, cues = sentence.words, polar_words("cues")
     stems: set[str] = set()
     if not cues.isdisjoint(words):
         for position, word in enumerate(words):
             if word in cues:
-                stems.update(sentence.stems[position + 1 : position + 1 + _CONTEXT_WORDS])
+                following = words[position + 1 : position + 1 + _CONTEXT_WORDS]
+                stems.update(map(stem, _governed(word, following, reach)))
     if "non" in sentence.folded or _WORD_IN_UN.search(sentence.folded):
         stems.update(map(stem, _NEGATING_PREFIX.findall(sentence.folded)))
     return stems
+
+
+def _governed(cue: str, following: list[str], reach: int) -> list[str]:
+    numbers = [word for word in following if word[0].isdigit() or word in polar_words("numbers")]
+    if cue in polar_words("bound_cues"):
+        return numbers
+    return [*numbers, *islice(filterfalse(_passed_over().__contains__, following), reach)]
+
+
+@cache
+def _passed_over() -> frozenset[str]:
+    return _unread_words().union(*_phrase_table())
 
 
 @cache

@@ -106,7 +106,7 @@ def sentence_spans(text: str) -> Iterator[Span]:
 def _ends_sentence(text: str, boundary: re.Match[str], sentence_start: int) -> bool:
     at, mark = boundary.start(), boundary[0]
     if mark == "\n":
-        return not _is_wrapped_line(text, at, sentence_start)
+        return not (text[at + 1 : at + 2].islower() and _is_wrapped_line(text, at, sentence_start))
     ending = text[max(at - _LONGEST_ABBREVIATION, 0) : at].rpartition(" ")[2]
     is_plain_word = len(ending) > 1 and ending.isalpha() and ending.lower() not in _shortened()
     if mark[0] not in ".!?" or (mark == "." and is_plain_word):
@@ -141,7 +141,6 @@ def _is_wrapped_line(text: str, at: int, sentence_start: int) -> bool:
     """Whether a line break only wraps a sentence, as in text taken from a PDF."""
     return (
         at - sentence_start >= _WRAPPED_LINE_LENGTH
-        and text[at + 1 : at + 2].islower()
         and (text[at - 1].isalpha() or text[at - 1] == ",")
         and text.count(" ", at - _WRAPPED_LINE_LENGTH, at) >= 4
     )
