@@ -21,6 +21,7 @@ from grounding_core.report import HARD_STATUSES, Reason, Report, Skipped, Verdic
 from grounding_core.text.answer import Answer
 from grounding_core.text.content import answer_text
 from grounding_core.text.nearest import nearest
+from grounding_core.text.views import lazy
 from grounding_core.turn import Turn
 
 if TYPE_CHECKING:
@@ -101,6 +102,10 @@ class Checker:
             enabled += self.citation_policy.checks
         return sorted([*enabled, *self.extra_checks], key=lambda check: check.phase)
 
+    @lazy
+    def _phases(self) -> list[list[Check[Any]]]:
+        return [list(checks) for _, checks in groupby(self.checks, key=lambda check: check.phase)]
+
     def _is_on(self, name: str) -> bool:
         return name not in self.disable and (self.only is None or name in self.only)
 
@@ -171,7 +176,10 @@ class Checker:
         if not context.answer.regions.visible.strip() and "</" not in turn.answer:
             detail = "the answer ends within its reasoning; allow the model more tokens"
             return _unchecked(report, Reason.INCOMPLETE_ANSWER, detail)
-        return self._run_checks(context, report)
+        report = self._run_checks(context, report)
+        context.answer.forget_views()
+        context.evidence.forget_views()
+        return report
 
     def _obstacle(self, turn: Turn, sources: Sequence[Source]) -> tuple[Reason, str] | None:
         if turn.sources is None:
@@ -205,7 +213,7 @@ class Checker:
             self._require_few_parts(context.answer)
         except _TooManyClaimsError as error:
             return _unchecked(report, Reason.TOO_LARGE, str(error))
-        for _, checks in groupby(self.checks, key=lambda check: check.phase):
+        for checks in self._phases:
             if len(claims) > len(context.claims):
                 context = replace(context, claims=tuple(claims))
             for check in checks:
@@ -219,7 +227,8 @@ class Checker:
                     return _unchecked(report, Reason.TOO_LARGE, str(error))
                 except Exception as error:
                     report = _crashed(report, f"the {check.name} check", error)
-        return report.with_claims(claims).model_copy(update={"skipped": tuple(skipped)})
+        report = report.with_claims(claims)
+        return report.model_copy(update={"skipped": tuple(skipped)}) if skipped else report
 
     def _run_check(self, check: Check[Any], context: Context) -> list[Claim]:
         found = list(islice(check.find(context.answer), self.max_claims + 1))
@@ -230,7 +239,9 @@ class Checker:
         for claim in check.judge(found, context):
             if context.answer.text[claim.start : claim.end] != claim.text:
                 raise ValueError(f"a claim's text is not answer[{claim.start}:{claim.end}]")
-            if reported := leniency.apply_leniency(
+            if claim.status is Status.SUPPORTED:
+                claims.append(claim)
+            elif reported := leniency.apply_leniency(
                 claim, context, self.allow, reads_examples=check.reads_examples
             ):
                 claims.append(reported)

@@ -33,9 +33,7 @@ Allowed = str | re.Pattern[str]
 def apply_leniency(
     claim: Claim, context: Context, allow: Sequence[Allowed] = (), *, reads_examples: bool = False
 ) -> Claim | None:
-    """The claim as it should be reported; None when the answer does not assert it at all."""
-    if claim.status is Status.SUPPORTED:
-        return claim
+    """A flag as it should be reported; None when the answer does not assert it at all."""
     if any(_matches(entry, claim.text) for entry in allow):
         message = f"{excerpt(claim.text)} is on the allow list."
         update = {"status": Status.SUPPORTED, "code": "allowed", "message": message, "score": None}

@@ -19,7 +19,7 @@ _NEAR = 2
 _WHOLE_CLAUSE = 6
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Alignment:
     """What the answer said in a sentence, and what is known from a passage."""
 

@@ -133,13 +133,12 @@ class Rivals(Generic[V]):
         self, named: Terms, place: Held[V], sentence: Sentence
     ) -> Iterator[tuple[Held[V], _Contrast]]:
         """Rivals in sentences that say the same of another subject."""
-        ours = _wordy(label_terms(sentence.text))
         for source, twin in self.evidence.closest(named)[:2]:
             values = within(source.content.view(self.values), twin)
             alike = [value for value in values if self.alike(place.value, value)]
             if twin is sentence or len(alike) != 1:
                 continue
-            theirs = _wordy(label_terms(twin.text))
+            ours, theirs = (_wordy(label_terms(one.text)) for one in (sentence, twin))
             contrast = _contrast(ours, theirs)
             shared = len(ours & theirs)
             if (

@@ -59,7 +59,12 @@ class Vocabulary:
         """Whether two words are stated as one, or two characters of an unspaced script in turn."""
         if is_character(first) and is_character(second):
             return any(first + second in one.view(_character_pairs) for one in self._contents)
-        return bool(first and second) and stem(first + second) in self.stated
+        joined = first + second
+        # Stemming a word that nothing starts with would only fill the cache of stems.
+        may_be_stated = (
+            len(joined) < _SHARED_PREFIX + 3 or joined[:_SHARED_PREFIX] in self._prefixes
+        )
+        return bool(first and second) and may_be_stated and stem(joined) in self.stated
 
     @lazy
     def _prefixes(self) -> frozenset[str]:

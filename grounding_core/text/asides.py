@@ -19,7 +19,6 @@ from grounding_core.text.words import stopwords, word_pattern
 _HEADING_MARK = re.compile(r"(?:^|\n)[ \t]{0,3}#{1,6}[ \t][^\w\n]{0,8}(?:\d{1,3}[.)][* \t]{1,4})?$")
 _ALL_BOLD = re.compile(r"(?:\*\*|__)?[^*.!\n]{1,80}(?:\*\*|__):?")
 _TABLE_RULE = re.compile(r"\s{1,8}\|[ :]{0,4}-{2}")
-_ENDS_WITH_COLON = re.compile(r"[:：][*_]{0,2}$")
 _LONGEST_HEADING_MARK = 32
 _LONGEST_LABEL_WORDS = 5
 # Too few words to tell the language by.
@@ -78,7 +77,7 @@ def _frame(answer: Answer, sentence: Sentence, language: str) -> Aside | None:
         return Aside.HEADING
     if is_question(sentence, language):
         return Aside.QUESTION
-    if not _ENDS_WITH_COLON.search(sentence.text[-3:]) or lacking(sentence, language):
+    if not sentence.text.rstrip("*_").endswith((":", "：")) or lacking(sentence, language):
         return None
     is_label = len(set(sentence.words) - _empty_words(language)) <= _LONGEST_LABEL_WORDS
     announces = phrases("asides", "lead_ins", language).search(sentence.folded)

@@ -162,7 +162,8 @@ def phrase_around(sentence: Sentence, mention: Span) -> Span:
 def is_list_item(sentence: Sentence, answer: Answer) -> bool:
     """Whether a sentence opens an item of a list."""
     start = max(sentence.start - _LONGEST_ITEM_MARK, 0)
-    return _ITEM_MARK.search(answer.text, start, sentence.start) is not None
+    near_line_start = start == 0 or "\n" in answer.text[start : sentence.start]
+    return near_line_start and _ITEM_MARK.search(answer.text, start, sentence.start) is not None
 
 
 def _any(name: str, words: Sequence[str]) -> bool:

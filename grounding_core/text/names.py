@@ -21,7 +21,7 @@ _WORD_BEFORE = re.compile(r"([^\W\d_]+)\.? $")
 _LOOK_BACK = 24
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Name:
     """A run of capitalised words.
 
@@ -42,6 +42,8 @@ class Name:
 def read_names(sentence: Sentence, language: str = "en") -> Iterator[Name]:
     """The names in a sentence's prose. Labels such as "Key Findings:" are left out."""
     text = sentence.text
+    if text[1:].islower():
+        return
     for run in _name_pattern().finditer(text):
         start, end = run.span()
         if start == 0 and " " not in run[0]:
@@ -62,26 +64,23 @@ def _name(sentence: Sentence, start: int, end: int, language: str) -> Name | Non
     may_open = not follows_word and preceded_by not in titles
     opens_phrase = may_open and _OPENS_A_PHRASE.search(lead) is not None
     words: list[re.Match[str]] = []
+    lead_words, left_out = _lead_words(language), _left_out()
     for word in word_pattern(sentence.folded).finditer(sentence.folded, start, end):
-        if not words and word[0] in _lead_words(language):
+        if not words and word[0] in lead_words:
             preceded_by, opens_phrase = word[0], False
-        elif (
-            word[0] not in _left_out()
-            and len(word[0]) > 1
-            and sentence.text[word.start()].isupper()
-        ):
+        elif word[0] not in left_out and len(word[0]) > 1 and sentence.text[word.start()].isupper():
             words.append(word)
     if not words:
         return None
-    proper = (
+    proper = [
         word[0]
         for word in words
         if len(word[0]) > 2
         and sentence.text[word.start() + 1].islower()
         and not (opens_phrase and word.start() == start)
-    )
+    ]
     first, last = sentence.start + words[0].start(), sentence.start + words[-1].end()
-    return Name(first, last, tuple(word[0] for word in words), tuple(proper), preceded_by)
+    return Name(first, last, tuple([word[0] for word in words]), tuple(proper), preceded_by)
 
 
 @cache

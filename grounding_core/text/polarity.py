@@ -149,7 +149,8 @@ def cued_stems(sentence: Sentence, *, reach: int = _CONTEXT_WORDS) -> set[str]:
             if word in cues:
                 following = words[position + 1 : position + 1 + _CONTEXT_WORDS]
                 stems.update(map(stem, _governed(word, following, reach)))
-    if "non" in sentence.folded or _WORD_IN_UN.search(sentence.folded):
+    folded = sentence.folded
+    if "non" in folded or ("un" in folded and _WORD_IN_UN.search(folded)):
         stems.update(map(stem, _NEGATING_PREFIX.findall(sentence.folded)))
     return stems
 

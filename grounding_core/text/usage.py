@@ -142,6 +142,8 @@ def _is_hedged_before(before: str, language: str) -> bool:
     indefinite = near and near[-1] in _words("indefinite", language)
     if indefinite and _words("having", language).isdisjoint(near[-2:-1]):
         return True
+    if _phrases("illustrating", language).search(" ".join(near[-2:])):
+        return True
     # "If I open x.py" takes the file for granted; "if x.py is there" does not.
     if not _words("conditions", language).isdisjoint(near) and not {"i", "we"} & set(near):
         return True

@@ -21,6 +21,10 @@ class Viewable:
         result: T = self._views[reader]
         return result
 
+    def forget_views(self) -> None:
+        """Many views refer back to their owner, and would wait for the garbage collector."""
+        self._views.clear()
+
 
 class lazy(Generic[T]):
     """A property that is computed once.
