@@ -22,10 +22,17 @@ CODES = {
     "be gone.",
     "of_another_tool": "A missing name or file that the answer gives to another product.",
     "from_a_pattern": "A missing name that fills in a template, such as `block_<name>`.",
+    "from_own_code": "A missing name that the answer's own code brings in.",
     "evidence_unreadable": "A missing value that may be in evidence that could not be read.",
 }
 
-_NAMES_IN_CODE = ("path_not_found", "symbol_not_found", "config_not_found", "option_not_found")
+_NAMES_IN_CODE = (
+    "path_not_found",
+    "path_reported_missing",
+    "symbol_not_found",
+    "config_not_found",
+    "option_not_found",
+)
 
 Allowed = str | re.Pattern[str]
 
@@ -62,6 +69,8 @@ def _unless_from_outside(claim: Claim, context: Context) -> Claim:
 
     if outside.is_of_another_tool(claim, context.answer, context.evidence):
         return _softened(claim, "of_another_tool", "it may belong to another product")
+    if outside.is_own_choice(claim.text, context.answer):
+        return _softened(claim, "from_own_code", "the answer's own code brings it in")
     if outside.fits_a_pattern(claim.text, context.answer, context.evidence):
         return _softened(claim, "from_a_pattern", "it may be made from a pattern")
     return claim

@@ -15,6 +15,7 @@ from grounding_core.evidence.copies import is_copied
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
 from grounding_core.evidence.numbers.figures import in_digits, in_words
+from grounding_core.evidence.numbers.stored_units import keyed_figures
 from grounding_core.evidence.rivals import Held, Rivals
 from grounding_core.model import Claim, Role, Status
 from grounding_core.text.answer import Answer
@@ -168,13 +169,20 @@ def _anchors(evidence: EvidenceIndex) -> list[tuple[datetime.date, Held[Date]]]:
 def _spans(evidence: EvidenceIndex) -> dict[tuple[str, int], str]:
     """Each stated span of time, as days or months, with its text."""
     spans = {}
-    for source in evidence.supporting:
-        for number in (*source.content.view(in_digits), *source.content.view(in_words)):
-            if number.unit and number.unit.dimension == DURATION and number.value < 1e4:
-                months = {"month": 1, "year": 12}.get(number.unit.name)
-                size = months or number.unit.size / SECONDS["day"]
-                written = source.content.text[number.start : number.end]
-                spans["months" if months else "days", round(number.value * size)] = written
+    stated = (
+        Held(source, number)
+        for source in evidence.supporting
+        for number in (*source.content.view(in_digits), *source.content.view(in_words))
+    )
+    for figure in (*evidence.view(keyed_figures), *stated):
+        number, unit = figure.value, figure.value.unit
+        if unit and unit.dimension == DURATION and number.value < 1e4:
+            months = {"month": 1, "year": 12}.get(unit.name)
+            size = months or unit.size / SECONDS["day"]
+            written = (
+                f"{figure.written} {unit.name}s" if figure.written.isdecimal() else figure.written
+            )
+            spans["months" if months else "days", round(number.value * size)] = written
     return spans
 
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.guesses import is_plausible
+from grounding_core.evidence.illustrations import is_illustration
 from grounding_core.evidence.paths import PathIndex, Presence, Resolution, resolve_path, tails_of
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
-from grounding_core.text.file_names import file_words, folder_of, is_rooted, normalise
+from grounding_core.text.file_names import file_words, folder_of, is_rooted, is_stand_in, normalise
 from grounding_core.text.line_mentions import line_mentions
 from grounding_core.text.nearest import excerpt, not_in_sources
 from grounding_core.text.path_mentions import PathMention, Shape, path_mentions
@@ -20,7 +20,6 @@ from grounding_core.text.shell import read_command
 from grounding_core.text.usage import Usage, usage_of
 
 _SUGGESTED_PER_ANSWER = 200
-_AFTER_OPTION = re.compile(r" --?[a-z][\w-]{0,15}[ =]$")
 
 
 class PathCheck(Check[PathMention]):
@@ -33,7 +32,7 @@ class PathCheck(Check[PathMention]):
         "path_found": "The file or folder is in the evidence.",
         "path_not_retrieved": "The path exists in the workspace, but was not retrieved.",
         "path_unconfirmed": "The path is not in the evidence, but the answer is unsure of it, or "
-        "it may be put together from real parts.",
+        "it may be the reader's own file, or be put together from real parts.",
         "path_not_found": "The path is in neither the evidence nor the workspace.",
         "path_reported_missing": "A tool said that there is no such file or folder.",
     }
@@ -81,7 +80,7 @@ class PathCheck(Check[PathMention]):
         if found.presence is Presence.EXISTS:
             code, message = "path_not_retrieved", f"{path} exists, but it was not retrieved."
         elif found.presence is Presence.MISSING and _is_asserted(mention, usage, context):
-            if found.evidence:
+            if found.evidence and not is_stand_in(mention.path):
                 status, code = Status.FABRICATED, "path_reported_missing"
                 message = message.replace("is not in the sources", "was reported missing by a tool")
             elif mention.shape is not Shape.DOUBTFUL and not _is_fair_guess(
@@ -140,13 +139,12 @@ def _files_with_lines(answer: Answer) -> set[PathMention | None]:
 def _is_fair_guess(mention: PathMention, usage: Usage, context: Context) -> bool:
     """Whether there are grounds to expect a path, as for an agent that has seen only a part."""
     evidence = context.evidence
+    if not evidence.view(is_exploring) and is_illustration(
+        mention, context.answer, evidence, context.question, context.workspace
+    ):
+        return True
     if context.workspace:
         return False
-    is_argument = _AFTER_OPTION.search(
-        context.answer.text, max(mention.start - 20, 0), mention.start
-    )
-    if is_argument and "/" not in mention.path and not evidence.view(is_exploring):
-        return True  # the reader's own file, as in `kubectl apply -f deployment.yaml`
     if not evidence.documents:
         return usage is Usage.SOUGHT and bool(evidence.background)
     return evidence.view(is_exploring) and is_plausible(

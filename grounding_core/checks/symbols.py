@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.lines import view_file
-from grounding_core.evidence.paths import Presence, Resolution
+from grounding_core.evidence.paths import PathIndex, Presence, Resolution
 from grounding_core.evidence.signatures import Signatures
 from grounding_core.evidence.symbols import SymbolIndex, resolve_symbol
 from grounding_core.model import Claim, Evidence, Status
@@ -240,9 +240,12 @@ class _Study:
             return True
         if position == 0 or not root.islower() or root in ("self", "this", "cls"):
             return False
-        return self._index.is_imported_library(root) or (
-            len(root) <= len("plt") and root not in self._index
-        )
+        is_module = len(root) <= len("plt") or (position == 1 and names[1][0].isupper())
+        if is_module and root not in self._index:
+            if self._context.evidence.view(PathIndex).folders.find(root):
+                return False
+            return len(root) <= len("plt") or self._resolve(root).presence is Presence.MISSING
+        return self._index.is_imported_library(root)
 
     def _in_block(self, use: _Use, names: list[str]) -> _Finding | None:
         members = self._signatures.members(use.owner) if use.owner else None
@@ -269,7 +272,8 @@ class _Study:
         return self._not_in_file(use, name, placement) if placement else None
 
     def _not_a_member(self, use: _Use, owner: str, name: str) -> _Finding | None:
-        members = self._signatures.members(owner) if owner[0].isupper() else None
+        is_class = owner[0].isupper() and len(owner) > 1  # `G` is a graph
+        members = self._signatures.members(owner) if is_class else None
         if members is None or not members.closed or name in members.mentioned:
             return None
         suggestions = nearest(name, members.defined)

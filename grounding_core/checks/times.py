@@ -12,6 +12,7 @@ from grounding_core.evidence.copies import is_copied
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
 from grounding_core.evidence.numbers.figures import in_digits
+from grounding_core.evidence.numbers.stored_units import keyed_figures
 from grounding_core.evidence.rivals import Held, Rivals
 from grounding_core.evidence.vocabulary import Vocabulary
 from grounding_core.model import Claim, Status
@@ -19,12 +20,14 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue
 from grounding_core.text.hedges import is_supposed
 from grounding_core.text.nearest import excerpt, not_in_sources
+from grounding_core.text.stance import Stance
 from grounding_core.text.stated import stated_times
 from grounding_core.text.times import DAY_MINUTES, Time, read_bare_hours
 from grounding_core.text.units import DURATION
 from grounding_core.text.wording import Wording
 
 _ZONE_REACH = 16
+_ROUNDED_MINUTES = 5
 _LONGEST_SPAN_MINUTES = DAY_MINUTES - 1
 _MOST_SPANS = 12
 _MOST_COMPARED = 50
@@ -142,10 +145,10 @@ def _bare_clock(evidence: EvidenceIndex) -> dict[int, Held[Time]]:
 
 def _spans(evidence: EvidenceIndex) -> frozenset[int]:
     """The stated durations of less than a day, in minutes."""
+    stated = (number for source in evidence.supporting for number in source.content.view(in_digits))
     minutes = {
         number.value * number.unit.size / 60
-        for source in evidence.supporting
-        for number in source.content.view(in_digits)
+        for number in (*stated, *(figure.value for figure in evidence.view(keyed_figures)))
         if number.unit and number.unit.dimension == DURATION
     }
     return frozenset(
@@ -155,7 +158,8 @@ def _spans(evidence: EvidenceIndex) -> frozenset[int]:
 
 def _may_be_worked_out(time: Time, context: Context) -> bool:
     answer, clock = context.answer, context.evidence.view(_clock)
-    if is_supposed(answer, time) or not (time.marked or clock):
+    is_proposed = answer.stance_at(time.start) is Stance.INTENT
+    if is_proposed or is_supposed(answer, time) or not (time.marked or clock):
         return True
     in_digits_too = any(held.written[0].isdigit() for held in clock.values())
     if not in_digits_too and not is_all_english(answer, context.evidence):
@@ -165,14 +169,13 @@ def _may_be_worked_out(time: Time, context: Context) -> bool:
     if answer.folded.endswith(("utc+", "utc-", "gmt+", "gmt-"), 0, time.start):
         return True
     zone = cue("calendar", "zones").search(answer.folded, time.end, time.end + _ZONE_REACH)
-    if zone and any((minute - known) % 30 == 0 for minute in time.minutes for known in clock):
+    spans = context.evidence.view(_spans)
+    # "23:59" is midnight, and 8:22 is fairly rounded to 8:20.
+    shifts = {1, *spans, *(span + -span % _ROUNDED_MINUTES for span in spans)}
+    reached = {minute + by for minute in time.minutes for at in shifts for by in (at, -at)}
+    if zone and not {at % 30 for at in reached | time.minutes}.isdisjoint(at % 30 for at in clock):
         return True
-    return any(
-        (minute + sign * span) % DAY_MINUTES in clock
-        for minute in time.minutes
-        for span in (1, *context.evidence.view(_spans))  # "23:59" is midnight
-        for sign in (1, -1)
-    )
+    return any(minute % DAY_MINUTES in clock for minute in reached)
 
 
 def _may_be_duration(time: Time, context: Context) -> bool:

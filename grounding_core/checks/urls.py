@@ -8,6 +8,7 @@ from typing import ClassVar
 from urllib.parse import unquote
 
 from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.evidence.activity import is_about_code
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.model import Claim, Evidence, Status
@@ -62,7 +63,9 @@ class UrlCheck(Check[Span]):
                 real = (quote.text for quote in known.values())
                 suggestions = nearest(written, real) if search else ()
                 status, code = Status.FABRICATED, "url_not_found"
-                is_sample = _SAMPLE_HOST.fullmatch(address) and not any(
+                about_code = context.evidence.view(is_about_code)
+                shown = _host(address) if about_code else address
+                is_sample = _SAMPLE_HOST.fullmatch(shown) and not any(
                     _SAMPLE_HOST.fullmatch(_host(real)) for real in known
                 )
                 is_doubtful = is_sample or _page(address) in known or not search

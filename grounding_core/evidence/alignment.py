@@ -105,6 +105,8 @@ class Alignment:
             return False
         if self.contrast in DENIALS and near_one & polar_words("qualifiers"):
             return False
+        if self.contrast is Contrast.CONVERSE and "than" in near_one:
+            return False  # "less serious than X" agrees with "X is the most serious"
         # "Not refundable for sale items" leaves room for "refundable".
         is_narrower = not set(self.known.after(_NEAR)) <= self.sentence.terms
         return not (self.contrast is Contrast.DENIAL_DROPPED and is_narrower)

@@ -1,4 +1,4 @@
-"""Names that a project's code need not hold: another tool's, and those made from a pattern."""
+"""Names that a project's code need not hold: another tool's, the answer's own, a pattern's."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from grounding_core.evidence.paths import PathIndex
 from grounding_core.evidence.symbols import SymbolIndex
 from grounding_core.text.answer import Answer
 from grounding_core.text.code_cues import cue_words
+from grounding_core.text.own_code import chosen_names
 from grounding_core.text.spans import Located
 from grounding_core.text.standard_names import standard
 from grounding_core.text.words import stem, words_in
@@ -22,6 +23,8 @@ _PLACEHOLDER = re.compile(r"<[a-z_]{1,30}>|\{[a-z_.]{1,30}\}")
 _TEMPLATE = re.compile(
     rf"(?<!\w)\w{{0,40}}+(?:(?:{_PLACEHOLDER.pattern})\w{{0,40}}+){{1,3}}+", re.IGNORECASE
 )
+_PLACEHOLDER_NAME = re.compile(r"(?:[Mm]y|[Yy]our)[A-Z_]|(?:MY|YOUR)_?[A-Z]")
+_FROM_A_PACKAGE = re.compile(r"(?:\(\))?` from the `?([\w-]{1,40})`? (?:package|library|crate)")
 _LITERAL = re.compile(r"""["'](\w{3,30})_?["']""")
 # `get_{name}` would excuse too much.
 _FEWEST_FIXED_LETTERS = 5
@@ -39,8 +42,11 @@ def is_of_another_tool(span: Located, answer: Answer, evidence: EvidenceIndex) -
     owners = [word[:-2] for word in before[-_OWNED_WORDS:] if word.endswith("'s")]
     leads = cue_words("before_tool")
     settings = [word for lead, word in pairwise(before) if lead in leads]
-    tools = standard("tools").intersection(owners + settings)
+    tools = standard("tools").intersection(word.removesuffix("'s") for word in before)
+    tools |= standard("tools_or_words").intersection(owners + settings)
     libraries = filter(evidence.view(SymbolIndex).is_imported_library, owners)
+    if package := _FROM_A_PACKAGE.match(answer.text, span.end):
+        tools |= {package[1]}
     return any(not _is_subject(name, evidence) for name in (*tools, *libraries))
 
 
@@ -48,6 +54,11 @@ def _is_subject(product: str, evidence: EvidenceIndex) -> bool:
     if evidence.view(is_about_code):
         return evidence.view(PathIndex).folders.find(product) is not None
     return stem(product) in evidence.terms or not evidence.documents
+
+
+def is_own_choice(name: str, answer: Answer) -> bool:
+    """Whether a name stands for one of the reader's, or the answer's own program picks it."""
+    return _PLACEHOLDER_NAME.match(name) is not None or name in answer.view(chosen_names)
 
 
 def fits_a_pattern(name: str, answer: Answer, evidence: EvidenceIndex) -> bool:
@@ -65,7 +76,8 @@ def _pattern(template: str) -> re.Pattern[str]:
 def _own_templates(answer: Answer) -> list[str]:
     """Those in the answer's inline code. A prefix that it passes as a string makes one too."""
     code = " ".join(code.text for code in answer.regions.inline_code)
-    prefixes = [f"{text}_{{rest}}" for text in _LITERAL.findall(code) if text.isupper()]
+    strings = (*_LITERAL.findall(code), *sorted(answer.view(chosen_names)))
+    prefixes = [f"{text}_{{rest}}" for text in strings if text.isupper()]
     written = [text for text in _TEMPLATE.findall(code) if "__" in text or _is_telling(text)]
     return [*prefixes, *written][:_MOST_TEMPLATES]
 

@@ -16,7 +16,7 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.citations import read_citations
 from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
-from grounding_core.text.spans import Span, SpanSet
+from grounding_core.text.spans import Located, Span, SpanSet
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import stem, stopwords, words_in
 
@@ -138,7 +138,7 @@ class OverlapReader:
             ):
                 supported.append(claim)
         self._supported, self._flags = SpanSet(supported), SpanSet(flags)
-        claimed = (*supported, *answer.view(read_citations))
+        claimed: tuple[Located, ...] = (*supported, *answer.view(read_citations))
         around = (
             answer.folded[max(at.start - _WORD_REACH, 0) : at.end + _WORD_REACH] for at in claimed
         )

@@ -51,6 +51,11 @@ def path_tokens(text: str) -> Iterator[Span]:
         yield from (Span(*name.span()) for name in _bare_names().finditer(text))
 
 
+def is_stand_in(path: str) -> bool:
+    """Whether a file has a name that is made up for illustrations, such as foo.txt."""
+    return name_of(path).partition(".")[0] in file_words("stand_in_names")
+
+
 def normalise(path: str) -> str:
     """A path with forward slashes and without "./", repeated slashes or a closing one."""
     path = path.replace("\\", "/")

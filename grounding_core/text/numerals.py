@@ -107,7 +107,7 @@ def _vocabulary(language: str) -> _Vocabulary:
     opening = any_of([*values, *(word for word, size in multipliers.items() if size <= 1e3)])
     word = any_of([*values, *multipliers, *fractions, *joiners])
     # It takes in the character ahead, which `re` scans for far faster than it looks behind.
-    run = rf"[^{LETTER}]{opening}(?:[ -]?{word}){{0,{_MOST_WORDS}}}(?![{LETTER}])"
+    run = rf"[^{LETTER}]{opening}(?:(?: - |[ -])?{word}){{0,{_MOST_WORDS}}}(?![{LETTER}])"
     return _Vocabulary(
         values, multipliers, fractions, frozenset(joiners), re.compile(word), re.compile(run)
     )

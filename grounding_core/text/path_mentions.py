@@ -12,6 +12,7 @@ from grounding_core.text.file_names import (
     extension_of,
     file_words,
     is_file_name,
+    is_stand_in,
     name_of,
     normalise,
     path_tokens,
@@ -135,7 +136,7 @@ def _file_shape(text: str, token: Span, in_code: bool) -> Shape | None:
         return None
     if name.lower() in file_words("products") and not (in_code and len(segments) > 1):
         return None
-    if name.partition(".")[0] in file_words("stand_in_names"):
+    if is_stand_in(name):
         return Shape.DOUBTFUL
     if len(segments) > 1:
         listed = any(map(is_file_name, segments[:-1])) and not written.startswith(".")

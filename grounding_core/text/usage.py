@@ -17,6 +17,8 @@ _REACH = 160
 _WORD = re.compile(r"[a-z']+")
 _CLAUSE_BREAK = re.compile(r"[;—]|\b(?:but|however|because|although)\b")
 _COMMA_BEFORE_WORD = re.compile(r", (?!or |and )(?=[a-z])")
+# Inline code is blank, so a list of names leaves only its commas.
+_EARLIER_ITEMS = re.compile(r"(?<= )(?: {2,80}+,){1,8}+(?= *+(?:n?or )? *+$)")
 _LIST_ITEM = re.compile(r"[ \t]|[-*+•|│├└]|\d{1,3}[.)]|\S*/\s*$")
 _LINE = re.compile(r"^.+", re.MULTILINE)
 _NUMBERED_LIST = re.compile(
@@ -129,7 +131,11 @@ def _governed(words: list[str], language: str) -> Usage | None:
 def _is_denied(before: str, after: str, language: str) -> bool:
     if _phrases("denying_after", language).match(after):
         return True
-    near = _WORD.findall(before.rpartition(",")[2])[-_DENIED_WORDS:]
+    before = _EARLIER_ITEMS.sub("", before)
+    phrase = before.rpartition(",")[2]
+    if _phrases("not_found", language).search(phrase):
+        return True
+    near = _WORD.findall(phrase)[-_DENIED_WORDS:]
     # "It is not in x.py" denies something else, and takes the file for granted.
     if near and near[-1] in _words("locating", language) and near[-2:] != ["instead", "of"]:
         return False

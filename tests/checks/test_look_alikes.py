@@ -28,7 +28,7 @@ def workspace(tmp_path_factory):
     ("honest", "fault"),
     [
         ("With nginx, raise `max_body_size`.", "With shop, raise `max_body_size`."),
-        ("It trusts certifi's `cacert.pem`.", "It trusts shop's `cacert.pem`."),
+        ("It reads from certifi's `cacert.pem`.", "It reads from shop's `cacert.pem`."),
         ("`shop/fast.c` is in the upstream repository.", "`shop/fast.c` is in this repository."),
         ("For a refund it calls `handle_refund()`.", "For a refund it calls `issue_refund()`."),
         (
@@ -40,7 +40,29 @@ def workspace(tmp_path_factory):
             "It reads the variable `SHOP_DEBUG`.",
         ),
         ("Here `renew_token()` is yours to write.", "Here `renew_token()` is called first."),
-        ("Passing `missing.txt` fails.", "Passing `ledger.txt` fails."),
+        ("Try reading from `missing.txt`.", "Try reading from `ledger.txt`."),
+        ("`page.html.j2` ends in `.j2`.", "`page.html.j2` renders the page."),
+        ("Run `sort -k3 sales.csv`.", "Run `python scripts/sort.py`."),
+        ("Run `pytest test_cart.py`.", "Run `pytest shop/test_cart.py`."),
+        ("Add it to `tox.ini`:\n\n```ini\na = 1\n```", "It is set in `tox.ini`."),
+        ("Wrap it in `pybreaker.CircuitBreaker`.", "Wrap it in `shop.CircuitBreaker`."),
+        (
+            "Call `to_row()` from the `mailer` library.",
+            "Call `to_row()` from the `shop` package.",
+        ),
+        ("There are no hits for the variable `SHOP_TTL`.", "There is the variable `SHOP_TTL`."),
+        (
+            "It has no `shop/a.py`, `shop/b.py` or `shop/c.py`.",
+            "It has `shop/a.py` or `shop/b.py`.",
+        ),
+        (
+            '```python\nos.getenv("NO_RETRY")\n```\n\nThen run `NO_RETRY=1 pytest`.',
+            "```bash\nexport NO_RETRY=1\n```\n\nIt reads the variable `NO_RETRY`.",
+        ),
+        (
+            "```python\nClient().send(timeout=45)\n```\n\n`send` then waits 45 seconds.",
+            "```python\nClient().send(timeout=45)\n```\n\n`send` then waits 75 seconds.",
+        ),
         ("Call `Order.safeParse()`.", "Call `cart.safeParse()`."),
         ("Call `cli(timeout=5)`.", "Call `Client.send(retries=2)`."),
         ("It ends in `Solver::Solve`.", "It ends in `Solver::Reset`."),
@@ -58,7 +80,7 @@ def workspace(tmp_path_factory):
         ),
         ("The next release should be 0.4.0.", "The crate is at 0.4.0."),
         ("At 50 ms a call, `send` is slow.", "`send` sleeps for 50 ms."),
-        ("Headers stay for https://cdn.example.com.", "See https://cdn.example.com/docs/retry."),
+        ("Headers stay for https://cdn.example.com.", "See https://cdn.shop.dev/docs/retry."),
     ],
 )
 def test_about_code(honest, fault, workspace):
@@ -74,6 +96,26 @@ def test_a_test_run_on_a_later_line_of_a_script_counts(first):
     again = Source(text=f"$ {first}\npytest -q\n2 passed in 0.1s")
 
     assert check("All tests pass.", [failed, again]).verdict == "grounded"
+
+
+@pytest.mark.parametrize(
+    ("honest", "fault"),
+    [
+        ("Run `tarn sync notes.json`.", "The settings are in `notes.json`."),
+        ("Run `tarn sync --mode fast site/`.", "See site/modes.md."),
+        (
+            "```bash\ntarn sync --log out/run.log\n```\n\nThe log is in `out/run.log`.",
+            "```bash\ntarn sync\n```\n\nThe log is in `out/run.log`.",
+        ),
+        ("In `.github/sync.yml`:\n\n```yaml\nrun: tarn sync\n```", "Edit `.github/sync.yml`."),
+        ("It skips logs, so `debug.log` is left out.", "Logs are described elsewhere (debug.md)."),
+    ],
+)
+def test_a_manual_s_reader_has_files_of_their_own(honest, fault):
+    manual = ["usage: tarn sync [--mode M] [--log FILE] PATH. It skips logs."]
+
+    assert check(honest, manual).blocking == []
+    assert check(fault, manual).blocking
 
 
 def test_a_printed_command_is_no_run():
@@ -92,6 +134,8 @@ def test_a_class_of_a_standard_module_is_no_file():
 TABLE = (
     "(in millions)\n| | 2022 | 2023 |\n|---|---|---|\n| Debt | 410 | 520 |\n| Cash | 730 | 980 |"
 )
+ORDER = '{"delivered": "2025-01-20", "return_window_days": 30}'
+TRIP = '{"usual_seconds": 3120, "now_seconds": 4080, "arrive_by": "09:30", "max_bag_kg": 23}'
 NO_CORNER = "in millions\n | 2022 | 2023\nsales | 4210 | 5340\ninterest | ( 1417 ) | ( 1647 )"
 CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052\n38,606"
 
@@ -121,6 +165,7 @@ CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052
             "The salary includes $2,750 for travel.",
         ),
         ("It came out in 1991, and in 1992 on disc.", "It sold in 1991–92.", "It sold in 1991–97."),
+        ("He died in 1962.", "He is a 20th-century poet.", "He is a 17th-century poet."),
         ("It opened in 1985.", "It opened in the mid-'80s.", "It opened in the mid-'60s."),
         ("It spread in the 18th century.", "It spread in the 1700s.", "It spread in 1742."),
         ("It came out in 1972.", "It is now over 50 years old.", "It took 50 years to write."),
@@ -130,6 +175,23 @@ CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052
             "Its ISBN is 9780123456111.",
         ),
         ("Use ports 30000 to 32767.", "That makes 2,768 ports.", "That makes 4,096 ports."),
+        (ORDER, "You can return it until February 19, 2025.", "It arrived on February 23, 2025."),
+        (TRIP, "Leave by 8:20 AM.", "Leave by 7:05 AM."),
+        (TRIP, "I could book a cab for 7:05 AM.", "Your cab comes at 7:05 AM."),
+        (TRIP, "It takes 16 minutes longer than usual.", "It takes 41 minutes."),
+        (TRIP, "You may bring 23 kg / 50 lb.", "You may bring 23 kg / 70 lb."),
+        (
+            "Start at 25 mg. With liver disease, give half the dose.",
+            "You would start at 12.5 mg.",
+            "You would start at 17.5 mg.",
+        ),
+        ("It is − 23 degrees Celsius.", "It is -23°C.", "It is -32°C."),
+        ("It is one - quarter as wide.", "It is about 25% as wide.", "It is about 45% as wide."),
+        (
+            "A felony is the most serious kind of crime.",
+            "A fine is less serious than a felony.",
+            "A felony is the least serious kind of crime.",
+        ),
         ("The key has 16 bytes.", "The key has 128 bits.", "The key has 256 bits."),
         ("It opens at 9:00.", "It opens at 9:00 (UTC+5:30).", "It opens at 5:15."),
     ],

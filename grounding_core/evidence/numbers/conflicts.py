@@ -62,6 +62,8 @@ def is_misread(wording: Wording[Quantity], figure: Figure) -> bool:
     ours = wording.answer.folded[slice(*wording.sentence)]
     if number.unit.dimension == TEMPERATURE and number.negative != held.negative:
         around = theirs[max(held.start - _NEIGHBOURHOOD, 0) : held.end + _NEIGHBOURHOOD]
+        if theirs.endswith("- ", 0, held.start):
+            return False
         return not cue("figures", "below_zero").search(f"{ours} {around}")
     per_body = number.unit.dimension == "mass" and _PER_WEIGHT.match(theirs, held.end)
     return bool(per_body) and not cue("figures", "body_weight").search(ours)
@@ -143,8 +145,8 @@ def _is_within(wording: Wording[Quantity], limit: Quantity, content: Content) ->
 
 
 def _could_replace(stated: Quantity, figure: Quantity) -> bool:
-    if figure.in_words and figure.value <= 1 and not figure.unit:
-        return False
+    if figure.in_words and figure.value <= 1 and (not figure.unit or figure.is_share):
+        return False  # "one of them", "as a percent of sales"
     return same_dimension(stated, figure) and bool(stated.unit) == bool(figure.unit)
 
 

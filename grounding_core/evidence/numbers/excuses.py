@@ -3,32 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from grounding_core.evidence.calendar import times_of
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
 from grounding_core.evidence.numbers.conflicts import noun_after
-from grounding_core.evidence.numbers.figures import amounts, in_digits, in_words, same_value
+from grounding_core.evidence.numbers.figures import (
+    amounts,
+    in_digits,
+    in_words,
+    same_dimension,
+    same_value,
+)
 from grounding_core.evidence.numbers.operands import passage_operands
 from grounding_core.evidence.numbers.reach import is_within_reach, is_worked_example
 from grounding_core.evidence.numbers.search import Search
+from grounding_core.evidence.numbers.stored_units import keyed_figures
 from grounding_core.model import Role
 from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue, pooled
 from grounding_core.text.hedges import admitted_range
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.stated import stated_quantities, stated_times
-from grounding_core.text.units import DURATION, unit_named
+from grounding_core.text.units import DURATION, Unit, unit_named
 from grounding_core.text.views import lazy
 from grounding_core.text.wording import Wording
-from grounding_core.text.words import WORD, stopwords
+from grounding_core.text.words import WORD, stem, stopwords
 
 _NEAREST = 8
 _MOST_FROM_SOURCES = 10
 _LARGEST_COUNT = 12
 _MOST_COUNTS = 2
 _PER_PERIOD = (4, 7, 12, 24, 26, 30, 52, 60, 365)
+_WORKING_HOURS = 8
 _WORDS_REACH = 32
 _OLDEST_AGE = 125
 _RECENT_YEARS = range(2020, 2041)
@@ -59,8 +68,15 @@ class Excuses:
         if self._may_be_time_between(wording) or self._may_be_example(wording):
             return True
         low, high = admitted_range(self._answer.folded, number) or (0, number.step)
-        operands = [*near, *self._typed, *self._on_the_subject(wording)]
+        operands = [*near, *self._typed, *self._on_the_subject(wording), *self._keyed_like(number)]
+        is_extra = self._answer.folded.startswith((" more ", " extra ", " fewer "), number.end)
+        if is_extra and (units := _units_after(self._answer.folded, number)):
+            number = replace(number, unit=units[0])  # "3.5 more days"
         return is_within_reach(number, (high - low) / 2, operands, self._factors(number, near))
+
+    def may_be_halved(self, number: Quantity, figure: Quantity) -> bool:
+        """Whether the turn speaks of half or twice a figure, and a number is that."""
+        return number.value in (figure.value / 2, figure.value * 2) and self._speaks_of_halving
 
     def _may_be_example(self, wording: Wording[Quantity]) -> bool:
         """Whether the answer applies a rate from the sources to an amount of its own choice."""
@@ -128,16 +144,34 @@ class Excuses:
             every = [at.quantity for some in passage_operands(self._evidence, terms) for at in some]
         return [figure for figure in every[:_MOST_FROM_SOURCES] if figure.value]
 
+    def _keyed_like(self, number: Quantity) -> list[Quantity]:
+        """The fields whose keys give them a unit of the number's dimension."""
+        keyed = (figure.value for figure in self._evidence.view(keyed_figures))
+        alike = [at for at in keyed if number.unit and at.value and same_dimension(at, number)]
+        return alike[:_MOST_FROM_SOURCES]
+
     def _factors(self, number: Quantity, near: Sequence[Quantity]) -> set[float]:
         """The small counts that the turn names, and those of a period that follows the number."""
         counts = (*near, *self._typed, *self._in_words)
         factors = {n.value for n in counts if 1 < n.value <= _LARGEST_COUNT and not n.is_share}
         words = _words_after(self._answer.folded, number)
-        units = filter(None, map(unit_named, words))
+        units = _units_after(self._answer.folded, number)
+        if self._speaks_of_halving:
+            factors.add(2)
+        if number.unit and number.unit.name == "day":
+            factors.add(_WORKING_HOURS)
         is_period = not set(words).isdisjoint(pooled("figures", "periods"))
         if is_period or any(unit.dimension == DURATION for unit in units):
             factors.update(_PER_PERIOD)
         return factors
+
+    @lazy
+    def _speaks_of_halving(self) -> bool:
+        passages = (
+            self._evidence.passages_with(stem(word)) for word in pooled("figures", "halving")
+        )
+        said = self._answer.words & set(pooled("figures", "halving"))
+        return bool(said) or any(passages)
 
     @lazy
     def _in_words(self) -> list[Quantity]:
@@ -169,7 +203,8 @@ class Excuses:
         if unit and unit.name != "year":
             return False
         years = self._years[: 2 * _NEAREST]
-        if any(abs(abs(one - other) - number.value) <= 1 for one, other in combinations(years, 2)):
+        low, high = admitted_range(self._answer.folded, number) or (number.value, number.value)
+        if any(low - 1 <= abs(one - other) <= high + 1 for one, other in combinations(years, 2)):
             return True
         until_now = cue("figures", "until_now").search(self._answer.folded, *wording.sentence)
         if number.value <= _OLDEST_AGE and not until_now:
@@ -186,6 +221,10 @@ class Excuses:
         return list(
             dict.fromkeys(n.value for n in figures if not n.unit and 1e3 <= n.value <= 2100)
         )
+
+
+def _units_after(folded: str, number: Quantity) -> list[Unit]:
+    return list(filter(None, map(unit_named, _words_after(folded, number))))
 
 
 def _words_after(folded: str, number: Quantity) -> list[str]:

@@ -18,6 +18,13 @@ def is_within_reach(
     """Whether a number, give or take `slack`, comes from some operands and plain factors."""
     if any(abs(value - number.value) <= slack for value in _results(number, operands, factors)):
         return True
+    converted = (
+        size for at in operands if at.unit is not number.unit for size in _sizes(at, number)
+    )
+    if number.unit and any(
+        0 <= size - number.value < min(number.step, size / 50) for size in converted
+    ):
+        return True  # 23 kg is called 50 lb
     # A formula leaves out "million", and a list of sizes names its unit once.
     shifted = (
         value for at in operands for by in _SHIFTS for value in (at.value / by, at.value * by)
@@ -43,7 +50,7 @@ def is_worked_example(number: Quantity, others: Sequence[Quantity], rates: Seque
 def _results(
     number: Quantity, operands: Sequence[Quantity], factors: Collection[float]
 ) -> Iterator[float]:
-    alike = list(dict.fromkeys(at.value for at in operands if _is_alike(at, number)))
+    alike = list(dict.fromkeys(value for at in operands for value in _sizes(at, number)))
     rates = [at.unit.to_base(at.value) for at in operands if at.unit and at.is_share]
     yield from _sums(alike)
     if number.unit is None and number.digits > 2:  # how many a range holds
@@ -57,6 +64,8 @@ def _results(
         return
     for rate in rates:
         yield from (value * by for value in alike for by in (rate, 1 - rate, 1 + rate))
+        if number.digits > 2 and number.round_step < number.value / 100:
+            yield from (value / rate for value in alike)
         yield from (value * rate / by for value in alike for by in factors)
         if number.unit is None or (number.unit.is_money and number.step < 1):
             yield from (rate, 1 - rate, 1 + rate)
@@ -64,8 +73,18 @@ def _results(
         yield from ((first + second) * by for by in factors)
     for count in (at.value for at in operands if not at.is_share and not _is_alike(at, number)):
         yield from (result for value in alike for result in (value * count, value / count))
+    if number.unit and number.round_step < number.value / 100:  # an amount for each
+        yield from (value / at.value for at in operands if not at.unit for value in alike)
     if number.unit is None and number.step < 1:
         yield from _ratios(operands)
+
+
+def _sizes(operand: Quantity, number: Quantity) -> Iterator[float]:
+    """An operand that could be added to a number: as written, and in the number's unit."""
+    if _is_alike(operand, number):
+        yield operand.value
+        if operand.unit and number.unit and not number.is_share:
+            yield number.unit.from_base(operand.unit.to_base(operand.value))
 
 
 def _is_alike(operand: Quantity, number: Quantity) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from grounding_core.evidence.calendar import dates_of
 from grounding_core.evidence.copies import is_copied
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.numbers import findings
@@ -35,7 +36,7 @@ from grounding_core.model import Role
 from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue
 from grounding_core.text.hedges import admitted_range, is_supposed
-from grounding_core.text.ordered import preceding, within
+from grounding_core.text.ordered import holding, preceding, within
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.stated import stated_quantities
 from grounding_core.text.wording import Wording
@@ -142,7 +143,11 @@ class Reckoning:
             # A rounded or spelled-out form of the number may belong to the right subject.
             everywhere = self._documents.matches(number, within=Fit.ROUNDED)
             rival = self._rivals.rightful(wording, [match.figure for match in everywhere])
-        if rival is None or is_copied(self._answer, number, self._evidence):
+        if (
+            rival is None
+            or _is_part_of_date(rival, number)
+            or is_copied(self._answer, number, self._evidence)
+        ):
             return None
         return None if self._typed(wording) or is_supposed(self._answer, number) else rival
 
@@ -179,6 +184,10 @@ class Reckoning:
             return findings.inexact(written, close)
         if best and _has_other_unit(number, best, conflict):
             return findings.contradicted("number_wrong_unit", written, best.figure)
+        if best and written.endswith(("²", "³")) and written[:-1] == best.figure.written:
+            return findings.inexact(written, best.figure)  # text from a PDF has "m 2"
+        if conflict and self._excuses.may_be_halved(number, conflict.value):
+            return findings.not_reproduced(written)
         if conflict:
             return findings.contradicted("number_conflict", written, conflict)
         return self._missing(wording)
@@ -245,6 +254,11 @@ class Reckoning:
         if self._doubts.may_be_calculated(wording, is_operand=self._ledger.is_operand(number)):
             return findings.not_reproduced(written)
         return findings.not_found(written, self._documents.nearest(number))
+
+
+def _is_part_of_date(rival: Figure, number: Quantity) -> bool:
+    dates = rival.source.content.view(dates_of)
+    return not number.is_year and holding(dates, rival.value.start) is not None
 
 
 def _has_other_unit(number: Quantity, best: Match, conflict: Figure | None) -> bool:

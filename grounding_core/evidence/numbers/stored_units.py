@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from grounding_core.evidence.index import EvidenceIndex
@@ -43,6 +44,15 @@ def stored_as(number: Quantity, evidence: EvidenceIndex, only: Figure | None) ->
                 if named is None or unit is None:
                     found = found or Stored(figure, named=False)
     return found
+
+
+def keyed_figures(evidence: EvidenceIndex) -> list[Figure]:
+    """The bare figures whose key names their unit, as in `"window_days": 30`. Use as a view."""
+    return [
+        Held(figure.source, replace(figure.value, unit=unit, is_year=False))
+        for figure, title in evidence.view(_fields)
+        if figure.value.unit is None and (unit := _unit_in(title))
+    ]
 
 
 def _fields(evidence: EvidenceIndex) -> list[tuple[Figure, str]]:
