@@ -81,12 +81,16 @@ class Policy:
         *,
         on_fail: OnFail = "warn",
         max_retries: int = 3,
+        question_tools: Collection[str] = QUESTION_TOOLS,
         fabrication_error: type[FabricationError] = FabricationError,
         **options: Unpack[Options],
     ) -> None:
         _validate(on_fail, max_retries, options)
         self.on_fail = on_fail
         self.max_retries = max_retries
+        self.question_tools = (
+            {question_tools} if isinstance(question_tools, str) else set(question_tools)
+        )
         self.checker = _configured_checker(options)
         self.workspace = options.get("workspace")
         reviewer = options.get("reviewer")

@@ -100,17 +100,18 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
     ) -> None:
         super().__init__()
         self._policy = Policy(
-            on_fail=on_fail, max_retries=max_retries, fabrication_error=FabricationError, **options
-        )
-        self._question_tools = (
-            {question_tools} if isinstance(question_tools, str) else set(question_tools)
+            on_fail=on_fail,
+            max_retries=max_retries,
+            question_tools=question_tools,
+            fabrication_error=FabricationError,
+            **options,
         )
         self._lease = Lease()
 
     def wrap_model_call(
         self, request: _Request, handler: Callable[[_Request], _Response]
     ) -> ExtendedModelResponse[Any]:
-        step = _Step(request, self._policy, self._question_tools, self._lease)
+        step = _Step(request, self._policy, self._lease)
 
         def redraft(report: Report) -> str:
             with hidden(ensure_config(), RETRY_TAG):
@@ -128,7 +129,7 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
     async def awrap_model_call(
         self, request: _Request, handler: Callable[[_Request], Awaitable[_Response]]
     ) -> ExtendedModelResponse[Any]:
-        step = _Step(request, self._policy, self._question_tools, self._lease)
+        step = _Step(request, self._policy, self._lease)
 
         async def redraft(report: Report) -> str:
             with hidden(ensure_config(), RETRY_TAG):
@@ -174,9 +175,7 @@ def _as_answer(result: Any, outcome: Outcome) -> Command[Any]:
 class _Step:
     """One visit to the agent's model node, with its retries."""
 
-    def __init__(
-        self, request: _Request, policy: Policy, question_tools: Collection[str], lease: Lease
-    ) -> None:
+    def __init__(self, request: _Request, policy: Policy, lease: Lease) -> None:
         policy.expect_drafter(model_name(request.model))
         self.request = _with_instructions(request, policy.instructions)
         self.policy = policy
@@ -186,7 +185,6 @@ class _Step:
         attempts = saved.get("attempts", ()) if saved.get("turn") == self._turn_id else ()
         self.earlier = tuple(map(Attempt.model_validate, attempts))
         self._rejected = list(self.earlier)
-        self._question_tools = question_tools
         self.run = lease.current_run()
         self._response: _Response = ModelResponse([])
 
@@ -205,7 +203,7 @@ class _Step:
         if response.structured_response is not None:
             stated = answer_text(response.structured_response)
             return f"{self._reply.text}\n\n{stated}".strip() if calls else stated
-        asked = [call["args"] for call in calls if call["name"] in self._question_tools]
+        asked = [call["args"] for call in calls if call["name"] in self.policy.question_tools]
         if calls and not asked:
             raise _BackToTools
         return "\n\n".join(filter(None, [self._reply.text, *map(answer_text, asked)]))

@@ -20,7 +20,7 @@ from llama_index.core.memory import BaseMemory
 from llama_index.core.tools import BaseTool
 from llama_index.core.workflow import Context, Event, StopEvent
 
-from grounding_core.policy import QUESTION_TOOLS, REPORT_KEY, Outcome, Policy, as_attempt, note
+from grounding_core.policy import REPORT_KEY, Outcome, Policy, as_attempt, note
 from grounding_core.prompt import without_own_words
 from grounding_core.report import Attempt, Report
 from grounding_core.text.content import answer_text
@@ -166,7 +166,11 @@ class AgentGate:
         memory: BaseMemory,
     ) -> None:
         """Settle, without a retry, what the agent puts to the user through a tool."""
-        asked = [call.tool_kwargs for call in output.tool_calls if call.tool_name in QUESTION_TOOLS]
+        asked = [
+            call.tool_kwargs
+            for call in output.tool_calls
+            if call.tool_name in self._policy.question_tools
+        ]
         if asked:
             turn = await self._turn(answer_text(asked), prompt, tools, memory)
             async with self._settling():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any, Literal, TypeVar, Unpack, overload
 
 from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent, ReActAgent
@@ -10,7 +11,7 @@ from llama_index.core.chat_engine.types import BaseChatEngine
 from llama_index.core.llms import LLM
 from llama_index.core.response_synthesizers import BaseSynthesizer
 
-from grounding_core.policy import OnFail, Options, Policy
+from grounding_core.policy import QUESTION_TOOLS, OnFail, Options, Policy
 from grounding_li import tracing
 from grounding_li.agents import guarded_agent
 from grounding_li.engines import GuardedChatEngine, GuardedQueryEngine
@@ -28,6 +29,7 @@ def guard(
     *,
     on_fail: OnFail = ...,
     max_retries: int = ...,
+    question_tools: Collection[str] = ...,
     model: LLM | None = ...,
     return_report: Literal[False] = ...,
     **options: Unpack[Options],
@@ -41,6 +43,7 @@ def guard(
     *,
     on_fail: OnFail = ...,
     max_retries: int = ...,
+    question_tools: Collection[str] = ...,
     model: LLM | None = ...,
     return_report: Literal[True],
     **options: Unpack[Options],
@@ -53,6 +56,7 @@ def guard(
     *,
     on_fail: OnFail = "warn",
     max_retries: int = 3,
+    question_tools: Collection[str] = QUESTION_TOOLS,
     model: LLM | None = None,
     return_report: bool = False,
     **options: Unpack[Options],
@@ -68,10 +72,13 @@ def guard(
             gets the report, and a string that it returns replaces the answer. All but the first
             two hold a stream back until the check is done.
         max_retries: How often "retry" may ask again.
+        question_tools: The tools with which an agent asks the user. Their calls are checked too.
         model: The model that an engine's retries ask. By default, the one that answered.
         return_report: Return `(response, report)` pairs. A stream is then read at once.
     """
-    policy = Policy(on_fail=on_fail, max_retries=max_retries, **options)
+    policy = Policy(
+        on_fail=on_fail, max_retries=max_retries, question_tools=question_tools, **options
+    )
     if not isinstance(model, LLM | None):
         raise TypeError(f"model is {model!r}; pass a LlamaIndex LLM")
     guarded = _guarded(target, policy, model)

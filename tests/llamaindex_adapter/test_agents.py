@@ -345,9 +345,12 @@ def test_bad_arguments(agent_of):
         guard(agent_of("Hi."), model=model("Hi."))
 
 
-async def test_a_question_put_through_a_tool_is_checked(agent_of):
-    asking = FunctionTool.from_defaults(search, name="ask_user")
-    agent = agent_of(("ask_user", {"input": f"{INVENTED} Shall I open it?"}), HONEST, tool=asking)
+@pytest.mark.parametrize(
+    ("name", "options"), [("ask_user", {}), ("confirm", {"question_tools": "confirm"})]
+)
+async def test_a_question_put_through_a_tool_is_checked(agent_of, name, options):
+    asking = FunctionTool.from_defaults(search, name=name)
+    agent = agent_of((name, {"input": f"{INVENTED} Shall I open it?"}), HONEST, tool=asking)
 
     with pytest.raises(FabricationError):
-        await guard(agent, on_fail="raise").run(QUESTION)
+        await guard(agent, on_fail="raise", **options).run(QUESTION)
