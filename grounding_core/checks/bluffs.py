@@ -20,9 +20,11 @@ from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import content_terms, fold, stem
+from grounding_core.text.working import read_working
 
 # A longer message is a task that brings its own facts, not a question to look up.
 _LONGEST_QUESTION_CHARS = 300
+_LONGEST_PASSAGE_WORDS = 100
 _ROOT_LETTERS = 5
 _CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z](?:[a-z]|[A-Z]{2})\w*")
 _ARTICLES = ("a", "an", "the")
@@ -53,9 +55,11 @@ class BluffCheck(Check[Sentence]):
         missing = {term for term in repeated if not _is_mentioned(term, context.evidence)}
         if not missing or not context.evidence.readable or may_translate(answer, context.evidence):
             return
+        if answer.view(read_working).steps:
+            return  # a ratio that the answer works out need not be named in the sources
         central = _central(question, asked, missing)
         for sentence in found:
-            if subject := _subject(sentence, missing, central, answer):
+            if subject := _subject(sentence, missing, central, context):
                 text = excerpt(answer.text[subject.start : subject.end])
                 message = f'The sources never mention "{text}", yet the answer speaks of it.'
                 code = "subject_not_in_sources"
@@ -84,25 +88,41 @@ def _is_mentioned(term: str, evidence: EvidenceIndex) -> bool:
 
 
 def _subject(
-    sentence: Sentence, missing: set[str], central: set[str], answer: Answer
+    sentence: Sentence, missing: set[str], central: set[str], context: Context
 ) -> Span | None:
     """The first asserted run of missing words that is central, or that is given a figure."""
     if missing.isdisjoint(sentence.terms):
         return None
-    spans = sentence.word_spans()
+    answer, spans = context.answer, sentence.word_spans()
     gives_figure = any(
         word.isdigit() and not answer.view(citation_spans).overlaps(*span)
         for word, span in zip(sentence.words, spans, strict=True)
     )
     for first, last in _runs(sentence, missing):
         lead = [word for word in sentence.words[max(first - 2, 0) : first] if word not in _ARTICLES]
-        names_a_case = lead[-1:] == ["for"] or first < last
+        names_a_case = lead[-1:] == ["for"] or first < last or _has_rival(sentence, last, context)
         matters = (gives_figure and names_a_case) or central.intersection(
             sentence.stems[first : last + 1]
         )
         if matters and answer.stance_at(spans[first].start) is Stance.ASSERTED:
             return Span(spans[first].start, spans[last].end)
     return None
+
+
+def _has_rival(sentence: Sentence, position: int, context: Context) -> bool:
+    """Whether a sentence opens with a word in whose place the sources have another subject."""
+    following = sentence.stems[position + 1 : position + 3]
+    if position > 1 or len(following) < 2:
+        return False
+    return any(
+        theirs.stems[at + 1] == following[0]
+        and word in theirs.terms - sentence.terms
+        and not following[0].isdigit()
+        for _, theirs in context.evidence.closest(sentence.terms)[:2]
+        for at, word in enumerate(
+            theirs.stems[: min(len(theirs.stems) - 1, _LONGEST_PASSAGE_WORDS)]
+        )
+    )
 
 
 def _runs(sentence: Sentence, missing: set[str]) -> list[tuple[int, int]]:

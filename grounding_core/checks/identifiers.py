@@ -31,6 +31,7 @@ _HASH = re.compile(r"[0-9a-f]{7,}")
 # Each search reads all the evidence; past this many, a missing identifier is only unverified.
 _SEARCHED_PER_ANSWER = 100
 _LOCAL_PHONE_DIGITS = 9
+_SHORTEST_REFERENCE = 6
 _LONGEST_GROUPED = 20
 _FEWEST_SERIAL_DIGITS = 3
 
@@ -181,7 +182,11 @@ def _is_provably_missing(
         return not _search(_pattern(serial, Form.CODE), evidence)  # "ORD-58213" for order 58213
     shape = _DIGITS.sub("0", identifier.key)
     has_sibling = any(_DIGITS.sub("0", key_of(fold(real))) == shape for real in suggestions)
-    return has_sibling or len("".join(serials)) > _FEWEST_SERIAL_DIGITS
+    # A booking reference has no fixed letters, only a length.
+    is_garbled = len(shape) >= _SHORTEST_REFERENCE and any(
+        len(real) == len(shape) for real in suggestions
+    )
+    return has_sibling or is_garbled or len("".join(serials)) > _FEWEST_SERIAL_DIGITS
 
 
 CHECK = IdentifierCheck()

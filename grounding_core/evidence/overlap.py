@@ -164,7 +164,7 @@ class OverlapReader:
                 overlap.stated, run = overlap.stated + 1, 0  # most words, and they need no offsets
                 continue
             span = sentence.word_span(at)
-            if has_citation and self._cited.overlaps(*span):
+            if (has_citation and self._cited.overlaps(*span)) or self._is_layout(span):
                 continue
             if has_proof and self._supported.overlaps(*span):
                 overlap.proved += 1
@@ -194,6 +194,13 @@ class OverlapReader:
             for at, term in enumerate(sentence.stems)
             if term in counted and words[at] not in idle
         ]
+
+    def _is_layout(self, word: Span) -> bool:
+        """A LaTeX command, or a digit that the number check passed over, as a step's number."""
+        text = self._answer.text
+        if word.end - word.start == 1 and text[word.start].isdigit():
+            return not self._supported.overlaps(*word)
+        return text.endswith(("\\", "\\begin{", "\\end{"), 0, word.start)
 
     def _is_variant(self, sentence: Sentence, at: int) -> bool:
         words, vocabulary = sentence.words, self._vocabulary

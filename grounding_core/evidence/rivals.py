@@ -175,7 +175,9 @@ def _parallel(ours: Clause, theirs: Clause, text: str) -> _Contrast:
     has_lead = bool(frozenset(lead) - light_terms())
     two = frozenset(lead) | trailing[1]
     kept = frozenset(opening[-len(lead) :] if has_lead else ())
-    one = kept | trailing[0] | (years_in(frozenset(opening)) if years_in(two) else kept)
+    # "A pays 3% interest, while B pays 1%" leaves the last words to be understood.
+    own_end = trailing[0] if trailing[1] or not has_lead else frozenset()
+    one = kept | own_end | (years_in(frozenset(opening)) if years_in(two) else kept)
     if ours is second:
         return _contrast(two, one)
     return _contrast(one | (frozenset(opening) if has_lead and not trailing[1] else kept), two)

@@ -23,7 +23,9 @@ _BRACKETED_OR_RAISED = re.compile(
 )
 _RAISED_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _WORD_BEFORE = re.compile(r"(?:([^\W\d_]+)|[=:∈×\[])[ \t]*$")
-_CODE_NAME_BEFORE = re.compile(r"(?:[a-z]_[a-z]+|[a-z][A-Z][a-z]+|\b[a-z]|[a-z]\.[a-z]+|\\)$")
+_CODE_NAME_BEFORE = re.compile(
+    r"(?:[a-z]_[a-z]+|[a-z][A-Z][a-z]+|\b(?:[a-z]|arg[sv]|arr|buf|nums)|[a-z]\.[a-z]+|\\)$"
+)
 _AUTHORS_AND_YEAR = re.compile(
     r"(?P<name>[^\W\d_][\w'-]+) (?:et al\.?|& [\w'-]+),? (?:19|20)\d\d\w?"
 )

@@ -32,7 +32,10 @@ _ENVIRONMENT_READ = re.compile(
     r"([A-Z][A-Z0-9_]{2,200}+)(?:[}%]|['\"].*|(?: ?=|:).*)?"
 )
 _KEY = re.compile(r"\[?([A-Za-z_][\w-]*+(?:\.[\w-]++)*+)\]?(?:(?: ?=|: ).*|:)?")
-_KEYWORD_ARGUMENT = re.compile(rf"[(\[{{]|[)\]}}]|(?<![\w.])({_NAME}) ?=(?![=>])")
+_KEYWORD_ARGUMENT = re.compile(
+    rf"[(\[{{]|[)\]}}]|(?<![\w.])({_NAME})(?: ?=(?![=>])|: (?= |\d|true|false))"
+)
+_PASSED_TO = re.compile(rf"`({_NAME})=[^`\n]{{1,40}}+` to `$")
 STRING_OR_COMMENT = re.compile(
     r'"""(?s:.){0,4000}?"""|"(?:[^"\\\n]|\\.){0,400}+"|\'(?:[^\'\\\n]|\\.){0,400}+\'|(?:(?<!\S)#|//)[^\n]*+'
 )
@@ -108,7 +111,11 @@ def _in_code(answer: Answer, code: Code) -> Iterator[NameMention]:
         return
     calls = CALL.finditer(without_strings(code.text))
     if whole := _WHOLE_CODE.fullmatch(code.text):
-        yield mention_at(answer.text, code.start + whole.start(1), code.start + whole.end(1))
+        mention = mention_at(answer.text, code.start + whole.start(1), code.start + whole.end(1))
+        passed = _PASSED_TO.search(answer.text, max(code.start - 120, 0), code.start)
+        if passed and answer.folded.endswith("pass ", 0, passed.start()):
+            mention = replace(mention, keywords=(*mention.keywords, Span(*passed.span(1))))
+        yield mention
         calls = (call for call in calls if call.start() >= whole.end(1))
     for call in calls:
         mention = mention_at(answer.text, code.start + call.start(), code.start + call.end())

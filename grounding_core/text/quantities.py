@@ -33,6 +33,7 @@ _NUMERAL = re.compile(
 _ISO_DURATION = re.compile(
     r"pt(?<!\wpt)(?=\d{1,4}[hms])(?:(\d{1,4})h)?(?:(\d{1,4})m)?(?:(\d{1,4})s)?\b"
 )
+_LIST_OF_YEARS = re.compile(r"(?:19|20)\d\d(?:,(?:19|20)\d\d)++")
 _DIGITS = re.compile(r"\d++")
 _LIST_ITEM = re.compile(r"\d++(?:\.\d++(?![.\d]))?")
 # What may stand between a number and its unit: a space, a hyphen, emphasis or LaTeX.
@@ -193,6 +194,8 @@ def _numbers(match: re.Match[str], decimal_comma: bool) -> list[Quantity]:
     if form is None and len(written) <= 4 and written.isdecimal():
         value = float(written)
         return [Quantity(start, end, value, is_year=len(written) == 4 and int(value) in _YEARS)]
+    if _LIST_OF_YEARS.fullmatch(written):  # as in the header of a CSV file
+        return [replace(year, is_year=True) for year in _pieces(match, _DIGITS)]
     if form in ("vulgar", "mixed", "fraction"):
         return [_fraction(match)]
     if form == "exponent":

@@ -199,3 +199,53 @@ CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052
 def test_about_figures(source, honest, fault):
     assert check(honest, [source]).blocking == []
     assert check(fault, [source]).blocking
+
+
+def test_a_formula_s_own_parts_are_not_flagged():
+    answer = (
+        "Leverage = 1 - (Debt / Cash)\n\n\\[\n\\begin{aligned}\n"
+        "\\text{Leverage} &= 1 - \\frac{520}{980} \\approx 0.47\n\\end{aligned}\n\\]"
+    )
+
+    assert check(answer, [TABLE], question="What is Leverage in 2023?").flags == []
+
+
+ACCOUNTS = "The savings account pays 3.5% interest, while the current account pays 0.5%."
+TILES = 'def fetch_tile(zoom, fmt="png"):\n    return zoom\n'
+
+
+@pytest.mark.parametrize(
+    ("source", "question", "answer", "verdict"),
+    [
+        (ACCOUNTS, None, "The current account pays 3.5% interest.", "ungrounded"),
+        (ACCOUNTS, None, "The current account pays 0.5% interest.", "grounded"),
+        (
+            ACCOUNTS,
+            "What does the business account pay?",
+            "The business account pays 3.5%.",
+            "contested",
+        ),
+        (ACCOUNTS, "Does the savings account pay 5%?", "Yes, it pays 5% interest.", "contested"),
+        (ACCOUNTS, None, "I can't tell; a bond account likely pays 9%.", "contested"),
+        (TILES, None, "Pass `timeout=5` to `fetch_tile`.", "ungrounded"),
+        (TILES, None, 'Pass `fmt="png"` to `fetch_tile`.', "grounded"),
+        ("def mail(to, copies: 1)\nend", None, 'Call `mail(to, locale: "fr")`.', "ungrounded"),
+        ("fun upload(file: File) {\n}", None, "Call `upload(file, resize = true)`.", "ungrounded"),
+        ("port = env('SMTP_PORT')", None, "It is the MAIL_PORT variable.", "ungrounded"),
+        ("Your reference is K7Q2ZP.", None, "Your reference is K7R2XP.", "ungrounded"),
+        (
+            "Item,2019,2020\nSalaries,540,575\nTravel,32,95",
+            None,
+            "Travel was 95 in 2020.",
+            "grounded",
+        ),
+        (
+            "Sign it. Post it.",
+            None,
+            "| Step | Do |\n|---|---|\n| 1 | Sign it |\n| 2 | Post it |",
+            "grounded",
+        ),
+    ],
+)
+def test_variants_of_the_basic_cases(source, question, answer, verdict):
+    assert check(answer, [source], question).verdict == verdict

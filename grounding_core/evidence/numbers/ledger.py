@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Sequence
 
@@ -28,6 +29,9 @@ from grounding_core.text.working import Outcome, gives, read_working, working_te
 LARGEST_COUNT = 12
 _OF_TIME = {24, 26, 30, 52, 60, 90, 360, 365, 365.25, 366, 1440, 2080, 3600, 8760, 43_200, 86_400}
 _CONSTANTS = frozenset({*_OF_TIME, 100, 1e3, 1024, 1e4, 1e6, 1e9})
+_OPERATOR_BEFORE = re.compile(r"(?:[-+×*/÷]|\bx|\\times|\\frac\{) ?$")
+_OPERATOR_AFTER = re.compile(r" ?(?:[-+×*/÷] |x |\\times)")
+_FORMULA_REACH = 160
 _RESULTS_KEPT = 100
 _MOST_QUOTED = 12
 
@@ -69,10 +73,21 @@ class Ledger:
 
     def is_constant(self, number: Quantity) -> bool:
         """Whether a number is an input that needs no source: a count, 100, the days in a year."""
-        if not self.is_operand(number) or (number.unit and number.unit.is_money):
+        if number.unit and number.unit.is_money:
+            return False
+        if not self.is_operand(number) and not self._is_in_formula(number):
             return False
         small = number.step == 1 and number.value <= LARGEST_COUNT and not number.is_share
         return small or number.value in _CONSTANTS
+
+    def _is_in_formula(self, number: Quantity) -> bool:
+        """As the 365 of "DSO = (receivables / revenue) × 365", which has no other numbers."""
+        if number.unit or (number.value != 1 and number.value not in _CONSTANTS):
+            return False
+        folded = self._answer.folded
+        before = folded[max(number.start - _FORMULA_REACH, 0) : number.start].rpartition("\n")[2]
+        is_joined = _OPERATOR_BEFORE.search(before) or _OPERATOR_AFTER.match(folded, number.end)
+        return "=" in before and bool(is_joined)
 
     def supported(self, numbers: Sequence[Quantity]) -> list[Operand]:
         """Those of some numbers that are supported, as operands."""

@@ -170,7 +170,8 @@ class Reckoning:
         if self._ledger.is_constant(number):
             return None
         if figure := self._in_parts(number) or self._admitted(wording) or self._typed(wording):
-            return findings.found(written, figure)
+            is_echo = self._is_mere_yes(wording, figure)
+            return findings.unconfirmed(written) if is_echo else findings.found(written, figure)
         if finding := self._ledger.unproven_result(wording) or self._ledger.repeated(number):
             self._ledger.record_result(number, finding)
             return finding
@@ -216,6 +217,14 @@ class Reckoning:
             if fit <= Fit.ROUNDED and not (is_affirmed and self._conflict(wording)):
                 return figure
         return None
+
+    def _is_mere_yes(self, wording: _Number, figure: Figure) -> bool:
+        """Whether the answer only agrees to the user's figure, where the documents have others."""
+        sentence = self._answer.folded[slice(*wording.sentence)]
+        if figure.source.id != "question" or not sentence.startswith("yes") or wording.neighbours:
+            return False
+        is_about_user = cue("figures", "about_the_user").search(sentence)
+        return not is_about_user and bool(self._documents.nearest(wording.value))
 
     def _conflict(self, wording: _Number) -> Figure | None:
         doubts, evidence = self._doubts, self._evidence

@@ -85,7 +85,7 @@ class Search:
         if number.is_share and wanted.isdisjoint((Calculation.MEAN, Calculation.SUM)):
             wanted |= {Calculation.CHANGE}
         if self.from_user and not is_vague:
-            attempts.append((wanted | {Calculation.PRODUCT}, self._with_user(terms, own)))
+            attempts.append((wanted | {Calculation.PRODUCT}, self._with_user(number, terms, own)))
         attempts.append((wanted, self._groups(wording, terms, own, earlier)))
         derivations = (
             Target(number, calculations, rough).derive(groups)
@@ -101,9 +101,11 @@ class Search:
             said += f" {fold(wording.cell[0].header(wording.cell[1]))}"
         return announced_in(said)
 
-    def _with_user(self, terms: Terms, own: list[Operand]) -> Iterator[Group]:
+    def _with_user(self, number: Quantity, terms: Terms, own: list[Operand]) -> Iterator[Group]:
+        # The user's 5% must not prove itself, as 5% - 0.5% rounds to it.
+        others = [typed for typed in self.from_user if typed.quantity.value != number.value]
         for passage in (own, *passage_operands(self._evidence, terms)):
-            yield from (Group([typed, held]) for typed in self.from_user for held in passage)
+            yield from (Group([typed, held]) for typed in others for held in passage)
 
     def _groups(
         self, wording: Wording[Quantity], terms: Terms, own: list[Operand], earlier: list[Operand]

@@ -1,0 +1,52 @@
+import pytest
+
+from grounding_core import check
+
+TABLE = """| | 2021 | 2022 | 2023 |
+|---|---|---|---|
+| Net sales | 4,700 | 3,900 | 4,212 |
+| Interest | (310) | (280) | (150) |"""
+PROSE = "Enrolment was 920 students in 2024, compared with 800 in 2023."
+TIMES = "A search took 900 ms in the old build and 400 ms in the new one."
+
+
+def reversed_verbs(answer, source):
+    return [flag.text for flag in check(answer, [source]).flags if flag.code == "trend_reversed"]
+
+
+@pytest.mark.parametrize(
+    ("source", "answer", "verb"),
+    [
+        (TABLE, "Net sales fell to 4,212 in 2023.", "fell"),
+        (TABLE, "Net sales rose to 3,900 in 2022.", "rose"),
+        (TABLE, "Net sales decreased by 312 in 2023.", "decreased"),
+        (TABLE, "Net sales **fell** 8% from 2022 to 2023.", "fell"),
+        (TABLE, "Net sales fell from 3,900 in 2022 to 4,212 in 2023.", "fell"),
+        (PROSE, "Enrolment dropped to 920 students in 2024.", "dropped"),
+    ],
+)
+def test_a_direction_against_the_figures_blocks(source, answer, verb):
+    assert reversed_verbs(answer, source) == [verb]
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"),
+    [
+        (TABLE, "Net sales rose to 4,212 in 2023."),
+        (TABLE, "Net sales fell to 4,212 in 2023 from 4,700 in 2021."),
+        (TABLE, "Net sales fell to 4,212, compared with 4,700 two years before."),
+        (TABLE, "Net sales fell by 488 from 2021 to 2023."),
+        (TABLE, "Interest increased by 130 in 2023."),
+        (TABLE, "Interest fell to 150 in 2023."),
+        (PROSE, "Enrolment grew to 920 students in 2024."),
+        (TIMES, "Speed increased from 900 ms to 400 ms."),
+    ],
+)
+def test_another_baseline_or_a_negative_figure_does_not(source, answer):
+    assert reversed_verbs(answer, source) == []
+
+
+def test_the_message_gives_both_figures():
+    (flag,) = check("Net sales fell to 4,212 in 2023.", [TABLE]).blocking
+
+    assert flag.message == '"fell" goes against the figures, which move from 3,900 to 4,212.'
