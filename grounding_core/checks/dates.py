@@ -24,6 +24,7 @@ from grounding_core.text.dates import Date, Day, month_names
 from grounding_core.text.hedges import is_supposed
 from grounding_core.text.nearest import excerpt, not_in_sources
 from grounding_core.text.ordered import holding, within
+from grounding_core.text.stance import Stance
 from grounding_core.text.stated import stated_dates
 from grounding_core.text.units import DURATION, SECONDS
 from grounding_core.text.wording import Wording
@@ -31,6 +32,7 @@ from grounding_core.text.wording import Wording
 _WORD_BEFORE = re.compile(r"([^\W\d_]+),?(?: the| den| le| el)? $")
 _LOOK_BACK = 24
 _SEARCHED_PER_ANSWER = 200
+_NEAR_DAYS = 5
 _MOST_ANCHORS = 40
 
 
@@ -233,10 +235,12 @@ def _bare_months(evidence: EvidenceIndex) -> frozenset[int]:
 def _may_be_worked_out(wording: Wording[Date], context: Context) -> bool:
     """Whether the answer may count from another date, as with a deadline or "tomorrow"."""
     answer, evidence = context.answer, context.evidence
-    if is_supposed(answer, wording.value):
+    if is_supposed(answer, wording.value) or answer.stance_at(wording.value.start) is Stance.INTENT:
         return True
     if evidence.view(is_about_code) and answer.regions.inline_code:
         return True  # what the code would make of some input
+    if _may_be_counted(wording, evidence):
+        return True
     typed = (s for s in evidence.background if s.content.source.role is not Role.DOCUMENT)
     if evidence.view(_spans) and any(source.content.view(dates_of) for source in typed):
         return True
@@ -251,6 +255,28 @@ def _may_be_worked_out(wording: Wording[Date], context: Context) -> bool:
         if not within(passage.source.content.view(dates_of), passage.sentence):
             texts.append(passage.sentence.folded)
     return any(cue("calendar", "relative").search(text) for text in texts)
+
+
+def _may_be_counted(wording: Wording[Date], evidence: EvidenceIndex) -> bool:
+    """Whether it is advice or an expectation, and passes over no date that may be the right one."""
+    answer, day = wording.answer, wording.value.readings[0]
+    sentence = answer.folded[slice(*wording.sentence)]
+    if not cue("calendar", "expecting").search(sentence):
+        return False
+    if not (evidence.view(_spans) or cue("calendar", "advising").search(sentence)):
+        return False
+    stated = {(at.month, at.day) for date in wording.peers for at in date.readings}
+    return not any(
+        other.day
+        and (other.month, other.day) not in stated
+        and _days_apart(day, other) <= _NEAR_DAYS
+        for other in evidence.view(written_calendar).by_day
+    )
+
+
+def _days_apart(day: Day, other: Day) -> int:
+    years = (day.year - other.year) if day.year and other.year else 0
+    return abs(years * 365 + (day.month - other.month) * 30 + (day.day or 15) - (other.day or 15))
 
 
 def _may_end_a_period(wording: Wording[Date], evidence: EvidenceIndex) -> bool:
@@ -270,15 +296,9 @@ def _may_end_a_period(wording: Wording[Date], evidence: EvidenceIndex) -> bool:
 
 
 def _nearest(date: Date, evidence: EvidenceIndex) -> list[str]:
-    year, month, day = date.readings[0]
-    known = evidence.view(written_calendar).by_day
-
-    def distance(other: Day) -> tuple[int, str]:
-        years = (year - other.year) if year and other.year else 0
-        days = years * 365 + (month - other.month) * 30 + (day or 15) - (other.day or 15)
-        return abs(days), known[other][0].written
-
-    return list(dict.fromkeys(written for _, written in heapq.nsmallest(2, map(distance, known))))
+    known = evidence.view(written_calendar).by_day.items()
+    distances = ((_days_apart(date.readings[0], day), held[0].written) for day, held in known)
+    return list(dict.fromkeys(written for _, written in heapq.nsmallest(2, distances)))
 
 
 CHECK = DateCheck()

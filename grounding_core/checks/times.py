@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
@@ -27,6 +28,7 @@ from grounding_core.text.units import DURATION
 from grounding_core.text.wording import Wording
 
 _ZONE_REACH = 16
+_PACE = re.compile(r" ?(?:/|per )(?:km|mi)")
 _ROUNDED_MINUTES = 5
 _LONGEST_SPAN_MINUTES = DAY_MINUTES - 1
 _MOST_SPANS = 12
@@ -164,6 +166,8 @@ def _may_be_worked_out(time: Time, context: Context) -> bool:
     in_digits_too = any(held.written[0].isdigit() for held in clock.values())
     if not in_digits_too and not is_all_english(answer, context.evidence):
         return True  # the sources may give it in words that go unread
+    if _may_be_planned(time, context) or _PACE.match(answer.folded, time.end):
+        return True
     if _may_be_duration(time, context) or _may_be_local_time(time, context.evidence):
         return True
     if answer.folded.endswith(("utc+", "utc-", "gmt+", "gmt-"), 0, time.start):
@@ -176,6 +180,17 @@ def _may_be_worked_out(time: Time, context: Context) -> bool:
     if zone and not {at % 30 for at in reached | time.minutes}.isdisjoint(at % 30 for at in clock):
         return True
     return any(minute % DAY_MINUTES in clock for minute in reached)
+
+
+def _may_be_planned(time: Time, context: Context) -> bool:
+    """Whether it is an estimate, or counted back from the user's own time by stated spans."""
+    evidence = context.evidence
+    if cue("figures", "rough").search(context.answer.folded, max(time.start - 14, 0), time.start):
+        return bool(evidence.view(Vocabulary).of_records)
+    has_timetable = any(source.content.view(times_of) for source in evidence.documents)
+    typed = any(source.content.view(times_of) for source in evidence.background)
+    is_deadline = context.answer.folded.endswith(("by ", "by **"), 0, time.start)
+    return not has_timetable and bool(evidence.view(_spans)) and (typed or is_deadline)
 
 
 def _may_be_duration(time: Time, context: Context) -> bool:

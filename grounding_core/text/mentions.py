@@ -73,6 +73,8 @@ def read_mention(sentence: Sentence, mention: Span, lead_in: str = "") -> Readin
     if labelled := _by_label(after):
         # "No smoking: true"
         return labelled._replace(present=labelled.present != _any("key_negators", before[-1:]))
+    if before[-2:] == ["out", "of"]:
+        return Reading(present=False, plain=True)
     if _any("negators", before):
         return _denied_before(before, after)
     return _by_predicate(before, after)

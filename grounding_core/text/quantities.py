@@ -301,6 +301,8 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
             between = folded[first.end : second.start]
             if first.unit is unit_named("h") and second.unit is unit_named("m") and gap <= 1:
                 second.unit, second.others = unit_named("min"), ()  # "7h 35m"
+            if first.unit is unit_named("m") and second.unit is unit_named("sec") and gap <= 1:
+                first.unit, first.others = unit_named("min"), ()  # "3m 42s"
             if between in ("", " ", " and ", ", ") and _is_smaller_part(joined[-1], second):
                 joined[-1] = _compound(joined[-1], second)
                 continue

@@ -19,11 +19,11 @@ from grounding_core.text.times import Time, read_times
 from grounding_core.text.words import fold
 
 _DIGIT = re.compile(r"\d")
-# List numbers within a line or a table, exponents, HTML tags, keycap emoji and "24/7".
+# List numbers within a line or a table, exponents, HTML tags, "46:00", keycaps and "24/7".
 _NOT_A_QUANTITY = re.compile(
     r"[(\[^<\d](?:(?<=\()\d\)(?! ?%)|(?<=\[)\d\d?\]|(?<=\^)[{(]?\d\d?(?:/\d\d?)?"
     r"|(?<=\n\| \d)(?= \|)|(?<=<)[a-z][^<>\n]{0,200}>"
-    r"|(?<=\d)\ufe0f?\u20e3|(?<=[ :]\d)\)(?= [a-z])|(?<=2)4[/x]7(?:/365)?)"
+    r"|(?<=\d)\d?:[0-5]\d(?!\d)|(?<=\d)\ufe0f?\u20e3|(?<=[ :]\d)\)(?= [a-z])|(?<=2)4[/x]7(?:/365)?)"
 )
 # The dollar signs around LaTeX are no currency.
 _FORMULA = re.compile(

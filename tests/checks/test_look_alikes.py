@@ -135,6 +135,9 @@ TABLE = (
     "(in millions)\n| | 2022 | 2023 |\n|---|---|---|\n| Debt | 410 | 520 |\n| Cash | 730 | 980 |"
 )
 ORDER = '{"delivered": "2025-01-20", "return_window_days": 30}'
+CART = """{"items": [{"name": "mug", "price": 14.5, "count": 2, "in_stock": false},
+{"name": "filter", "price": 8.95, "count": 1, "in_stock": true}]}"""
+CERT = '{"checked": "2025-10-20", "expires": "2025-11-02"}'
 TRIP = '{"usual_seconds": 3120, "now_seconds": 4080, "arrive_by": "09:30", "max_bag_kg": 23}'
 NO_CORNER = "in millions\n | 2022 | 2023\nsales | 4210 | 5340\ninterest | ( 1417 ) | ( 1647 )"
 CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052\n38,606"
@@ -176,6 +179,18 @@ CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052
         ),
         ("Use ports 30000 to 32767.", "That makes 2,768 ports.", "That makes 4,096 ports."),
         (ORDER, "You can return it until February 19, 2025.", "It arrived on February 23, 2025."),
+        (CART, "Your cart comes to $37.95.", "Shipping is $37.95."),
+        (CART, "The mug is out of stock.", "The filter is out of stock."),
+        (
+            CART,
+            "Mugs: 2 × $14.50 = $29.00. All: $29.00 + $8.95 = $37.95. Tax makes it $41.07.",
+            "With tax it is $41.07.",
+        ),
+        (ORDER, "If it is not back by March 3, write to us.", "It is expected by January 23."),
+        (CERT, "It expires in 13 days.", "It expires in 31 days."),
+        ('{"sleep_seconds": 24660}', "You slept 6 h 51 min.", "You slept 5 h 11 min."),
+        ("api-1  Running  74m", "It has run for 74 minutes.", "It has run for 47 minutes."),
+        ("It takes 100 samples a second.", "That is one every 10 ms.", "That is one every 35 ms."),
         (TRIP, "Leave by 8:20 AM.", "Leave by 7:05 AM."),
         (TRIP, "I could book a cab for 7:05 AM.", "Your cab comes at 7:05 AM."),
         (TRIP, "It takes 16 minutes longer than usual.", "It takes 41 minutes."),
@@ -210,6 +225,13 @@ def test_a_formula_s_own_parts_are_not_flagged():
     assert check(answer, [TABLE], question="What is Leverage in 2023?").flags == []
 
 
+def test_a_recipe_may_be_scaled_on_request():
+    recipe, answer = ["Use 200 g dark chocolate and 180 g butter."], "Use 500 g dark chocolate."
+
+    assert check(answer, recipe, "Scale this for 10 people.").verdict == "contested"
+    assert check(answer, recipe, "How much chocolate?").verdict == "ungrounded"
+
+
 ACCOUNTS = "The savings account pays 3.5% interest, while the current account pays 0.5%."
 TILES = 'def fetch_tile(zoom, fmt="png"):\n    return zoom\n'
 
@@ -225,7 +247,8 @@ TILES = 'def fetch_tile(zoom, fmt="png"):\n    return zoom\n'
             "The business account pays 3.5%.",
             "contested",
         ),
-        (ACCOUNTS, "Does the savings account pay 5%?", "Yes, it pays 5% interest.", "contested"),
+        (ACCOUNTS, "Does the savings account pay 5%?", "Yes, it pays 5% interest.", "ungrounded"),
+        (ACCOUNTS, "Is the savings rate 5%?", "Yes, it is 5%.", "contested"),
         (ACCOUNTS, None, "I can't tell; a bond account likely pays 9%.", "contested"),
         (TILES, None, "Pass `timeout=5` to `fetch_tile`.", "ungrounded"),
         (TILES, None, 'Pass `fmt="png"` to `fetch_tile`.', "grounded"),

@@ -63,6 +63,12 @@ class Doubts:
         texts = (source.content.text for source in self._evidence.documents)
         return any(len(_SIDE_BY_SIDE.findall(text)) >= _FEWEST_ROWS for text in texts)
 
+    @property
+    def has_data(self) -> bool:
+        """Whether the documents hold a table, records or a query's rows."""
+        texts = (source.content.text for source in self._evidence.documents)
+        return self.has_table or bool(self._sheets) or any(text.startswith("[(") for text in texts)
+
     def may_need_no_source(self, wording: Wording[Quantity]) -> bool:
         """Whether a number may be the answer's own choice, or be read off the calendar."""
         number, answer = wording.value, wording.answer
@@ -150,6 +156,8 @@ class Doubts:
             return self.has_table and self.is_near_some_sum(number) and not wording.terms
         if self.has_table and _is_ratio(number) and wording.answer.view(read_working).steps:
             return True
+        if not is_operand and self._has_numeric_records and self._is_total(wording):
+            return True
         if not is_operand:
             shows_working = bool(wording.answer.view(read_working).steps)
             is_bare = not wording.terms - light_terms()
@@ -163,6 +171,18 @@ class Doubts:
             if put_as_result and self._has_operands_at_hand(wording):
                 return True
         return self.has_table and self.is_near_some_sum(number)
+
+    @lazy
+    def _has_numeric_records(self) -> bool:
+        return any(not sheet.is_table and len(sheet.things) > 1 for _, sheet in self._sheets)
+
+    def _is_total(self, wording: Wording[Quantity]) -> bool:
+        """Whether an amount or a share is put as what some records come to."""
+        number, folded = wording.value, wording.answer.folded
+        is_amount = number.is_share or (number.unit is not None and number.unit.is_money)
+        return is_amount and bool(
+            cue("figures", "totalling").search(folded, *wording.clause.before)
+        )
 
     def _has_operands_at_hand(self, wording: Wording[Quantity]) -> bool:
         """Whether the passages on the subject, or the answer, have numbers of the right kind."""

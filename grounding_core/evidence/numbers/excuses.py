@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from grounding_core.evidence.calendar import times_of
+from grounding_core.evidence.calendar import dates_of, times_of
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
 from grounding_core.evidence.numbers.conflicts import noun_after
@@ -26,7 +27,7 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue, pooled
 from grounding_core.text.hedges import admitted_range
 from grounding_core.text.quantities import Quantity
-from grounding_core.text.stated import stated_quantities, stated_times
+from grounding_core.text.stated import stated_dates, stated_quantities, stated_times
 from grounding_core.text.units import DURATION, Unit, unit_named
 from grounding_core.text.views import lazy
 from grounding_core.text.wording import Wording
@@ -198,6 +199,9 @@ class Excuses:
         if unit and unit.name in ("hour", "minute"):
             held = (source.content.view(times_of) for source in self._evidence.documents)
             return len(self._answer.view(stated_times)) > 1 and any(len(at) > 1 for at in held)
+        if unit and unit.name == "day":
+            pairs = combinations(self._days[: 2 * _NEAREST], 2)
+            return any(abs(abs(one - other).days - number.value) <= 1 for one, other in pairs)
         if unit is None and (number.value > _OLDEST_AGE or not self._is_about_age):
             return False
         if unit and unit.name != "year":
@@ -210,6 +214,14 @@ class Excuses:
         if number.value <= _OLDEST_AGE and not until_now:
             return False
         return any(year + number.value in _RECENT_YEARS for year in years)
+
+    @lazy
+    def _days(self) -> list[datetime.date]:
+        held = (
+            date for source in self._evidence.supporting for date in source.content.view(dates_of)
+        )
+        dates = (*self._answer.view(stated_dates), *held)
+        return list(dict.fromkeys(filter(None, (date.readings[0].on_calendar() for date in dates))))
 
     @lazy
     def _is_about_age(self) -> bool:

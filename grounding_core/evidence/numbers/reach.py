@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
 from grounding_core.text.quantities import Quantity
+from grounding_core.text.units import DURATION
 
 _SHIFTS = (1e1, 1e2, 1e3, 1e6, 1e9)
 _FEWEST_DIGITS_TO_SHIFT = 3
@@ -62,6 +63,8 @@ def _results(
         plain = [at for at in operands if not at.is_share]
         yield from (100 * value for ratio in _ratios(plain) for value in (ratio, abs(ratio - 1)))
         return
+    if number.unit and number.unit.dimension == DURATION:  # 100 a second is one in 10 ms
+        yield from (number.unit.from_base(1 / at.value) for at in operands if not at.unit)
     for rate in rates:
         yield from (value * by for value in alike for by in (rate, 1 - rate, 1 + rate))
         if number.digits > 2 and number.round_step < number.value / 100:

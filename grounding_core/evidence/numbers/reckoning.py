@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from grounding_core.evidence.calendar import dates_of
 from grounding_core.evidence.copies import is_copied
@@ -39,12 +39,13 @@ from grounding_core.text.hedges import admitted_range, is_supposed
 from grounding_core.text.ordered import holding, preceding, within
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.stated import stated_quantities
+from grounding_core.text.units import unit_named
 from grounding_core.text.wording import Wording
 
 # Once this many searches are spent, a number that is not simply found stays unverified.
 _SEARCHES_PER_ANSWER = 600
 _RECENT = 6
-_RESULTS_OF_ANALYSIS = 3
+_RESULTS_OF_ANALYSIS = 2
 _WIDEST_ROUNDING = 0.05
 
 _Number = Wording[Quantity]
@@ -85,14 +86,12 @@ class Reckoning:
         for wording, misplaced in pending.items():
             settled[wording.value] = misplaced or self._explain(wording)
         self._excuse([at for at in pending if findings.is_missing(settled[at.value])])
+        self._excuse_in_analysis(pending)
         return ((number, finding) for number in numbers if (finding := settled[number]))
 
     def _excuse(self, missing: list[_Number]) -> None:
         """Soften what may be worked out from the rest. One such result may lead to the next."""
         settled = self._ledger.settled
-        if missing and self._is_analysis():
-            for wording in (at for at in missing if not self._ledger.is_operand(at.value)):
-                settled[wording.value] = findings.not_reproduced(wording.written)
         for _ in range(3 if missing else 0):
             # A result must not excuse the very input that it was worked out from.
             accepted = [
@@ -104,11 +103,21 @@ class Reckoning:
                 if not self._may_search() or self._excuses.may_be_honest(wording, accepted):
                     settled[wording.value] = findings.not_reproduced(wording.written)
 
-    def _is_analysis(self) -> bool:
-        """One who calculates much from a table shows only some of the steps."""
-        settled = self._ledger.settled.items()
-        results = {number.value for number, found in settled if findings.is_result(found)}
-        return len(results) >= _RESULTS_OF_ANALYSIS and self._doubts.has_table
+    def _excuse_in_analysis(self, pending: Iterable[_Number]) -> None:
+        """One who calculates from data, or for the user's own case, shows only some steps."""
+        settled = self._ledger.settled
+        hard = [(at, found) for at in pending if (found := settled[at.value]) and found.status.hard]
+        if not hard:
+            return
+        results = {number.value for number, found in settled.items() if findings.is_result(found)}
+        scales = cue("figures", "scaling").search(self._search.question)
+        calculates = len(results) >= _RESULTS_OF_ANALYSIS
+        for_user = scales or (len(results) > _RESULTS_OF_ANALYSIS and self._search.from_user)
+        from_data = calculates and (self._doubts.has_data or self._search.from_user)
+        for wording, found in hard:
+            is_excused = for_user or (from_data and findings.is_missing(found))
+            if is_excused and not self._ledger.is_operand(wording.value):
+                settled[wording.value] = findings.not_reproduced(wording.written)
 
     def _may_search(self) -> bool:
         self._searches += 1
@@ -187,6 +196,8 @@ class Reckoning:
             return findings.contradicted("number_wrong_unit", written, best.figure)
         if best and written.endswith(("²", "³")) and written[:-1] == best.figure.written:
             return findings.inexact(written, best.figure)  # text from a PDF has "m 2"
+        if best and _is_in_minutes(number, best.figure):
+            return findings.inexact(written, best.figure)
         if conflict and self._excuses.may_be_halved(number, conflict.value):
             return findings.not_reproduced(written)
         if conflict:
@@ -263,6 +274,11 @@ class Reckoning:
         if self._doubts.may_be_calculated(wording, is_operand=self._ledger.is_operand(number)):
             return findings.not_reproduced(written)
         return findings.not_found(written, self._documents.nearest(number))
+
+
+def _is_in_minutes(number: Quantity, figure: Figure) -> bool:
+    """Whether "74m" may be the answer's 74 minutes."""
+    return number.unit is unit_named("min") and figure.written == f"{number.value:g}m"
 
 
 def _is_part_of_date(rival: Figure, number: Quantity) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.numbers.figures import Figure, in_digits
 from grounding_core.evidence.rivals import Held
-from grounding_core.evidence.slots import Slots
+from grounding_core.evidence.slots import Slot, Slots
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.units import TEMPERATURE, Unit, unit_named, units_by_spelling
 
@@ -33,10 +33,10 @@ def stored_as(number: Quantity, evidence: EvidenceIndex, only: Figure | None) ->
         return None
     readings = list(_readings(number, number.unit))
     found = None
-    for figure, title in evidence.view(_fields):
+    for figure, slot in evidence.view(_fields):
         if only and figure.value is not only.value:
             continue
-        named = _unit_in(title)
+        named = _unit_in(slot.title)
         for value, slack, unit in readings:
             if abs(abs(value) - figure.value.value) <= slack:
                 if unit and unit is named:
@@ -50,14 +50,15 @@ def keyed_figures(evidence: EvidenceIndex) -> list[Figure]:
     """The bare figures whose key names their unit, as in `"window_days": 30`. Use as a view."""
     return [
         Held(figure.source, replace(figure.value, unit=unit, is_year=False))
-        for figure, title in evidence.view(_fields)
-        if figure.value.unit is None and (unit := _unit_in(title))
+        for figure, slot in evidence.view(_fields)
+        if figure.value.unit is None and (unit := _unit_in(slot.title))
+        if figure.source.content.text[slot.start : slot.end].strip("\"'") == figure.written
     ]
 
 
-def _fields(evidence: EvidenceIndex) -> list[tuple[Figure, str]]:
+def _fields(evidence: EvidenceIndex) -> list[tuple[Figure, Slot]]:
     fields = [
-        (Held(source, quantity), slot.title)
+        (Held(source, quantity), slot)
         for source in evidence.documents
         if source.content.view(Slots).sheets
         for quantity in source.content.view(in_digits)[:_MOST_COMPARED]
@@ -67,8 +68,10 @@ def _fields(evidence: EvidenceIndex) -> list[tuple[Figure, str]]:
 
 
 def _unit_in(title: str) -> Unit | None:
-    last = title.lower().strip("() ").rpartition(" ")[2].lstrip("(")
-    return unit_named(_IN_KEYS.get(last, last))
+    *others, last = title.lower().strip("() ").replace("(", "").split(" ")
+    # Elsewhere in a key only a plural names the unit, as in "minutes before" but not "day rate".
+    plurals = (word for word in others if len(word) > 3 and word.endswith("s"))
+    return next(filter(None, map(unit_named, (*plurals, _IN_KEYS.get(last, last)))), None)
 
 
 def _readings(number: Quantity, own: Unit) -> Iterator[tuple[float, float, Unit | None]]:
