@@ -2,38 +2,35 @@
 
 from __future__ import annotations
 
-import datetime
 import heapq
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.evidence.activity import is_about_code
 from grounding_core.evidence.calendar import dates_of, possible_calendar, written_calendar, years_of
 from grounding_core.evidence.copies import is_copied
+from grounding_core.evidence.date_arithmetic import (
+    bare_months,
+    days_apart,
+    may_be_worked_out,
+    offset_from_another,
+)
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.language import is_all_english
-from grounding_core.evidence.numbers.figures import in_digits, in_words
-from grounding_core.evidence.numbers.stored_units import keyed_figures
+from grounding_core.evidence.numbers.figures import in_digits
 from grounding_core.evidence.rivals import Held, Rivals
-from grounding_core.model import Claim, Role, Status
+from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
-from grounding_core.text.cues import cue, ranked, weekday_name
-from grounding_core.text.dates import Date, Day, month_names
-from grounding_core.text.hedges import is_supposed
+from grounding_core.text.cues import ranked, weekday_name
+from grounding_core.text.dates import Date, Day
 from grounding_core.text.nearest import excerpt, not_in_sources
-from grounding_core.text.ordered import holding, within
-from grounding_core.text.stance import Stance
+from grounding_core.text.ordered import holding
 from grounding_core.text.stated import stated_dates
-from grounding_core.text.units import DURATION, SECONDS
 from grounding_core.text.wording import Wording
 
 _WORD_BEFORE = re.compile(r"([^\W\d_]+),?(?: the| den| le| el)? $")
 _LOOK_BACK = 24
 _SEARCHED_PER_ANSWER = 200
-_NEAR_DAYS = 5
-_MOST_ANCHORS = 40
 
 
 class DateCheck(Check[Date]):
@@ -90,7 +87,7 @@ class DateCheck(Check[Date]):
 
     def _missing(self, wording: Wording[Date], context: Context, *, search: bool) -> Claim:
         date, evidence = wording.value, context.evidence
-        if search and (offset := _offset_from_another(date, evidence)):
+        if search and (offset := offset_from_another(date, evidence)):
             anchor, working = offset
             return self.claim(
                 context,
@@ -103,7 +100,7 @@ class DateCheck(Check[Date]):
             )
         suggestions = _nearest(date, evidence) if search else []
         status, code = Status.FABRICATED, "date_not_found"
-        if not search or _in_parts(date, evidence) or _may_be_worked_out(wording, context):
+        if not search or _in_parts(date, evidence) or may_be_worked_out(wording, evidence):
             status, code = Status.UNVERIFIED, "date_unconfirmed"
         message = not_in_sources(wording.written, suggestions)
         return self.claim(context, date, status, code, message, suggestions=suggestions)
@@ -160,51 +157,6 @@ def _other_weekday(date: Date, place: Held[Date], context: Context) -> str | Non
     return weekday_name(days[0].weekday()) if days[0] else None
 
 
-def _anchors(evidence: EvidenceIndex) -> list[tuple[datetime.date, Held[Date]]]:
-    """Some whole dates to count from: the user's first."""
-    known = evidence.view(written_calendar).by_day
-    dated = [(real, held[-1]) for day, held in known.items() if (real := day.on_calendar())]
-    dated.sort(key=lambda pair: (pair[1].source.content.source.role is not Role.USER, pair[0]))
-    return dated
-
-
-def _spans(evidence: EvidenceIndex) -> dict[tuple[str, int], str]:
-    """Each stated span of time, as days or months, with its text."""
-    spans = {}
-    stated = (
-        Held(source, number)
-        for source in evidence.supporting
-        for number in (*source.content.view(in_digits), *source.content.view(in_words))
-    )
-    for figure in (*evidence.view(keyed_figures), *stated):
-        number, unit = figure.value, figure.value.unit
-        if unit and unit.dimension == DURATION and number.value < 1e4:
-            months = {"month": 1, "year": 12}.get(unit.name)
-            size = months or unit.size / SECONDS["day"]
-            written = (
-                f"{figure.written} {unit.name}s" if figure.written.isdecimal() else figure.written
-            )
-            spans["months" if months else "days", round(number.value * size)] = written
-    return spans
-
-
-def _offset_from_another(date: Date, evidence: EvidenceIndex) -> tuple[Held[Date], str] | None:
-    """A date, and the working, that put this one a stated span of time after it."""
-    anchors, spans = evidence.view(_anchors), evidence.view(_spans)
-    if len(anchors) * len(spans) > _MOST_ANCHORS:
-        return None
-    for start, held in anchors:
-        for day in date.readings:
-            end = day._replace(year=day.year or start.year).on_calendar()
-            if end is None or end == start:
-                continue
-            months = 12 * (end.year - start.year) + end.month - start.month
-            in_months = end.day == start.day and spans.get(("months", abs(months)))
-            if span := in_months or spans.get(("days", abs((end - start).days))):
-                return held, f"{held.written} {'+' if end > start else '-'} {span}"
-    return None
-
-
 def _in_parts(date: Date, evidence: EvidenceIndex) -> bool:
     """Whether the evidence has the date's day and month, and may mean its year."""
     written = evidence.view(written_calendar)
@@ -215,89 +167,14 @@ def _in_parts(date: Date, evidence: EvidenceIndex) -> bool:
         near = year and any(year + step in evidence.view(years_of) for step in (-1, 0, 1))
         if day and near and Day(None, month, day) in written.by_day:
             return True
-        if not day and near and month in evidence.view(_bare_months):
+        if not day and near and month in evidence.view(bare_months):
             return True
     return False
 
 
-def _bare_months(evidence: EvidenceIndex) -> frozenset[int]:
-    """The months that are named without a year."""
-    months = ranked("calendar", "months")
-    return frozenset(
-        months[name[0]] + 1
-        for source in evidence.supporting
-        for name in month_names().finditer(source.content.folded)
-        if not (date := holding(source.content.view(dates_of), name.start()))
-        or not date.readings[0].year
-    )
-
-
-def _may_be_worked_out(wording: Wording[Date], context: Context) -> bool:
-    """Whether the answer may count from another date, as with a deadline or "tomorrow"."""
-    answer, evidence = context.answer, context.evidence
-    if is_supposed(answer, wording.value) or answer.stance_at(wording.value.start) is Stance.INTENT:
-        return True
-    if evidence.view(is_about_code) and answer.regions.inline_code:
-        return True  # what the code would make of some input
-    if _may_be_counted(wording, evidence):
-        return True
-    typed = (s for s in evidence.background if s.content.source.role is not Role.DOCUMENT)
-    if evidence.view(_spans) and any(source.content.view(dates_of) for source in typed):
-        return True
-    if not evidence.view(written_calendar).by_day:
-        # Outside English a date in words goes unread.
-        months = {day.month for day in wording.value.readings}
-        return not is_all_english(answer, evidence) and bool(months & evidence.view(_bare_months))
-    if _may_end_a_period(wording, evidence):
-        return True
-    texts = [answer.folded[slice(*wording.sentence)]]
-    for passage in evidence.closest(wording.terms)[:1]:
-        if not within(passage.source.content.view(dates_of), passage.sentence):
-            texts.append(passage.sentence.folded)
-    return any(cue("calendar", "relative").search(text) for text in texts)
-
-
-def _may_be_counted(wording: Wording[Date], evidence: EvidenceIndex) -> bool:
-    """Whether it is advice or an expectation, and passes over no date that may be the right one."""
-    answer, day = wording.answer, wording.value.readings[0]
-    sentence = answer.folded[slice(*wording.sentence)]
-    if not cue("calendar", "expecting").search(sentence):
-        return False
-    if not (evidence.view(_spans) or cue("calendar", "advising").search(sentence)):
-        return False
-    stated = {(at.month, at.day) for date in wording.peers for at in date.readings}
-    return not any(
-        other.day
-        and (other.month, other.day) not in stated
-        and _days_apart(day, other) <= _NEAR_DAYS
-        for other in evidence.view(written_calendar).by_day
-    )
-
-
-def _days_apart(day: Day, other: Day) -> int:
-    years = (day.year - other.year) if day.year and other.year else 0
-    return abs(years * 365 + (day.month - other.month) * 30 + (day.day or 15) - (other.day or 15))
-
-
-def _may_end_a_period(wording: Wording[Date], evidence: EvidenceIndex) -> bool:
-    """Whether it may be the last day of a quarter or a term, or a forecast of some month."""
-    day, folded = wording.value.readings[0], wording.answer.folded
-    before = folded[max(wording.value.start - _LOOK_BACK, 0) : wording.value.start]
-    if day.day is None:
-        return bool(cue("figures", "rough").search(before))
-    real = day.on_calendar()
-    following = real + datetime.timedelta(days=1) if real else None
-    if following is None:
-        return False
-    if following.day == 1 and cue("calendar", "period_ends").search(before):
-        return True
-    after_the_term = Date(0, 0, (Day(following.year, following.month, following.day),))
-    return _offset_from_another(after_the_term, evidence) is not None
-
-
 def _nearest(date: Date, evidence: EvidenceIndex) -> list[str]:
     known = evidence.view(written_calendar).by_day.items()
-    distances = ((_days_apart(date.readings[0], day), held[0].written) for day, held in known)
+    distances = ((days_apart(date.readings[0], day), held[0].written) for day, held in known)
     return list(dict.fromkeys(written for _, written in heapq.nsmallest(2, distances)))
 
 

@@ -1,4 +1,4 @@
-"""The reasons why a number may be missing from the evidence without being invented."""
+"""Whether a number that no search reproduced may still be calculated from the evidence."""
 
 from __future__ import annotations
 
@@ -7,10 +7,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
 
-from grounding_core.evidence.activity import is_about_code, is_exploring
-from grounding_core.evidence.calendar import dates_of, times_of, years_of
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
-from grounding_core.evidence.numbers.conflicts import noun_after
 from grounding_core.evidence.numbers.derivations import Calculation, announced_in
 from grounding_core.evidence.numbers.figures import UNSTATED_SCALES, document_figures
 from grounding_core.evidence.numbers.operands import (
@@ -21,30 +18,19 @@ from grounding_core.evidence.numbers.operands import (
 )
 from grounding_core.evidence.numbers.search import Search
 from grounding_core.evidence.slots import Sheet
-from grounding_core.text.code_cues import cue_words
 from grounding_core.text.cues import cue, pooled
 from grounding_core.text.ordered import preceding
-from grounding_core.text.own_code import numbers_in_blocks
 from grounding_core.text.quantities import Quantity
-from grounding_core.text.stance import Stance
 from grounding_core.text.subjects import light_terms
-from grounding_core.text.units import DURATION
 from grounding_core.text.views import lazy
 from grounding_core.text.wording import Wording
-from grounding_core.text.words import WORD, stem
+from grounding_core.text.words import WORD
 from grounding_core.text.working import read_working
 
 _LEAD_IN = 160
 _RECENT = 4
 _SIDE_BY_SIDE = re.compile(r"\d[\d)%][ \t\n$(€£]{1,8}+\d{1,3}[\d,.]\d")
 _FEWEST_ROWS = 3
-_CENTURY = re.compile(r"(?:th|st|nd|rd)[ -]centur")
-_ERA = re.compile(r"'?s\b")
-_PERIODS_IN_A_YEAR = (26, 52, 365, 366)
-_PERIODS = re.compile(r"(?: [a-z-]{1,12}){0,2} (?:pay|period|week)")
-_UNKNOWN_OF_FORMULA = re.compile(r" ?[a-z]_?\{?\d")
-_OPENS_WITH_A_GIVEN = re.compile(r"so\b|(?:at|with|for|given) (?:an? |the default of )?\d")
-_CONCLUDES = re.compile(r"(?:so|that|that's|this)\b")
 
 
 class Doubts:
@@ -68,68 +54,6 @@ class Doubts:
         """Whether the documents hold a table, records or a query's rows."""
         texts = (source.content.text for source in self._evidence.documents)
         return self.has_table or bool(self._sheets) or any(text.startswith("[(") for text in texts)
-
-    def may_need_no_source(self, wording: Wording[Quantity]) -> bool:
-        """Whether a number may be the answer's own choice, or be read off the calendar."""
-        number, answer = wording.value, wording.answer
-        if number.value == 0 or (number.is_share and number.value == 100):
-            return True
-        if answer.stance_at(number.start) is Stance.INTENT:
-            return True
-        if _is_emergency_line(wording) or _is_convention(wording):
-            return True
-        about_code = answer.regions.code_blocks or answer.regions.inline_code
-        if about_code and not number.unit and not noun_after(answer.folded, number):
-            return True
-        if self._is_own_choice(wording):
-            return True
-        if number.is_year and any(
-            number.value + step in self._evidence.view(years_of) for step in (-1, 1)
-        ):
-            return True
-        return self.may_be_era(wording) or self._may_be_time_span(wording)
-
-    def _is_own_choice(self, wording: Wording[Quantity]) -> bool:
-        """Whether talk of code describes its own, works through an example, or counts output."""
-        number, answer, start = wording.value, wording.answer, wording.sentence.start
-        if own := answer.view(numbers_in_blocks):
-            follows_code = answer.regions.code_blocks[0].end < start
-            if number.value in own or (follows_code and _CONCLUDES.match(answer.folded, start)):
-                return True
-        if self._evidence.view(is_exploring) and not number.unit:
-            following = map(stem, WORD.findall(answer.folded, number.end, number.end + 40)[:2])
-            if not set(map(stem, cue_words("countable"))).isdisjoint(following):
-                return True
-        works_through = _OPENS_WITH_A_GIVEN.match(answer.folded, start)
-        return self._evidence.view(is_about_code) and works_through is not None
-
-    def may_be_era(self, wording: Wording[Quantity]) -> bool:
-        """Whether "the '80s" or "the 1700s" holds a year or a century of the evidence."""
-        number, folded = wording.value, wording.answer.folded
-        if _CENTURY.match(folded, number.end):
-            return any(year // 100 + 1 == number.value for year in self._evidence.view(years_of))
-        if number.unit or number.value % 10 or not _ERA.match(folded, number.end):
-            return False
-        years = self._evidence.view(years_of)
-        if not number.is_year:
-            return any(0 <= year % 100 - number.value < 10 for year in years)
-        if number.value % 100:
-            return any(0 <= year - number.value < 10 for year in years)
-        texts = (source.content.folded for source in self._evidence.documents)
-        in_century = any(0 <= year - number.value < 100 for year in years)
-        return in_century or any("centur" in text for text in texts)
-
-    def _may_be_time_span(self, wording: Wording[Quantity]) -> bool:
-        number, years = wording.value, self._evidence.view(years_of)
-        if number.unit is None or number.unit.dimension != DURATION:
-            return False
-        if number.unit.name == "year":
-            return any(year + number.value + slip in years for year in years for slip in (-1, 0, 1))
-        on_clock = number.unit.name in ("hour", "minute")
-        contents = (source.content for source in self._evidence.supporting)
-        marks = sum(len(at.view(times_of) if on_clock else at.view(dates_of)) for at in contents)
-        sentence = wording.answer.folded[slice(*wording.sentence)]
-        return marks > 1 and bool(cue("figures", "spanning").search(sentence))
 
     def is_put_as_result(self, wording: Wording[Quantity]) -> bool:
         """Whether a number's own clause, or what introduces its list, speaks of a calculation."""
@@ -231,24 +155,6 @@ class Doubts:
 
 def _is_ratio(number: Quantity) -> bool:
     return number.is_share or number.step < 1
-
-
-def _is_convention(wording: Wording[Quantity]) -> bool:
-    """Whether it is the weeks in a year, the $1 of "for every $1", or a formula's coefficient."""
-    number, folded = wording.value, wording.answer.folded
-    if number.value in _PERIODS_IN_A_YEAR and not number.unit:
-        return _PERIODS.match(folded, number.end) is not None
-    leads = tuple(f" {word} " for word in pooled("figures", "per_unit"))
-    if number.value in (1, 100) and folded.endswith(leads, 0, number.start):
-        return True
-    return number.step < 1 and _UNKNOWN_OF_FORMULA.match(folded, number.end) is not None
-
-
-def _is_emergency_line(wording: Wording[Quantity]) -> bool:
-    """Advice to call for help must never be held back for want of a source."""
-    if wording.written not in pooled("figures", "emergency_lines"):
-        return False
-    return bool(cue("figures", "calling").search(wording.answer.folded, *wording.sentence))
 
 
 def _has_unit_of(other: Quantity, number: Quantity) -> bool:

@@ -30,6 +30,7 @@ from grounding_core.evidence.numbers.figures import (
 from grounding_core.evidence.numbers.findings import Finding
 from grounding_core.evidence.numbers.ledger import LARGEST_COUNT, Ledger
 from grounding_core.evidence.numbers.search import Search
+from grounding_core.evidence.numbers.sourceless import may_be_era, may_need_no_source
 from grounding_core.evidence.numbers.stored_units import stored_as
 from grounding_core.evidence.rivals import MOST_PLACES, Rivals
 from grounding_core.model import Role
@@ -239,7 +240,7 @@ class Reckoning:
 
     def _conflict(self, wording: _Number) -> Figure | None:
         doubts, evidence = self._doubts, self._evidence
-        if doubts.may_be_era(wording):
+        if may_be_era(wording, evidence):
             return None
         if doubts.has_table and doubts.is_near_some_sum(wording.value, at_least_digits=3):
             return None
@@ -269,7 +270,7 @@ class Reckoning:
         is_count = not number.unit and number.value <= LARGEST_COUNT and number.step == 1
         if is_count and number.in_words:
             return None
-        if is_count or number.in_words or self._doubts.may_need_no_source(wording):
+        if is_count or number.in_words or may_need_no_source(wording, self._evidence):
             return findings.unconfirmed(written)
         if self._doubts.may_be_calculated(wording, is_operand=self._ledger.is_operand(number)):
             return findings.not_reproduced(written)
