@@ -22,7 +22,7 @@ CODES = {
     "be gone.",
     "of_another_tool": "A missing name or file that the answer gives to another product.",
     "from_a_pattern": "A missing name that fills in a template, such as `block_<name>`.",
-    "from_own_code": "A missing name that the answer's own code brings in.",
+    "from_own_code": "A missing name that the answer's own code picks, or a placeholder.",
     "evidence_unreadable": "A missing value that may be in evidence that could not be read.",
 }
 
@@ -70,7 +70,7 @@ def _unless_from_outside(claim: Claim, context: Context) -> Claim:
     if outside.is_of_another_tool(claim, context.answer, context.evidence):
         return _softened(claim, "of_another_tool", "it may belong to another product")
     if outside.is_own_choice(claim.text, context.answer):
-        return _softened(claim, "from_own_code", "the answer's own code brings it in")
+        return _softened(claim, "from_own_code", "it may be the answer's own choice")
     if outside.fits_a_pattern(claim.text, context.answer, context.evidence):
         return _softened(claim, "from_a_pattern", "it may be made from a pattern")
     return claim

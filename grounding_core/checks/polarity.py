@@ -25,7 +25,6 @@ from grounding_core.text.words import content_terms
 
 _CODE_OR_DATA = re.compile(r"[={}`#\t_(](?:(?<![_(])|(?<=\w_)\w|(?<=\w\()(?:\w{0,40}\)|[\"']))")
 _CAPITALISED = re.compile(r"\b[A-Z]\w*")
-_SHARED_BY_TWINS = 5
 _NEARBY_CHARS = 60
 _CODES = {
     Contrast.OPPOSITE: "direction_reversed",
@@ -182,8 +181,7 @@ def _status(conflict: Alignment, context: Context) -> Status | None:
     agreement = _agreement(conflict, context.evidence)
     if agreement >= conflict.shared:
         return None
-    is_twin = conflict.shared_in_order >= _SHARED_BY_TWINS and 2 * agreement < conflict.shared
-    if verbatim or (is_twin and kind is Contrast.DENIAL_ADDED):
+    if verbatim:
         return Status.CONTRADICTED
     if kind is Contrast.BOUND or _is_about_something_else(conflict, context):
         return None if agreement else Status.UNVERIFIED
@@ -194,9 +192,7 @@ def _draws_a_contrast(conflict: Alignment) -> bool:
     """Whether the sentence also agrees with the passage: "A has a tail, while B has no tail"."""
     said, known = conflict.said, conflict.known
     return any(
-        other.stem == said.stem
-        and other.mode is known.mode
-        and other.clause.first != said.clause.first
+        other.stem == said.stem and other.mode is known.mode and other.before() != said.before()
         for other in read_terms(conflict.sentence)
     )
 

@@ -19,9 +19,8 @@ from grounding_core.evidence.vocabulary import Vocabulary
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue
-from grounding_core.text.hedges import is_supposed
+from grounding_core.text.hedges import is_offered, is_supposed
 from grounding_core.text.nearest import excerpt, not_in_sources
-from grounding_core.text.stance import Stance
 from grounding_core.text.stated import stated_times
 from grounding_core.text.times import DAY_MINUTES, Time, read_bare_hours
 from grounding_core.text.units import DURATION
@@ -160,8 +159,7 @@ def _spans(evidence: EvidenceIndex) -> frozenset[int]:
 
 def _may_be_worked_out(time: Time, context: Context) -> bool:
     answer, clock = context.answer, context.evidence.view(_clock)
-    is_proposed = answer.stance_at(time.start) is Stance.INTENT
-    if is_proposed or is_supposed(answer, time) or not (time.marked or clock):
+    if is_offered(answer, time) or is_supposed(answer, time) or not (time.marked or clock):
         return True
     in_digits_too = any(held.written[0].isdigit() for held in clock.values())
     if not in_digits_too and not is_all_english(answer, context.evidence):

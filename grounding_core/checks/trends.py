@@ -8,6 +8,7 @@ from functools import cache
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.evidence.content import Content
 from grounding_core.evidence.copies import is_copied
 from grounding_core.evidence.periods import Point, series_at
 from grounding_core.model import Claim, Evidence, Status
@@ -21,6 +22,9 @@ from grounding_core.text.sentences import Sentence
 from grounding_core.text.stated import stated_quantities
 
 _THEN_TO = re.compile(r"[* ]{0,3}(?:in (?:fy ?)?\d{4} )?to [*]{0,2}")
+_RATE = re.compile(r" ?/| (?:a|an|per|each) ")
+_SMALLEST_BARE_AMOUNT = 1_000
+_LONGEST_SENTENCE_WORDS = 150
 _LEAD_REACH = 60
 # A larger step may come from a scale that one of the figures leaves out.
 _LARGEST_STEP = 20
@@ -46,7 +50,7 @@ class _Figures(NamedTuple):
 
 
 class TrendCheck(Check[_Move]):
-    """Compares a direction with the year before, or with the answer's own two figures."""
+    """Compares a direction with the years before, or with the answer's own two figures."""
 
     name = "trend"
     phase = Phase.ATTRIBUTION
@@ -62,6 +66,8 @@ class TrendCheck(Check[_Move]):
             lead = _lead().search(answer.folded, max(number.start - _LEAD_REACH, 0), number.start)
             sentence = answer.sentence_at(number.start)
             if not lead or not sentence or number.is_year or number.negative:
+                continue
+            if len(sentence.words) > _LONGEST_SENTENCE_WORDS:
                 continue
             if word_set("trends", "unclear").isdisjoint(sentence.words):
                 rises = lead["verb"] in word_set("trends", "rising")
@@ -101,8 +107,11 @@ def _own_figures(
     if second is None or not _THEN_TO.fullmatch(answer.folded, first.end, second.start):
         return None
     quotes = [*proved[first.start], *proved.get(second.start, ())]
-    is_amount = all(at.unit is None or at.unit.is_money for at in (first, second))
     low, high = sorted((first.value, second.value))
+    # A small bare number may be a rank or a version.
+    is_amount = first.unit.is_money if first.unit else low >= _SMALLEST_BARE_AMOUNT
+    if first.unit is not second.unit or _RATE.match(answer.folded, second.end):
+        return None
     if len(quotes) != 2 or not is_amount or second.negative or high > low * _LARGEST_STEP:
         return None
     return _Figures(first.value, second.value, quotes)
@@ -119,19 +128,28 @@ def _yearly_figures(
     )
     if source is None or any(quote.source_index != source.position for quote in quotes):
         return None
+    if source.content.view(_may_rank):
+        return None
     series = series_at(source.content, quotes[0].start)
     starts = {quote.start for quote in quotes}
     points = [point for point in series if point.figure.start in starts]
     if len(points) != len(quotes) or len(points) != (1 if "to" in move.link.split() else 2):
         return None
     if len(points) == 1:
-        points = [point for point in series if point.year == points[0].year - 1] + points
+        earlier = [point for point in series if point.year < points[0].year]
+        if len({point.figure.value < points[0].figure.value for point in earlier}) > 1:
+            return None  # it rose from one year, and fell from another
+        points = earlier[-1:] + points
     if len(points) != 2 or not _is_about(points, move, context.answer):
         return None
     before, after = (point.figure for point in points)
     return _Figures(
         before.value, after.value, [source.quote(at.start, at.end) for at in (before, after)]
     )
+
+
+def _may_rank(content: Content) -> bool:
+    return any(word in content.folded for word in word_set("trends", "ranking"))
 
 
 def _is_about(points: Sequence[Point], move: _Move, answer: Answer) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import datetime
+import re
+from functools import cache
 
 from grounding_core.evidence.activity import is_about_code
 from grounding_core.evidence.calendar import dates_of, written_calendar
@@ -14,12 +16,12 @@ from grounding_core.evidence.rivals import Held
 from grounding_core.model import Role
 from grounding_core.text.cues import cue, ranked
 from grounding_core.text.dates import Date, Day, month_names
-from grounding_core.text.hedges import is_supposed
+from grounding_core.text.hedges import is_offered, is_supposed
 from grounding_core.text.ordered import holding, within
-from grounding_core.text.stance import Stance
 from grounding_core.text.units import DURATION, SECONDS
 from grounding_core.text.wording import Wording
 
+_SAMPLE_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d")
 _NEAR_DAYS = 5
 _MOST_ANCHORS = 40
 _LOOK_BACK = 24
@@ -45,9 +47,10 @@ def offset_from_another(date: Date, evidence: EvidenceIndex) -> tuple[Held[Date]
 def may_be_worked_out(wording: Wording[Date], evidence: EvidenceIndex) -> bool:
     """Whether the answer may count from another date, as with a deadline or "tomorrow"."""
     answer = wording.answer
-    if is_supposed(answer, wording.value) or answer.stance_at(wording.value.start) is Stance.INTENT:
+    if is_supposed(answer, wording.value) or is_offered(answer, wording.value):
         return True
-    if evidence.view(is_about_code) and answer.regions.inline_code:
+    samples = (code.text for code in answer.regions.inline_code)
+    if evidence.view(is_about_code) and any(map(_SAMPLE_DATE.search, samples)):
         return True  # what the code would make of some input
     if _may_be_counted(wording, evidence):
         return True
@@ -117,7 +120,9 @@ def _may_be_counted(wording: Wording[Date], evidence: EvidenceIndex) -> bool:
     """Whether it is advice or an expectation, and passes over no date that may be the right one."""
     answer, day = wording.answer, wording.value.readings[0]
     sentence = answer.folded[slice(*wording.sentence)]
-    if not cue("calendar", "expecting").search(sentence):
+    if not _deadline().search(
+        answer.folded, max(wording.value.start - 2 * _LOOK_BACK, 0), wording.value.start
+    ):
         return False
     if not (evidence.view(_spans) or cue("calendar", "advising").search(sentence)):
         return False
@@ -128,6 +133,13 @@ def _may_be_counted(wording: Wording[Date], evidence: EvidenceIndex) -> bool:
         and days_apart(day, other) <= _NEAR_DAYS
         for other in evidence.view(written_calendar).by_day
     )
+
+
+@cache
+def _deadline() -> re.Pattern[str]:
+    """What leads up to a date that is aimed at, as "by Monday, " or "between 11 and "."""
+    lead = cue("calendar", "expecting").pattern
+    return re.compile(rf"{lead}[ *]{{1,3}}(?:[a-z]{{3,6}}day,? |\d\d? and )?$")
 
 
 def _may_end_a_period(wording: Wording[Date], evidence: EvidenceIndex) -> bool:

@@ -111,7 +111,9 @@ def _locates(mention: PathMention, answer: Answer) -> bool:
     if not before and not after:
         return not text.startswith("|", text.rfind("\n", 0, mention.start) + 1)
     verb = after[0] if after and not before else ""
-    acts = verb.endswith("s") and verb not in cue_words("said_of_samples")
+    acts = after[:2] == ["is", "the"] or (
+        verb.endswith("s") and verb not in cue_words("said_of_samples")
+    )
     return acts or not (
         cue_words("before_location").isdisjoint(before[-_LOCATING_WORDS:])
         and cue_words("after_location").isdisjoint(after[:_LOCATING_WORDS])

@@ -11,7 +11,7 @@ from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.paths import PathIndex
 from grounding_core.evidence.symbols import SymbolIndex
 from grounding_core.text.answer import Answer
-from grounding_core.text.code_cues import cue_words
+from grounding_core.text.code_cues import cue, cue_words
 from grounding_core.text.own_code import chosen_names
 from grounding_core.text.spans import Located
 from grounding_core.text.standard_names import standard
@@ -23,7 +23,7 @@ _PLACEHOLDER = re.compile(r"<[a-z_]{1,30}>|\{[a-z_.]{1,30}\}")
 _TEMPLATE = re.compile(
     rf"(?<!\w)\w{{0,40}}+(?:(?:{_PLACEHOLDER.pattern})\w{{0,40}}+){{1,3}}+", re.IGNORECASE
 )
-_PLACEHOLDER_NAME = re.compile(r"(?:[Mm]y|[Yy]our)[A-Z_]|(?:MY|YOUR)_?[A-Z]")
+_PLACEHOLDER_NAME = re.compile(r"(?:[Mm]y|[Yy]our)[A-Z_]|(?:MY|YOUR)(?:_|APP|TOOL)")
 _FROM_A_PACKAGE = re.compile(r"(?:\(\))?` from the `?([\w-]{1,40})`? (?:package|library|crate)")
 _LITERAL = re.compile(r"""["'](\w{3,30})_?["']""")
 # `get_{name}` would excuse too much.
@@ -36,13 +36,21 @@ def is_of_another_tool(span: Located, answer: Answer, evidence: EvidenceIndex) -
     sentence = answer.sentence_at(span.start)
     if sentence is None:
         return False
-    if not cue_words("elsewhere").isdisjoint(sentence.words):
+    start = max(sentence.start, span.start - _REACH)
+    around = answer.folded[start : min(sentence.end, span.end + _REACH)]
+    if around.startswith("upstream") or cue("elsewhere").search(around):
         return True
-    before = words_in(answer.folded[max(sentence.start, span.start - _REACH) : span.start])
+    before = words_in(answer.folded[start : span.start])
     owners = [word[:-2] for word in before[-_OWNED_WORDS:] if word.endswith("'s")]
     leads = cue_words("before_tool")
-    settings = [word for lead, word in pairwise(before) if lead in leads]
-    tools = standard("tools").intersection(word.removesuffix("'s") for word in before)
+    settings = [
+        word
+        for lead, word in pairwise(before)
+        if lead in leads and word in (*before[:_OWNED_WORDS], *before[-3:])
+    ]
+    # In "it keeps sessions in Redis through `save()`", the name is still the project's.
+    subjects = before[:_OWNED_WORDS] + before[-1:]
+    tools = standard("tools").intersection(subjects + owners)
     tools |= standard("tools_or_words").intersection(owners + settings)
     libraries = filter(evidence.view(SymbolIndex).is_imported_library, owners)
     if package := _FROM_A_PACKAGE.match(answer.text, span.end):

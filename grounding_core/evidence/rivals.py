@@ -6,6 +6,7 @@ and gives a rival value to the subject that the answer does name.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
@@ -30,6 +31,7 @@ from grounding_core.text.wording import Wording
 
 V = TypeVar("V", bound=Located)
 
+_QUALIFIES = re.compile(r"(?: \w+)? (?:for|in|at|on|to|per|with|from) ")
 MOST_PLACES = 6
 _MOST_SLOTS = 60
 _MOST_IN_SENTENCE = 8
@@ -176,7 +178,11 @@ def _parallel(ours: Clause, theirs: Clause, text: str) -> _Contrast:
     two = frozenset(lead) | trailing[1]
     kept = frozenset(opening[-len(lead) :] if has_lead else ())
     # "A pays 3% interest, while B pays 1%" leaves the last words to be understood.
-    own_end = trailing[0] if trailing[1] or not has_lead else frozenset()
+    has_same_verb = has_lead and lead[-1:] == opening[-1:]
+    is_understood = (
+        has_same_verb and not trailing[1] and not _QUALIFIES.match(text, first.after.start)
+    )
+    own_end = frozenset() if is_understood else trailing[0]
     one = kept | own_end | (years_in(frozenset(opening)) if years_in(two) else kept)
     if ours is second:
         return _contrast(two, one)

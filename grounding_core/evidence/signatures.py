@@ -77,7 +77,7 @@ class Signatures:
         return Members(frozenset(mentioned), frozenset(defined), closed)
 
     def parameters(self, name: str) -> tuple[frozenset[str], Defined] | None:
-        """The only keywords that a function or class takes; None if it may take others."""
+        """The only keywords that a Python function or class takes; None if it may take others."""
         taken: set[str] = set()
         known = self.definitions(name, "function") + self.definitions(name, "type")
         for found in known:
@@ -107,7 +107,7 @@ class Signatures:
 def _signature_start(found: Defined) -> int | None:
     definition, code = found.definition, found.code
     if definition.kind == "function":
-        return definition.end if code.endswith(("def ", "fun "), 0, definition.start) else None
+        return definition.end if code.endswith("def ", 0, definition.start) else None
     constructor = _CONSTRUCTOR.search(code, *body_of(code, definition)[0])
     return constructor.end() if constructor else None
 

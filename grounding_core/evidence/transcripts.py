@@ -19,7 +19,7 @@ _EXIT_STATUS = re.compile(
     r"\W{0,4}?(-?\d{1,3})\b[^\n]{0,30}$",
     re.MULTILINE | re.IGNORECASE,
 )
-_PROGRAM = re.compile(r"([a-z][a-z0-9-]{1,20}+)[ \r\n]")
+_PROGRAM = re.compile(r"([a-z][a-z0-9-]{1,20}+)[ \r\n](?!failed|error|is |not |could )")
 _STATUS_REACH = 400
 
 

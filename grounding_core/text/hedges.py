@@ -11,6 +11,7 @@ from grounding_core.text.lexicon import any_of
 from grounding_core.text.numerals import LETTER
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.spans import Located
+from grounding_core.text.stance import Stance
 
 _LOOK_BACK = 24
 _PARAGRAPH = 600
@@ -48,6 +49,13 @@ def admitted_range(folded: str, number: Quantity) -> tuple[float, float] | None:
     if hedge is None:
         return None
     return (value, value + reach) if hedge == "above" else (value - reach, value)
+
+
+def is_offered(answer: Answer, value: Located) -> bool:
+    """Whether a value is the answer's own proposal. "We will open at 9" tells of a fact."""
+    sentence = answer.sentence_at(value.start)
+    speaks_for_others = sentence is not None and sentence.words[:1] in (["we"], ["we'll"])
+    return answer.stance_at(value.start) is Stance.INTENT and not speaks_for_others
 
 
 def is_supposed(answer: Answer, value: Located) -> bool:

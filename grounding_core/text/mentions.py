@@ -73,7 +73,7 @@ def read_mention(sentence: Sentence, mention: Span, lead_in: str = "") -> Readin
     if labelled := _by_label(after):
         # "No smoking: true"
         return labelled._replace(present=labelled.present != _any("key_negators", before[-1:]))
-    if before[-2:] == ["out", "of"]:
+    if before[-2:] == ["out", "of"] and (len(before) == 2 or _any("before_out_of", before[-3:-2])):
         return Reading(present=False, plain=True)
     if _any("negators", before):
         return _denied_before(before, after)

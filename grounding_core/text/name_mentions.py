@@ -32,10 +32,8 @@ _ENVIRONMENT_READ = re.compile(
     r"([A-Z][A-Z0-9_]{2,200}+)(?:[}%]|['\"].*|(?: ?=|:).*)?"
 )
 _KEY = re.compile(r"\[?([A-Za-z_][\w-]*+(?:\.[\w-]++)*+)\]?(?:(?: ?=|: ).*|:)?")
-_KEYWORD_ARGUMENT = re.compile(
-    rf"[(\[{{]|[)\]}}]|(?<![\w.])({_NAME})(?: ?=(?![=>])|: (?= |\d|true|false))"
-)
-_PASSED_TO = re.compile(rf"`({_NAME})=[^`\n]{{1,40}}+` to `$")
+_KEYWORD_ARGUMENT = re.compile(rf"[(\[{{]|[)\]}}]|(?<![\w.])({_NAME}) ?=(?![=>])")
+_PASSED_TO = re.compile(rf"(?:Pass|(?:can|[Jj]ust) pass) `({_NAME})=[^`\n]{{1,40}}+` to `$")
 STRING_OR_COMMENT = re.compile(
     r'"""(?s:.){0,4000}?"""|"(?:[^"\\\n]|\\.){0,400}+"|\'(?:[^\'\\\n]|\\.){0,400}+\'|(?:(?<!\S)#|//)[^\n]*+'
 )
@@ -112,8 +110,7 @@ def _in_code(answer: Answer, code: Code) -> Iterator[NameMention]:
     calls = CALL.finditer(without_strings(code.text))
     if whole := _WHOLE_CODE.fullmatch(code.text):
         mention = mention_at(answer.text, code.start + whole.start(1), code.start + whole.end(1))
-        passed = _PASSED_TO.search(answer.text, max(code.start - 120, 0), code.start)
-        if passed and answer.folded.endswith("pass ", 0, passed.start()):
+        if passed := _PASSED_TO.search(answer.text, max(code.start - 120, 0), code.start):
             mention = replace(mention, keywords=(*mention.keywords, Span(*passed.span(1))))
         yield mention
         calls = (call for call in calls if call.start() >= whole.end(1))

@@ -15,10 +15,11 @@ _NUMBER = re.compile(r"(?<![\w.])\d{1,12}+(?:\.\d{1,6}+)?+")
 
 
 def given_text(block: Code) -> str:
-    """The part of a block that is the answer's own data: of a program, strings and comments."""
+    """The part of a block that is the answer's own data: of a program, its strings and paths."""
     if not is_programming(block.language):
         return block.text
-    return " ".join(STRING_OR_COMMENT.findall(block.text))
+    words = " ".join(STRING_OR_COMMENT.findall(block.text)).split()
+    return " ".join(word for word in words if not word.isalpha())
 
 
 def chosen_names(answer: Answer) -> frozenset[str]:

@@ -54,7 +54,7 @@ class Clause:
         stems: Those that tell which fact is meant.
         numbers: Its runs of digits.
         baselines: Those that it compares with, as in "up from 28%".
-        denials: The places of the words that deny something, outright or by implication.
+        denials: The places of the words that imply a denial, and 0 for each outright one.
     """
 
     sentence: Sentence
@@ -258,7 +258,7 @@ class _ClauseReader:
         elif not self._sentence.folded.startswith((",", ".", "!"), span.end - self._sentence.start):
             self._mode, self._cue = Mode.UNCLEAR if self._in_doubt else meaning, span
             if meaning in NEGATIVE_MODES:
-                self._note_denial()
+                self._clause.denials.insert(0, 0)  # "A, not B" bears on the whole clause
                 self._in_doubt = True
         return True
 

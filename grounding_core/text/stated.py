@@ -19,12 +19,14 @@ from grounding_core.text.times import Time, read_times
 from grounding_core.text.words import fold
 
 _DIGIT = re.compile(r"\d")
-# List numbers within a line or a table, exponents, HTML tags, "46:00", keycaps and "24/7".
+# List numbers within a line, exponents, HTML tags, keycap emoji and "24/7".
 _NOT_A_QUANTITY = re.compile(
     r"[(\[^<\d](?:(?<=\()\d\)(?! ?%)|(?<=\[)\d\d?\]|(?<=\^)[{(]?\d\d?(?:/\d\d?)?"
-    r"|(?<=\n\| \d)(?= \|)|(?<=<)[a-z][^<>\n]{0,200}>"
-    r"|(?<=\d)\d?:[0-5]\d(?!\d)|(?<=\d)\ufe0f?\u20e3|(?<=[ :]\d)\)(?= [a-z])|(?<=2)4[/x]7(?:/365)?)"
+    r"|(?<=<)[a-z][^<>\n]{0,200}>"
+    r"|(?<=\d)\ufe0f?\u20e3|(?<=[ :]\d)\)(?= [a-z])|(?<=2)4[/x]7(?:/365)?)"
 )
+_NUMBERED_ROWS = re.compile(r"^\| ?(?:#|no\.?|step|rank) ?\|.*(?:\n\|.*)++", re.MULTILINE)
+_FIRST_CELL = re.compile(r"\n\| ?\d{1,3} ?\|")
 # The dollar signs around LaTeX are no currency.
 _FORMULA = re.compile(
     r"(?<![\\$])(\$\$?)(?=[^$\n]{0,300}[\\=])(?:[^$\n\\]|\\.){1,300}+(?<![\s(*])(\$\$?)(?![\d(])"
@@ -103,6 +105,8 @@ def stated_quantities(answer: Answer) -> list[Quantity]:
         return []
     markers = [Span(*marker.span()) for marker in _NOT_A_QUANTITY.finditer(folded)]
     markers += (Span(cited.start, cited.end) for cited in answer.view(read_citations))
+    for table in _NUMBERED_ROWS.finditer(folded) if "|" in folded else ():
+        markers += (Span(*cell.span()) for cell in _FIRST_CELL.finditer(folded, *table.span()))
     if any(number.value == 7 for number in found):
         markers += (Span(*days.span()) for days in cue("calendar", "every_day").finditer(folded))
     aside = SpanSet(markers)

@@ -83,7 +83,11 @@ def _bare_hour() -> re.Pattern[str]:
 
 def _time(match: re.Match[str]) -> Time | None:
     hour, minute = int(match["hour"]), int(match["minute"] or 0)
-    if hour > 24 or minute > 59 or match.string.startswith(" min", match.end()):  # "6 h 51 min"
+    if (
+        hour > 24
+        or minute > 59
+        or ("h" in match[0] and match.string.startswith(" min", match.end()))
+    ):
         return None
     if match["half"] and hour <= 12:
         minutes = frozenset({hour % 12 * 60 + minute + _NOON * ("p" in match["half"])})

@@ -191,7 +191,7 @@ def _rest_of_plans(answer: Answer) -> SpanSet:
         first = bisect_right(answer.sentences, steps.start(), key=lambda sentence: sentence.end)
         last = bisect_right(answer.sentences, steps.end(), key=lambda sentence: sentence.end)
         for sentence in answer.sentences[first:last]:
-            if not _words("building", answer.language).isdisjoint(sentence.words[:1]):
+            if _phrases("building", answer.language).match(sentence.folded):
                 rests.append(Span(sentence.end, steps.end()))
                 break
     return SpanSet(rests)

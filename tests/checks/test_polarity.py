@@ -223,6 +223,16 @@ def test_another_language_is_reported_as_skipped():
             "It learns word order without implicit labels on any sample.",
             True,
         ),
+        (
+            "Employees are eligible for the annual company bonus paid in December.",
+            "Contractors are not eligible for the annual company bonus paid in December.",
+            False,
+        ),
+        (
+            "It covers water damage caused by burst pipes and leaking appliances, not floods.",
+            "It does not cover water damage caused by floods.",
+            False,
+        ),
         ("Family plans cover dental care.", "Family plans do not cover dental care.", True),
         ("The firm plans to cover dental care.", "The firm does not cover dental care.", False),
         (

@@ -4,7 +4,8 @@ from grounding_core import check
 
 TABLE = """| | 2021 | 2022 | 2023 |
 |---|---|---|---|
-| Net sales | 4,700 | 3,900 | 4,212 |
+| Net sales | 4,100 | 3,900 | 4,212 |
+| Costs | 2,100 | 4,500 | 3,300 |
 | Interest | (310) | (280) | (150) |"""
 PROSE = "Enrolment was 920 students in 2024, compared with 800 in 2023."
 TIMES = "A search took 900 ms in the old build and 400 ms in the new one."
@@ -33,9 +34,13 @@ def test_a_direction_against_the_figures_blocks(source, answer, verb):
     ("source", "answer"),
     [
         (TABLE, "Net sales rose to 4,212 in 2023."),
-        (TABLE, "Net sales fell to 4,212 in 2023 from 4,700 in 2021."),
-        (TABLE, "Net sales fell to 4,212, compared with 4,700 two years before."),
-        (TABLE, "Net sales fell by 488 from 2021 to 2023."),
+        (TABLE, "Costs rose to 3,300 in 2023 from 2,100 in 2021."),
+        (TABLE, "Over the period, costs grew to 3,300."),
+        (TABLE, "Costs rose by 1,200 from 2021 to 2023."),
+        ("It needed Python 3.9, and now 3.11.", "The version rose from 3.9 to 3.11."),
+        ("It was at 12, and is now at 3.", "The song climbed from 12 to 3."),
+        ("It was $10 a month, and is $96 a year.", "The price dropped from $10 to $96 a year."),
+        ("| Rank | 2023 | 2024 |\n|---|---|---|\n| Peru | 19 | 14 |", "Peru rose to 14 in 2024."),
         (TABLE, "Interest increased by 130 in 2023."),
         (TABLE, "Interest fell to 150 in 2023."),
         (PROSE, "Enrolment grew to 920 students in 2024."),

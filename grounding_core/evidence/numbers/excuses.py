@@ -168,11 +168,13 @@ class Excuses:
 
     @lazy
     def _speaks_of_halving(self) -> bool:
-        passages = (
-            self._evidence.passages_with(stem(word)) for word in pooled("figures", "halving")
+        closest = self._evidence.closest(frozenset(map(stem, self._answer.words | {"half"})))
+        texts = (
+            self._answer.folded,
+            self._search.question,
+            *(at.sentence.folded for at in closest),
         )
-        said = self._answer.words & set(pooled("figures", "halving"))
-        return bool(said) or any(passages)
+        return any(map(cue("figures", "halving").search, texts))
 
     @lazy
     def _in_words(self) -> list[Quantity]:

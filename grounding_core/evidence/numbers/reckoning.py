@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from grounding_core.evidence.calendar import dates_of
 from grounding_core.evidence.copies import is_copied
@@ -12,6 +13,7 @@ from grounding_core.evidence.numbers.conflicts import (
     conflict_in_prose,
     conflict_in_sheets,
     is_misread,
+    noun_after,
     overall_figure,
     stands_alike,
 )
@@ -40,6 +42,7 @@ from grounding_core.text.hedges import admitted_range, is_supposed
 from grounding_core.text.ordered import holding, preceding, within
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.stated import stated_quantities
+from grounding_core.text.subjects import light_terms
 from grounding_core.text.units import unit_named
 from grounding_core.text.wording import Wording
 
@@ -116,9 +119,19 @@ class Reckoning:
         for_user = scales or (len(results) > _RESULTS_OF_ANALYSIS and self._search.from_user)
         from_data = calculates and (self._doubts.has_data or self._search.from_user)
         for wording, found in hard:
-            is_excused = for_user or (from_data and findings.is_missing(found))
+            is_excused = for_user or (
+                from_data and findings.is_missing(found) and self._is_of_data(wording)
+            )
             if is_excused and not self._ledger.is_operand(wording.value):
                 settled[wording.value] = findings.not_reproduced(wording.written)
+
+    def _is_of_data(self, wording: _Number) -> bool:
+        """False for "7,450 customers" on its own, where the evidence has no customers."""
+        settled = self._ledger.settled
+        if any(findings.is_result(settled.get(other.value)) for other in wording.neighbours):
+            return True
+        noun = noun_after(self._answer.folded, replace(wording.value, unit=None))
+        return not noun or noun in self._evidence.terms or noun in light_terms()
 
     def _may_search(self) -> bool:
         self._searches += 1

@@ -18,11 +18,13 @@ from grounding_core.text.wording import Wording
 from grounding_core.text.words import WORD, stem
 
 _CENTURY = re.compile(r"(?:th|st|nd|rd)[ -]centur")
+_MINUTES_AND_SECONDS = re.compile(r":[0-5]\d\b")
+_OFFERS = ("you'd like a ", "you want a ")
 _ERA = re.compile(r"'?s\b")
 _PERIODS_IN_A_YEAR = (26, 52, 365, 366)
 _PERIODS = re.compile(r"(?: [a-z-]{1,12}){0,2} (?:pay|period|week)")
 _UNKNOWN_OF_FORMULA = re.compile(r" ?[a-z]_?\{?\d")
-_OPENS_WITH_A_GIVEN = re.compile(r"so\b|(?:at|with|for|given) (?:an? |the default of )?\d")
+_OPENS_WITH_A_GIVEN = re.compile(r"(?:so,? )?(?:at|with|for|given) (?:an? |the default of )?\d")
 _CONCLUDES = re.compile(r"(?:so|that|that's|this)\b")
 
 
@@ -91,10 +93,12 @@ def _may_be_time_span(wording: Wording[Quantity], evidence: EvidenceIndex) -> bo
 
 
 def _is_convention(wording: Wording[Quantity]) -> bool:
-    """Whether it is the weeks in a year, the $1 of "for every $1", or a formula's coefficient."""
+    """Whether it is the weeks in a year, the $1 of "for every $1", a coefficient or the like."""
     number, folded = wording.value, wording.answer.folded
     if number.value in _PERIODS_IN_A_YEAR and not number.unit:
         return _PERIODS.match(folded, number.end) is not None
+    if _MINUTES_AND_SECONDS.match(folded, number.end) or folded.endswith(_OFFERS, 0, number.start):
+        return True
     leads = tuple(f" {word} " for word in pooled("figures", "per_unit"))
     if number.value in (1, 100) and folded.endswith(leads, 0, number.start):
         return True
