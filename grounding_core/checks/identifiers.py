@@ -93,7 +93,8 @@ def _pattern(folded: str, form: Form) -> re.Pattern[str]:
     if form in (Form.EMAIL, Form.DOI):
         return re.compile(rf"{re.escape(folded)}(?<![\w.-].{{{len(folded)}}})(?![\w-]|\.\w)")
     if form is Form.PHONE:  # with or without the country's and the trunk's prefixes
-        return re.compile(r"[ ()./-]{0,3}".join(key_of(folded)[-_LOCAL_PHONE_DIGITS:]) + r"(?!\d)")
+        gap = r"[ ()./-]{0,3}(?:[a-z]{4} \()?"  # "345-VOTE (8683)"
+        return re.compile(gap.join(key_of(folded)[-_LOCAL_PHONE_DIGITS:]) + r"(?!\d)")
     if folded.isdigit() and _LOCAL_PHONE_DIGITS < len(folded) <= _LONGEST_GROUPED:
         return re.compile(rf"(?<!\d){'[ .-]{0,3}'.join(folded)}(?!\d)")  # an ISBN or an account
     pieces = _PIECE.findall(folded.removeprefix("v") if form is Form.VERSION else folded)

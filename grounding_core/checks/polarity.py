@@ -153,7 +153,7 @@ def _passages_denied(said: Term, evidence: EvidenceIndex) -> list[Passage]:
 
 
 def _is_statement(sentence: Sentence) -> bool:
-    return not sentence.text.endswith(("?", ":")) and not _CODE_OR_DATA.search(sentence.text)
+    return not sentence.text.endswith(("?", ":", "|")) and not _CODE_OR_DATA.search(sentence.text)
 
 
 def _agrees(alignment: Alignment) -> bool:

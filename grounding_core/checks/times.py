@@ -21,6 +21,7 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue
 from grounding_core.text.hedges import is_offered, is_supposed
 from grounding_core.text.nearest import excerpt, not_in_sources
+from grounding_core.text.quantities import Quantity
 from grounding_core.text.stated import stated_times
 from grounding_core.text.times import DAY_MINUTES, Time, read_bare_hours
 from grounding_core.text.units import DURATION
@@ -144,14 +145,15 @@ def _bare_clock(evidence: EvidenceIndex) -> dict[int, Held[Time]]:
     }
 
 
+def _durations(evidence: EvidenceIndex) -> list[Quantity]:
+    stated = (number for source in evidence.supporting for number in source.content.view(in_digits))
+    numbers = (*stated, *(figure.value for figure in evidence.view(keyed_figures)))
+    return [number for number in numbers if number.unit and number.unit.dimension == DURATION]
+
+
 def _spans(evidence: EvidenceIndex) -> frozenset[int]:
     """The stated durations of less than a day, in minutes."""
-    stated = (number for source in evidence.supporting for number in source.content.view(in_digits))
-    minutes = {
-        number.value * number.unit.size / 60
-        for number in (*stated, *(figure.value for figure in evidence.view(keyed_figures)))
-        if number.unit and number.unit.dimension == DURATION
-    }
+    minutes = {at.value * at.unit.size / 60 for at in evidence.view(_durations) if at.unit}
     return frozenset(
         sorted(round(span) for span in minutes if span <= _LONGEST_SPAN_MINUTES)[:_MOST_SPANS]
     )
@@ -199,7 +201,9 @@ def _may_be_duration(time: Time, context: Context) -> bool:
     is_between = "h" in context.answer.folded[time.start : time.end] and any(
         known + length in clock for known in clock
     )
-    return is_between or length in context.evidence.view(_spans)
+    # "18:42" may be minutes and seconds.
+    seconds = (at.value * at.unit.size for at in context.evidence.view(_durations) if at.unit)
+    return is_between or length in context.evidence.view(_spans) or length in map(round, seconds)
 
 
 def _may_be_local_time(time: Time, evidence: EvidenceIndex) -> bool:

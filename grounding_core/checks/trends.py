@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.copies import is_copied
-from grounding_core.evidence.periods import Point, series_at
+from grounding_core.evidence.periods import Point, series_at, subject_at
 from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import any_of
@@ -20,11 +20,13 @@ from grounding_core.text.phrases import word_set
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.stated import stated_quantities
+from grounding_core.text.subjects import label_terms, light_terms
 
 _THEN_TO = re.compile(r"[* ]{0,3}(?:in (?:fy ?)?\d{4} )?to [*]{0,2}")
 _RATE = re.compile(r" ?/| (?:a|an|per|each) ")
 _SMALLEST_BARE_AMOUNT = 1_000
 _LONGEST_SENTENCE_WORDS = 150
+_SUBJECT_REACH = 30
 _LEAD_REACH = 60
 # A larger step may come from a scale that one of the figures leaves out.
 _LARGEST_STEP = 20
@@ -131,6 +133,9 @@ def _yearly_figures(
     if source.content.view(_may_rank):
         return None
     series = series_at(source.content, quotes[0].start)
+    lead = context.answer.prose[max(move.sentence.start, move.start - _SUBJECT_REACH) : move.start]
+    if subject_at(source.content, quotes[0].start).isdisjoint(label_terms(lead) - light_terms()):
+        return None
     starts = {quote.start for quote in quotes}
     points = [point for point in series if point.figure.start in starts]
     if len(points) != len(quotes) or len(points) != (1 if "to" in move.link.split() else 2):

@@ -22,6 +22,7 @@ from grounding_core.text.units import DURATION, SECONDS
 from grounding_core.text.wording import Wording
 
 _SAMPLE_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d")
+_SHORTEST_MONTH = 28
 _NEAR_DAYS = 5
 _MOST_ANCHORS = 40
 _LOOK_BACK = 24
@@ -148,6 +149,9 @@ def _may_end_a_period(wording: Wording[Date], evidence: EvidenceIndex) -> bool:
     before = folded[max(wording.value.start - _LOOK_BACK, 0) : wording.value.start]
     if day.day is None:
         return bool(cue("figures", "rough").search(before))
+    ends = (at for at in evidence.view(written_calendar).by_day if at.day == 1 and at.year)
+    if day.day >= _SHORTEST_MONTH and any(at.month == day.month % 12 + 1 for at in ends):
+        return True  # the day before an exclusive end
     real = day.on_calendar()
     following = real + datetime.timedelta(days=1) if real else None
     if following is None:

@@ -10,6 +10,8 @@ from grounding_core.evidence.numbers.figures import amounts, same_dimension
 from grounding_core.evidence.slots import Slots
 from grounding_core.text.ordered import holding, within
 from grounding_core.text.quantities import Quantity
+from grounding_core.text.spans import Span
+from grounding_core.text.subjects import Terms
 
 _ONLY_A_YEAR = re.compile(r"(?:fy ?|fiscal (?:year )?)?((?:19|20)\d\d)", re.IGNORECASE)
 _IN_YEAR = re.compile(r"(?: [a-z]{2,20})? in ((?:19|20)\d\d)\b")
@@ -30,6 +32,14 @@ def series_at(content: Content, offset: int) -> list[Point]:
     is_plain = not any(_is_negative(point.figure, content.text) for point in points)
     has_each_year_once = len({point.year for point in points}) == len(points)
     return sorted(points, key=lambda point: point.year) if is_plain and has_each_year_once else []
+
+
+def subject_at(content: Content, offset: int) -> Terms:
+    """The stems that name the row, or else the sentence, at an offset."""
+    if slot := content.view(Slots).at(Span(offset, offset + 1)):
+        return slot.thing.terms
+    sentence = holding(content.sentences, offset)
+    return sentence.terms if sentence else frozenset()
 
 
 def _in_row(content: Content, figure: Quantity) -> list[Point]:

@@ -175,6 +175,6 @@ def _is_pattern(text: str, token: Span) -> bool:
         return True
     if after[:1] and after[0] in "*{<[" and written[-1] in "_/" and not bold:
         return True
-    if before == "<" and written[0] == "/":
+    if (before == "<" and written[0] == "/") or (before == ":" and written.startswith("//")):
         return True
     return any(placeholder in written for placeholder in lexicon("files")["placeholders"])

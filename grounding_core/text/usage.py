@@ -61,7 +61,9 @@ def usage_of(answer: Answer, span: Located) -> Usage:
     language = answer.language
     if governed := _governed(words, language):
         return governed
-    if _phrases("creating_after", language).match(after) or _under_creating_heading(answer, span):
+    if _phrases("creating_after", language).match(
+        " ".join(after.split())
+    ) or _under_creating_heading(answer, span):
         return Usage.PROPOSED
     redirected = answer.text.endswith(
         (" > ", " >> ", " -o ", "touch ", "mkdir ", "mkdir -p "), 0, span.start

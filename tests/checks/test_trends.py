@@ -41,6 +41,7 @@ def test_a_direction_against_the_figures_blocks(source, answer, verb):
         ("It was at 12, and is now at 3.", "The song climbed from 12 to 3."),
         ("It was $10 a month, and is $96 a year.", "The price dropped from $10 to $96 a year."),
         ("| Rank | 2023 | 2024 |\n|---|---|---|\n| Peru | 19 | 14 |", "Peru rose to 14 in 2024."),
+        (TABLE, "What is left fell by 312 in 2023."),
         (TABLE, "Interest increased by 130 in 2023."),
         (TABLE, "Interest fell to 150 in 2023."),
         (PROSE, "Enrolment grew to 920 students in 2024."),

@@ -26,6 +26,7 @@ from grounding_core.model import Role
 from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue, pooled
 from grounding_core.text.hedges import admitted_range
+from grounding_core.text.own_code import numbers_in_blocks
 from grounding_core.text.quantities import Quantity
 from grounding_core.text.stated import stated_dates, stated_quantities, stated_times
 from grounding_core.text.units import DURATION, Unit, unit_named
@@ -157,6 +158,7 @@ class Excuses:
         factors = {n.value for n in counts if 1 < n.value <= _LARGEST_COUNT and not n.is_share}
         words = _words_after(self._answer.folded, number)
         units = _units_after(self._answer.folded, number)
+        factors.update(sorted(filter(None, self._answer.view(numbers_in_blocks)))[:_NEAREST])
         if self._speaks_of_halving:
             factors.add(2)
         if number.unit and number.unit.name == "day":
@@ -193,7 +195,12 @@ class Excuses:
             return True
         typed = (s for s in self._evidence.background if s.content.source.role is Role.USER)
         years = {n.value for s in typed for n in s.content.view(in_digits) if n.is_year}
-        return any(abs(number.value - year) == span.value for year in years for span in near)
+        if any(abs(number.value - year) == span.value for year in years for span in near):
+            return True
+        stated = {at.value for at in self._answer.view(stated_quantities) if at.is_year}
+        held = (at for source in self._evidence.documents for at in source.content.view(in_words))
+        terms = {at.value for at in held if at.unit and at.unit.name == "year" and at.value > 1}
+        return any(number.value - year in terms for year in stated.intersection(self._years))
 
     def _may_be_time_between(self, wording: Wording[Quantity]) -> bool:
         """Whether it may be an age, the years since a year, or the hours between some times."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -35,6 +36,7 @@ from grounding_core.evidence.numbers.search import Search
 from grounding_core.evidence.numbers.sourceless import may_be_era, may_need_no_source
 from grounding_core.evidence.numbers.stored_units import stored_as
 from grounding_core.evidence.rivals import MOST_PLACES, Rivals
+from grounding_core.evidence.slots import Slots
 from grounding_core.model import Role
 from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue
@@ -48,6 +50,7 @@ from grounding_core.text.wording import Wording
 
 # Once this many searches are spent, a number that is not simply found stays unverified.
 _SEARCHES_PER_ANSWER = 600
+_ENDS_A_NAME = re.compile(r"[a-z][-_]$")
 _RECENT = 6
 _RESULTS_OF_ANALYSIS = 2
 _WIDEST_ROUNDING = 0.05
@@ -168,11 +171,22 @@ class Reckoning:
             rival = self._rivals.rightful(wording, [match.figure for match in everywhere])
         if (
             rival is None
-            or _is_part_of_date(rival, number)
+            or self._is_no_rival(rival, number)
             or is_copied(self._answer, number, self._evidence)
         ):
             return None
         return None if self._typed(wording) or is_supposed(self._answer, number) else rival
+
+    def _is_no_rival(self, figure: Figure, number: Quantity) -> bool:
+        """Whether a figure is the number in another unit, or of a kind that cannot replace it."""
+        content, held = figure.source.content, figure.value
+        is_in_date = not number.is_year and holding(content.view(dates_of), held.start)
+        is_in_name = _ENDS_A_NAME.search(content.folded, max(held.start - 2, 0), held.start)
+        counts = number.step == 1 and noun_after(self._answer.folded, number)
+        is_no_count = counts and held.step < 1 and content.view(Slots).at(held)
+        return bool(
+            is_in_date or is_in_name or is_no_count or stored_as(number, self._evidence, figure)
+        )
 
     def _derive(self, wording: _Number) -> bool:
         """Settle a number that follows from its working, or from numbers that the words name."""
@@ -200,6 +214,11 @@ class Reckoning:
             return finding
         if not self._may_search() or is_supposed(self._answer, number):
             return findings.unconfirmed(written)
+        return self._against_similar(wording) or self._missing(wording)
+
+    def _against_similar(self, wording: _Number) -> Finding | None:
+        """The finding that a figure with like digits, or in the same place, gives."""
+        number, written = wording.value, wording.written
         best = next(iter(self._documents.matches(number)), None)
         conflict = self._conflict(wording)
         if stored := stored_as(number, self._evidence, conflict):
@@ -214,9 +233,15 @@ class Reckoning:
             return findings.inexact(written, best.figure)
         if conflict and self._excuses.may_be_halved(number, conflict.value):
             return findings.not_reproduced(written)
-        if conflict:
+        if conflict and not self._is_no_rival(conflict, number) and not self._is_stated(conflict):
             return findings.contradicted("number_conflict", written, conflict)
-        return self._missing(wording)
+        if conflict and (stored := stored_as(number, self._evidence, None)):
+            return findings.inexact(written, stored.figure)
+        return None
+
+    def _is_stated(self, figure: Figure) -> bool:
+        """Whether the answer gives a figure too, so that its other number is not in that place."""
+        return any(same_value(other, figure.value) for other in self._peers)
 
     def _in_parts(self, number: Quantity) -> Figure | None:
         """The first figure, if "4/5" or "1 hour 30 minutes" is there piece by piece."""
@@ -293,11 +318,6 @@ class Reckoning:
 def _is_in_minutes(number: Quantity, figure: Figure) -> bool:
     """Whether "74m" may be the answer's 74 minutes."""
     return number.unit is unit_named("min") and figure.written == f"{number.value:g}m"
-
-
-def _is_part_of_date(rival: Figure, number: Quantity) -> bool:
-    dates = rival.source.content.view(dates_of)
-    return not number.is_year and holding(dates, rival.value.start) is not None
 
 
 def _has_other_unit(number: Quantity, best: Match, conflict: Figure | None) -> bool:
