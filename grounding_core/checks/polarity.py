@@ -9,6 +9,7 @@ from typing import ClassVar
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.alignment import Alignment, align
+from grounding_core.evidence.content import Content
 from grounding_core.evidence.denials import unsupported_denials
 from grounding_core.evidence.index import EvidenceIndex, Passage
 from grounding_core.model import Claim, Status
@@ -16,7 +17,7 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.asides import read_asides
 from grounding_core.text.contrast import DENIALS, Contrast
 from grounding_core.text.nearest import excerpt
-from grounding_core.text.opposites import opposites_of
+from grounding_core.text.opposites import opposites_of, polar_stems
 from grounding_core.text.polarity import Term, cued_stems, read_terms
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
@@ -135,13 +136,25 @@ def _passages_to_compare(
         theirs = passage.sentence
         if len(stated & theirs.terms) < fewest:
             continue
-        stems = cued_stems(theirs, reach=1) & stated
-        if opposed := opposites and opposites.intersection(theirs.stems):
+        governed, polar = passage.source.content.view(_Outlines)[theirs]
+        stems = governed & stated
+        if opposed := opposites & polar:
             stems |= opposites_of(opposed).intersection(sentence.stems)
         if (stems or not cued.isdisjoint(theirs.terms)) and _is_statement(theirs):
             passages.append(passage)
             at_issue |= stems
     return passages, at_issue
+
+
+class _Outlines(dict[Sentence, tuple[set[str], set[str]]]):
+    """For each sentence of a source, the stems that a cue governs and those with an opposite."""
+
+    def __init__(self, content: Content) -> None:
+        super().__init__()
+
+    def __missing__(self, sentence: Sentence) -> tuple[set[str], set[str]]:
+        outline = self[sentence] = cued_stems(sentence, reach=1), polar_stems(sentence)
+        return outline
 
 
 def _passages_denied(said: Term, evidence: EvidenceIndex) -> list[Passage]:

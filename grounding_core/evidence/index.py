@@ -156,7 +156,8 @@ class _SentenceSearch:
         if sentences is None:
             sentences = self._holding[term] = []
             for table in self._tables:
-                sentences += table.get(term, ())
+                if term in table:
+                    sentences += table[term]
         return sentences
 
     def rank(self, terms: frozenset[str]) -> list[Sentence]:

@@ -24,6 +24,7 @@ from grounding_core.text.words import stem, stopwords, words_in
 _LONGEST_SPECIFIC = 60
 _NOT_ASSERTED = (Stance.QUESTION, Stance.ABSENCE)
 _PHRASE_END = re.compile(r"[,;:]\*{0,2}\s++|[，、]|[.!]$")
+_PASSAGES_PAIRED = 2
 _WIDEST_GAP_WORDS = 2
 # A claim may cover only part of a word, as of "Smith's".
 _WORD_REACH = 12
@@ -67,7 +68,7 @@ class Overlap:
         """How many pairs of neighbouring words the closest passages hold, and how many not."""
         wanted = set(pairwise(self.sentence.stems))
         count = len(wanted)
-        for passage in self.passages:
+        for passage in self.passages[:_PASSAGES_PAIRED]:
             wanted.difference_update(pairwise(passage.sentence.stems[:_LONGEST_PASSAGE_WORDS]))
         return count - len(wanted), len(wanted)
 

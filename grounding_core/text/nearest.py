@@ -27,7 +27,9 @@ def nearest(
 
 def excerpt(text: str, length: int = 120) -> str:
     """A text on one printable line, shortened to fit in a message."""
-    line = _UNPRINTABLE.sub(" ", text[: length * 4]).strip()
+    line = text[: length * 4]
+    is_plain = line.isascii() and line.isprintable() and "  " not in line
+    line = (line if is_plain else _UNPRINTABLE.sub(" ", line)).strip()
     return line if len(line) <= length else f"{line[: length - 1].rstrip()}…"
 
 

@@ -15,7 +15,7 @@ _MARKER = r"\[(?:[\w ^]{0,12}\d[\d, -]{0,20}|[Uu]nverified)\]"
 # A stop takes its closing quotes and citation markers with it.
 _BOUNDARY = re.compile(
     r"[.!?\n。！？।؟]"
-    r"(?:(?<=\n)|(?<=[。！？।؟])[」』”]?"
+    r"(?:(?<=\n)\n*+|(?<=[。！？।؟])[」』”]?"
     rf"|[.!?]{{0,5}}+[\"'”’»)*_]{{0,4}}+(?: ?{_MARKER}){{0,8}}(?=\s|$))"
 )
 _WORD_BEFORE = re.compile(r"[^\W\d][\w.]*$|\d+$")
@@ -105,7 +105,7 @@ def sentence_spans(text: str) -> Iterator[Span]:
 
 def _ends_sentence(text: str, boundary: re.Match[str], sentence_start: int) -> bool:
     at, mark = boundary.start(), boundary[0]
-    if mark == "\n":
+    if mark[0] == "\n":
         return not (text[at + 1 : at + 2].islower() and _is_wrapped_line(text, at, sentence_start))
     ending = text[max(at - _LONGEST_ABBREVIATION, 0) : at].rpartition(" ")[2]
     is_plain_word = len(ending) > 1 and ending.isalpha() and ending.lower() not in _shortened()

@@ -21,6 +21,7 @@ WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}++(?:'{_LETTER}++)*+")
 _ASCII_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++)*+")
 
 _WORDS_KEPT = bytes(c if chr(c) in f"{ascii_lowercase}{digits}'" else 32 for c in range(256))
+_LETTERS_KEPT = bytes(c if chr(c) in ascii_lowercase else 32 for c in range(256))
 _LOOSE_APOSTROPHE = re.compile(r"'(?:(?![a-z0-9])|(?<![a-z0-9]'))")
 
 _TYPOGRAPHY = str.maketrans(
@@ -48,6 +49,11 @@ def only_words(folded: str) -> str:
     """An ASCII text with spaces for all but its words. Splitting it is faster than a pattern."""
     spaced = folded.encode().translate(_WORDS_KEPT).decode()
     return _LOOSE_APOSTROPHE.sub(" ", spaced) if "'" in spaced else spaced
+
+
+def only_letters(folded: str) -> str:
+    """An ASCII text with spaces for all but its letters."""
+    return folded.encode().translate(_LETTERS_KEPT).decode()
 
 
 def words_in(folded: str) -> list[str]:
