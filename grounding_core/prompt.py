@@ -55,7 +55,8 @@ class _Place(NamedTuple):
 
 def without_own_words(text: str) -> str:
     """The text without our retry feedback and "annotate" notes, which repeat bad values."""
-    return _NOTE.sub("", _FEEDBACK.sub("", text))
+    text = _FEEDBACK.sub("", text)
+    return _NOTE.sub("", text) if any(opening in text for opening in _NOTE_OPENINGS) else text
 
 
 def spellings(text: str) -> Iterator[str]:
