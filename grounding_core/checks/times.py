@@ -184,12 +184,13 @@ def _may_be_worked_out(time: Time, context: Context) -> bool:
 
 def _may_be_planned(time: Time, context: Context) -> bool:
     """Whether it is an estimate, or counted back from the user's own time by stated spans."""
-    evidence = context.evidence
-    if cue("figures", "rough").search(context.answer.folded, max(time.start - 14, 0), time.start):
-        return bool(evidence.view(Vocabulary).of_records)
+    evidence, folded = context.evidence, context.answer.folded
+    rough = cue("figures", "rough").search(folded, max(time.start - 14, 0), time.start)
+    if rough and evidence.view(Vocabulary).of_records:
+        return True
     has_timetable = any(source.content.view(times_of) for source in evidence.documents)
     typed = any(source.content.view(times_of) for source in evidence.background)
-    is_deadline = context.answer.folded.endswith(("by ", "by **"), 0, time.start)
+    is_deadline = folded.endswith(("by ", "by **"), 0, time.start)
     return not has_timetable and bool(evidence.view(_spans)) and (typed or is_deadline)
 
 

@@ -6,6 +6,7 @@ from grounding_core.text.lexicon import languages_of
 from grounding_core.text.words import WORD, stopwords
 
 _SAMPLE_CHARS = 1_500
+_PAST_LATIN = "\u0370"
 # Plain English is known at once by how often it has these.
 _COMMONEST = (" the ", " and ", " of ", " to ")
 _CHARS_PER_COMMONEST = 150
@@ -31,6 +32,8 @@ def detect_language(text: str) -> str:
         for language in languages_of("stopwords")
     }
     best = max(hits, key=lambda language: (hits[language], language == "en"))
+    if best != "en" and sum(word >= _PAST_LATIN for word in words) * 2 > len(words):
+        return "und"  # the "e" of "e-KYC" does not make Hindi Italian
     if best != "en" and hits[best] >= 2:
         return best
     foreign = sum(not word.isascii() for word in words)

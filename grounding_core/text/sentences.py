@@ -106,7 +106,8 @@ def sentence_spans(text: str) -> Iterator[Span]:
 def _ends_sentence(text: str, boundary: re.Match[str], sentence_start: int) -> bool:
     at, mark = boundary.start(), boundary[0]
     if mark[0] == "\n":
-        return not (text[at + 1 : at + 2].islower() and _is_wrapped_line(text, at, sentence_start))
+        goes_on = text[at + 1 : at + 3].removeprefix(" ")[:1].islower()
+        return not (goes_on and _is_wrapped_line(text, at, sentence_start))
     ending = text[max(at - _LONGEST_ABBREVIATION, 0) : at].rpartition(" ")[2]
     is_plain_word = len(ending) > 1 and ending.isalpha() and ending.lower() not in _shortened()
     if mark[0] not in ".!?" or (mark == "." and is_plain_word):
@@ -139,9 +140,10 @@ def _is_ordinal(text: str, digits: re.Match[str], sentence_start: int) -> bool:
 
 def _is_wrapped_line(text: str, at: int, sentence_start: int) -> bool:
     """Whether a line break only wraps a sentence, as in text taken from a PDF."""
+    last = text[at - 2 : at].removesuffix(" ")[-1:]
     return (
         at - sentence_start >= _WRAPPED_LINE_LENGTH
-        and (text[at - 1].isalpha() or text[at - 1] == ",")
+        and (last.isalpha() or last == ",")
         and text.count(" ", at - _WRAPPED_LINE_LENGTH, at) >= 4
     )
 

@@ -177,3 +177,12 @@ def test_real_digits_with_another_meaning_are_blocked(source, wrong, right):
 )
 def test_tuples_and_algebra_are_no_wrong_arithmetic(answer):
     assert "arithmetic_wrong" not in [claim.code for claim in check(answer, [FEES]).claims]
+
+
+def test_a_worked_out_amount_excuses_only_missing_numbers_in_its_unit():
+    source = "A seat costs $40 a month. Support costs $15 a month."
+    answer = "Both come to $55 in total. Set-up adds $913, and takes 19 days."
+
+    statuses = {claim.text: claim.status for claim in check(answer, [source]).claims}
+
+    assert (statuses["$913"], statuses["19 days"]) == ("unverified", "fabricated")

@@ -5,11 +5,11 @@ from __future__ import annotations
 import datetime
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from grounding_core.evidence.calendar import dates_of, times_of
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.language import is_all_english
+from grounding_core.evidence.language import is_all_english, may_translate
 from grounding_core.evidence.numbers.conflicts import noun_after
 from grounding_core.evidence.numbers.figures import (
     amounts,
@@ -36,6 +36,8 @@ from grounding_core.text.words import WORD, stem, stopwords
 
 _NEAREST = 8
 _MOST_FROM_SOURCES = 10
+_MOST_IF_TRANSLATED = 20
+_FEW_TIMES = 4
 _LARGEST_COUNT = 12
 _MOST_COUNTS = 2
 _PER_PERIOD = (4, 7, 12, 24, 26, 30, 52, 60, 365)
@@ -71,6 +73,7 @@ class Excuses:
             return True
         low, high = admitted_range(self._answer.folded, number) or (0, number.step)
         operands = [*near, *self._typed, *self._on_the_subject(wording), *self._keyed_like(number)]
+        operands += self._divisors(number)
         is_extra = self._answer.folded.startswith((" more ", " extra ", " fewer "), number.end)
         if is_extra and (units := _units_after(self._answer.folded, number)):
             number = replace(number, unit=units[0])  # "3.5 more days"
@@ -141,10 +144,20 @@ class Excuses:
     def _on_the_subject(self, wording: Wording[Quantity]) -> list[Quantity]:
         """All of a few figures, or else those of the closest passages."""
         every = [n for source in self._evidence.documents for n in source.content.view(amounts)]
+        if may_translate(self._answer, self._evidence):  # no passage shares its words
+            return [figure for figure in every[:_MOST_IF_TRANSLATED] if figure.value]
         if len(every) > _MOST_FROM_SOURCES:
             terms = wording.sentence_terms | self._search.terms
             every = [at.quantity for some in passage_operands(self._evidence, terms) for at in some]
         return [figure for figure in every[:_MOST_FROM_SOURCES] if figure.value]
+
+    def _divisors(self, number: Quantity) -> list[Quantity]:
+        """The figures in miles, for "$20,000 per mile"."""
+        if not self._answer.folded.startswith((" per ", "/"), number.end):
+            return []
+        units = _units_after(self._answer.folded, number)[:1]
+        held = (at for source in self._evidence.documents for at in source.content.view(amounts))
+        return [at for at in held if at.value and at.unit in units][:_MOST_COUNTS]
 
     def _keyed_like(self, number: Quantity) -> list[Quantity]:
         """The fields whose keys give them a unit of the number's dimension."""
@@ -206,8 +219,7 @@ class Excuses:
         """Whether it may be an age, the years since a year, or the hours between some times."""
         number, unit = wording.value, wording.value.unit
         if unit and unit.name in ("hour", "minute"):
-            held = (source.content.view(times_of) for source in self._evidence.documents)
-            return len(self._answer.view(stated_times)) > 1 and any(len(at) > 1 for at in held)
+            return self._may_be_between_times(unit.to_base(number.value) / 60)
         if unit and unit.name == "day":
             pairs = combinations(self._days[: 2 * _NEAREST], 2)
             return any(abs(abs(one - other).days - number.value) <= 1 for one, other in pairs)
@@ -223,6 +235,17 @@ class Excuses:
         if number.value <= _OLDEST_AGE and not until_now:
             return False
         return any(year + number.value in _RECENT_YEARS for year in years)
+
+    def _may_be_between_times(self, minutes: float) -> bool:
+        held = [source.content.view(times_of) for source in self._evidence.documents]
+        if len(self._answer.view(stated_times)) > 1:
+            return any(len(times) > 1 for times in held)
+        pairs = (two for times in held if len(times) <= _FEW_TIMES for two in pairwise(times))
+        return any(
+            at + minutes in later.minutes or at - minutes in later.minutes
+            for first, later in pairs
+            for at in first.minutes
+        )
 
     @lazy
     def _days(self) -> list[datetime.date]:

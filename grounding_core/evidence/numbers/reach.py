@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
@@ -26,6 +27,10 @@ def is_within_reach(
         0 <= size - number.value < min(number.step, size / 50) for size in converted
     ):
         return True  # 23 kg is called 50 lb
+    if number.unit and number.unit.is_money and number.value < 1 and number.digits > 1:
+        in_cents = (at.value for at in operands if at.unit is not number.unit and not at.is_share)
+        if any(math.isclose(cents, 100 * number.value) for cents in in_cents):
+            return True
     # A formula leaves out "million", and a list of sizes names its unit once.
     shifted = (
         value for at in operands for by in _SHIFTS for value in (at.value / by, at.value * by)

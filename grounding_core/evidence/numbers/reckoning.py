@@ -94,6 +94,7 @@ class Reckoning:
             settled[wording.value] = misplaced or self._explain(wording)
         self._excuse([at for at in pending if findings.is_missing(settled[at.value])])
         self._excuse_in_analysis(pending)
+        self._excuse_beside_results(pending)
         return ((number, finding) for number in numbers if (finding := settled[number]))
 
     def _excuse(self, missing: list[_Number]) -> None:
@@ -127,6 +128,16 @@ class Reckoning:
             )
             if is_excused and not self._ledger.is_operand(wording.value):
                 settled[wording.value] = findings.not_reproduced(wording.written)
+
+    def _excuse_beside_results(self, pending: Iterable[_Number]) -> None:
+        """Absence proves little of an amount, once the answer has worked out another like it."""
+        settled = self._ledger.settled
+        units = {at.unit for at, found in settled.items() if at.unit and findings.is_result(found)}
+        for wording in pending if units else ():
+            number = wording.value
+            is_alike = number.unit in units and findings.is_missing(settled[number])
+            if is_alike and not self._ledger.is_operand(number):
+                settled[number] = findings.not_reproduced(wording.written)
 
     def _is_of_data(self, wording: _Number) -> bool:
         """False for "7,450 customers" on its own, where the evidence has no customers."""
