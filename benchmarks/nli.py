@@ -21,8 +21,6 @@ from grounding_core.review.entailment import EntailmentModel, Inference, Pair
 from grounding_core.review.nli import DEFAULT_MODEL, NLIReviewer
 
 SUMMEDITS, RAGTRUTH = "SummEdits", "RAGTruth QA and summaries"
-# Shares no factor with the six answers that each source has, so every LLM is in the sample.
-_RAGTRUTH_STEP = 7
 _FOLDS = 5
 _THRESHOLDS = (0.15, 0.3, 0.6)
 _BAR_GROWTHS = (1.0, 3.0, 8.0)
@@ -149,7 +147,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     prose = [row for row in read_ragtruth(options.data) if row["task"] != "Data2txt"]
     sets = {
         SUMMEDITS: read_set(options.data, "summedits")[:: options.every],
-        RAGTRUTH: prose[:: _RAGTRUTH_STEP * options.every],
+        RAGTRUTH: prose[:: options.every],
     }
     model = CachedModel(options.model, options.cache)
     print_accuracy(sets, model)

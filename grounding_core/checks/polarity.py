@@ -10,7 +10,7 @@ from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.alignment import Alignment, align
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.denials import unsupported_denials
+from grounding_core.evidence.denials import ignored_denial, unsupported_denials
 from grounding_core.evidence.index import EvidenceIndex, Passage
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
@@ -53,6 +53,7 @@ class PolarityCheck(Check[Sentence]):
         "obligation_changed": "The answer swaps must, may, need not and must not.",
         "polarity_doubtful": "A passage says the opposite, but perhaps of something else.",
         "denial_unsupported": "The answer denies something, and the passages on it deny nothing.",
+        "denial_ignored": "The answer affirms something that the passages on it only deny.",
     }
 
     def find(self, answer: Answer) -> Iterator[Sentence]:
@@ -66,6 +67,8 @@ class PolarityCheck(Check[Sentence]):
         for sentence in found:
             claims = list(self._conflicts(sentence, context))
             yield from claims or self._unsupported_denial(sentence, context)
+            if not claims:
+                yield from self._ignored_denial(sentence, context)
 
     def _conflicts(self, sentence: Sentence, context: Context) -> Iterator[Claim]:
         passages, at_issue = _passages_to_compare(sentence, context.evidence)
@@ -86,6 +89,15 @@ class PolarityCheck(Check[Sentence]):
             status, code = Status.UNVERIFIED, "denial_unsupported"
             yield self.claim(context, span, status, code, message, evidence=[passage.quote()])
 
+    def _ignored_denial(self, sentence: Sentence, context: Context) -> Iterator[Claim]:
+        if ignored := ignored_denial(sentence, context.answer, context.evidence):
+            said, passage = ignored
+            written = excerpt(context.answer.text[said.span.start : said.span.end])
+            quoted = excerpt(passage.sentence.text, 200).rstrip(".")
+            message = f'The answer affirms "{written}", but the sources say "{quoted}".'
+            status, code = Status.UNVERIFIED, "denial_ignored"
+            yield self.claim(context, said.span, status, code, message, evidence=[passage.quote()])
+
     def _judge_term(self, alignments: list[Alignment], context: Context) -> Claim | None:
         said = alignments[0].said
         stance = context.answer.stance_at(said.span.start)
@@ -103,10 +115,12 @@ class PolarityCheck(Check[Sentence]):
                     status = Status.UNVERIFIED  # an agent changes what its tools reported
                 code = _CODES[best.contrast] if status.hard else "polarity_doubtful"
                 return self._claim(best, status, code, "goes against", context)
-        for narrower in alignments if not conflicts else ():
-            if _is_denied_in_part(narrower, context):
+        for other in alignments:
+            if (not conflicts and _is_denied_in_part(other, context)) or _is_unopposed(
+                other, context
+            ):
                 status, code = Status.UNVERIFIED, "polarity_doubtful"
-                return self._claim(narrower, status, code, "goes against", context)
+                return self._claim(other, status, code, "goes against", context)
         if (said.cue or said.is_bound) and (agreement := next(filter(_agrees, alignments), None)):
             return self._claim(
                 agreement, Status.SUPPORTED, "polarity_agrees", "agrees with", context
@@ -179,6 +193,16 @@ def _is_denied_in_part(alignment: Alignment, context: Context) -> bool:
     if alignment.contrast is not Contrast.DENIAL_DROPPED or alignment.said.after():
         return False
     return alignment.same_subject() and not _agreement(alignment, context.evidence)
+
+
+def _is_unopposed(alignment: Alignment, context: Context) -> bool:
+    """Whether a reworded clause seems flipped, and no passage at all has it the answer's way."""
+    return (
+        alignment.contrast is not Contrast.NONE
+        and alignment.is_likely_flip()
+        and not _draws_a_contrast(alignment)
+        and not _agreement(alignment, context.evidence)
+    )
 
 
 def _status(conflict: Alignment, context: Context) -> Status | None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import filterfalse, product, starmap
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import Passage
+from grounding_core.text.comparisons import Comparison, read_comparisons
 from grounding_core.text.contrast import DENIALS, Contrast, contrast
 from grounding_core.text.opposites import opposites_of, relatives_of
 from grounding_core.text.polarity import Term, polar_words, read_terms
@@ -53,7 +54,7 @@ class Alignment:
             self._has_same_conditions()
             and self._has_same_figures()
             and opposites_of(ours - theirs).isdisjoint(theirs - ours)
-            and not self._is_turned_around()
+            and not self.is_turned_around()
         )
 
     def same_subject(self) -> bool:
@@ -95,6 +96,38 @@ class Alignment:
             and (self.shared >= _NEAR or (bool(ours) and ours == theirs))
         )
 
+    def is_turned_around(self) -> bool:
+        """As "A is above B" is of "B is below A", with which it agrees."""
+        our_left, our_right = set(self.said.before()), set(self.said.after())
+        left, right = set(self.known.before()), set(self.known.after())
+        went_right = (our_left - our_right) & (right - left)
+        went_left = (our_right - our_left) & (left - right)
+        if went_right and went_left:
+            return True
+        if (
+            self.contrast is Contrast.CONVERSE
+            and len(went_right | went_left) > self.shared_in_order
+        ):
+            return True
+        ours, theirs = read_comparisons(self.sentence), read_comparisons(self.passage.sentence)
+        compared = list(product(ours, theirs))
+        return any(starmap(Comparison.swaps_sides_of, compared)) and not any(
+            starmap(Comparison.keeps_sides_of, compared)
+        )
+
+    def is_likely_flip(self) -> bool:
+        """Whether the terms share a neighbour, in a sentence that has only the answer's term."""
+        said, known = self.said, self.known
+        sides = (said.before(1), known.before(1)), (said.after(1), known.after(1))
+        return (
+            any(ours and ours == theirs for ours, theirs in sides)
+            and self.shared >= _NEAR
+            and said.stem != "with"
+            and self.sentence.stems.count(known.stem) <= (said.stem == known.stem)
+            and self._has_same_figures()
+            and not self.is_turned_around()
+        )
+
     def _has_same_conditions(self) -> bool:
         in_one_sentence = set(self.sentence.words) ^ set(self.passage.sentence.words)
         said, known = self.said, self.known
@@ -131,14 +164,6 @@ class Alignment:
         subject = self.known.before(_NEAR)
         return bool(subject) and set(subject) <= self.sentence.terms
 
-    def _is_turned_around(self) -> bool:
-        """As "A is above B" is of "B is below A", with which it agrees."""
-        our_left, our_right = set(self.said.before()), set(self.said.after())
-        left, right = set(self.known.before()), set(self.known.after())
-        went_right = (our_left - our_right) & (right - left)
-        went_left = (our_right - our_left) & (left - right)
-        return bool(went_right and went_left)
-
 
 def _period_of(sentence: Sentence) -> str | None:
     return next(filter(_PERIOD.fullmatch, filterfalse(str.isalpha, sentence.words)), None)
@@ -152,9 +177,14 @@ def align(said: Term, sentence: Sentence, passages: Iterable[Passage]) -> Iterat
         is_hidden = said.is_bound or said.stem in passage.sentence.folded
         if not is_hidden and related.isdisjoint(passage.sentence.stems):
             continue
-        for known in passage.source.content.view(_Readings)[passage.sentence]:
+        for known in terms_of_passage(passage):
             if known.stem in related and (found := contrast(said, known)):
                 yield Alignment(said, sentence, known, passage, found)
+
+
+def terms_of_passage(passage: Passage) -> list[Term]:
+    """A passage's terms, which are read once."""
+    return passage.source.content.view(_Readings)[passage.sentence]
 
 
 class _Readings(dict[Sentence, list[Term]]):

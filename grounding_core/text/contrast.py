@@ -37,6 +37,8 @@ def contrast(said: Term, known: Term) -> Contrast | None:
         return _of_bounds(said, known, opposed=bool(opposed))
     if said.stem == known.stem or any(pole in known.poles for pole in said.poles):
         return _of_modes(said, known)
+    if opposed and _is_lessened(said) != _is_lessened(known):
+        return Contrast.NONE  # "less costly" is "cheaper"
     if opposed and _in_the_same_words(said, known):
         return Contrast.CONVERSE
     if not opposed or (known.mode is Mode.UNCLEAR and not known.clause.has_denial):
@@ -44,6 +46,10 @@ def contrast(said: Term, known: Term) -> Contrast | None:
     if said.mode in NEGATIVE_MODES or known.mode in NEGATIVE_MODES:
         return Contrast.NONE
     return Contrast.CONVERSE if all(pole.is_converse for pole in opposed) else Contrast.OPPOSITE
+
+
+def _is_lessened(term: Term) -> bool:
+    return term.position > 0 and term.clause.words[term.position - 1] == "less"
 
 
 def _in_the_same_words(said: Term, known: Term) -> bool:

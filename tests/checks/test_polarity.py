@@ -244,3 +244,51 @@ def test_another_language_is_reported_as_skipped():
 )
 def test_a_denial_reaches_only_its_own_words(source, answer, blocks):
     assert bool(Checker(only="polarity").check(answer, [source]).blocking) is blocks
+
+
+@pytest.mark.parametrize(
+    ("source", "answer", "text"),
+    [
+        (
+            "Patients should avoid alcohol during treatment.",
+            "Alcohol is fine during treatment.",
+            "Alcohol",
+        ),
+        ("Flood damage is excluded from the policy.", "The policy pays for flood damage.", "Flood"),
+        (
+            "You may repay the loan early without penalty.",
+            "Repaying the loan early has a penalty.",
+            "penalty",
+        ),
+    ],
+)
+def test_affirming_what_the_passage_denies_in_other_words_is_doubted(source, answer, text):
+    [(flagged, *rest)] = flags(answer, [source], only="polarity")
+
+    assert (flagged.lower(), *rest) == (text.lower(), "unverified", "denial_ignored")
+
+
+def test_a_flip_in_a_reworded_clause_is_doubted():
+    source = "Swallow the tablet with water, well before your first meal of the day."
+    answer = "Have the tablet with some water after the first meal."
+
+    assert flags(answer, [source], only="polarity") == [
+        ("after", "unverified", "polarity_doubtful")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"),
+    [
+        (
+            "Backups are disabled by default for new projects.",
+            "Backups are not enabled by default.",
+        ),
+        ("The hub is incompatible with older locks.", "The hub does not pair with older locks."),
+        ("The tram is cheaper to run daily.", "The tram is less expensive to run daily."),
+        ("Coats come with or without white markings.", "Coats can come with white markings."),
+        ("Avoid cold drafts near the plant.", "Keep the plant away from cold drafts."),
+    ],
+)
+def test_the_same_thing_in_opposite_words_is_not_flagged(source, answer):
+    assert flags(answer, [source], only="polarity") == []
