@@ -10,7 +10,7 @@ from grounding_core.evidence.index import Passage
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.asides import read_asides
-from grounding_core.text.comparisons import Comparison, read_comparisons
+from grounding_core.text.comparisons import Comparison, compares_twice, read_comparisons
 from grounding_core.text.nearest import excerpt
 from grounding_core.text.polarity import polar_words
 from grounding_core.text.sentences import Sentence
@@ -44,16 +44,23 @@ class ComparisonCheck(Check[Sentence]):
                 if context.answer.stance_at(said.span.start) is not Stance.ASSERTED:
                     continue
                 if against := _only_conflict(said, sentence, context):
-                    yield from self._flag(said, against, context)
+                    yield from self._flag(said, sentence, against, context)
 
-    def _flag(self, said: Comparison, passage: Passage, context: Context) -> Iterator[Claim]:
+    def _flag(
+        self, said: Comparison, sentence: Sentence, passage: Passage, context: Context
+    ) -> Iterator[Claim]:
         written = context.answer.text[said.span.start : said.span.end]
         ours = (said.subject | said.rival) - said.quality
         theirs = passage.sentence
         if len(ours & theirs.terms) < _LEAST_SHARED * len(ours):
             return
         status, code = Status.UNVERIFIED, "comparison_doubtful"
-        if ours <= theirs.terms and polar_words("conditions").isdisjoint(theirs.words):
+        is_simple = not (compares_twice(sentence) or compares_twice(theirs))
+        if (
+            is_simple
+            and ours <= theirs.terms
+            and polar_words("conditions").isdisjoint(theirs.words)
+        ):
             status, code = Status.CONTRADICTED, "comparison_reversed"
         quoted = excerpt(theirs.text, 200).rstrip(".")
         message = f'"{excerpt(written)}" goes against the sources, which say "{quoted}".'

@@ -111,8 +111,9 @@ class PolarityCheck(Check[Sentence]):
         if conflicts:
             best = max(conflicts, key=lambda alignment: alignment.shared)
             if status := _status(best, context):
-                if context.evidence.view(is_exploring):
-                    status = Status.UNVERIFIED  # an agent changes what its tools reported
+                # An agent changes what its tools reported.
+                if best.is_tangled() or context.evidence.view(is_exploring):
+                    status = Status.UNVERIFIED
                 code = _CODES[best.contrast] if status.hard else "polarity_doubtful"
                 return self._claim(best, status, code, "goes against", context)
         for other in alignments:

@@ -9,7 +9,7 @@ from itertools import filterfalse, product, starmap
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import Passage
-from grounding_core.text.comparisons import Comparison, read_comparisons
+from grounding_core.text.comparisons import Comparison, compares_twice, read_comparisons
 from grounding_core.text.contrast import DENIALS, Contrast, contrast
 from grounding_core.text.opposites import opposites_of, relatives_of
 from grounding_core.text.polarity import Term, polar_words, read_terms
@@ -114,6 +114,14 @@ class Alignment:
         return any(starmap(Comparison.swaps_sides_of, compared)) and not any(
             starmap(Comparison.keeps_sides_of, compared)
         )
+
+    def is_tangled(self) -> bool:
+        """Whether several comparisons, or both sides of an event, stand in one sentence."""
+        theirs = self.passage.sentence
+        if self.contrast is Contrast.CONVERSE and self.said.stem in theirs.terms:
+            return True
+        is_direction = self.contrast in (Contrast.OPPOSITE, Contrast.CONVERSE)
+        return is_direction and (compares_twice(self.sentence) or compares_twice(theirs))
 
     def is_likely_flip(self) -> bool:
         """Whether the terms share a neighbour, in a sentence that has only the answer's term."""

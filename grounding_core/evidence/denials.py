@@ -74,6 +74,8 @@ def ignored_denial(
             continue
         if theirs.text.endswith("?") or not polar_words("conditions").isdisjoint(theirs.words):
             continue
+        if sum(map(_outright().__contains__, theirs.words)) > 1:
+            continue  # "not without consent" affirms the consent
         for known in terms_of_passage(passage):
             if known.stem in sentence.terms and _is_denied(known):
                 said = _affirmed(known, sentence, passage, evidence)

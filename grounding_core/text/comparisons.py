@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ from grounding_core.text.opposites import Pole, poles_by_stem
 from grounding_core.text.polarity import polar_words, read_terms
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
-from grounding_core.text.words import stopwords, terms_of
+from grounding_core.text.words import stem, stopwords, terms_of, words_in
 
+_END_OF_RIVAL = re.compile(r"[,;:()]| (?:and|but|because|while|whereas|which) ")
 _REACH = 8
 _RIVAL_WORDS = 6
 
@@ -63,23 +65,29 @@ def read_comparisons(sentence: Sentence) -> Iterator[Comparison]:
         if term.is_bound or clause.has_denial or "than" not in following:
             continue
         than = at + 1 + following.index("than")
-        beyond = words[than + 1 : clause.first + len(clause.words)][:_RIVAL_WORDS]
-        rival, poles = terms_of(_until_conjunction(beyond)), _poles(sentence, at)
+        span = Span(term.span.start, sentence.word_span(than).end)
+        rest = sentence.folded[span.end - sentence.start :]
+        beyond = words_in(_END_OF_RIVAL.split(rest, maxsplit=1)[0])[:_RIVAL_WORDS]
+        rival, poles = terms_of(beyond), _poles(sentence, at)
         if rival and poles and not beyond[0][0].isdigit() and words[than - 1] != "rather":
-            span = Span(term.span.start, sentence.word_span(than).end)
             quality = terms_of(words[at : at + 1 + (words[at] in polar_words("degrees"))])
             yield Comparison(span, poles, quality, terms_of(words[:than]), rival)
 
 
-def _until_conjunction(words: list[str]) -> list[str]:
-    return words[: words.index("and")] if "and" in words else words
+def compares_twice(sentence: Sentence) -> bool:
+    """Whether it has several comparatives, whose subjects word order cannot tell apart."""
+    return "than" in sentence.words and sum(map(_is_comparative, sentence.words)) > 1
+
+
+def _is_comparative(word: str) -> bool:
+    is_graded = word.endswith("er") and word not in stopwords() and stem(word) in poles_by_stem()
+    return is_graded or word == "worse" or word in polar_words("degrees")
 
 
 def _poles(sentence: Sentence, at: int) -> frozenset[Pole]:
     word, quality = sentence.words[at], sentence.stems[at]
     if word not in polar_words("degrees"):
-        is_comparative = word.endswith("er") or word == "worse"
-        return frozenset(poles_by_stem().get(quality, ()) if is_comparative else ())
+        return frozenset(poles_by_stem()[quality] if _is_comparative(word) else ())
     quality = "" if sentence.words[at + 1] in stopwords() else sentence.stems[at + 1]
     poles = poles_by_stem().get(quality) or (Pole(quality),)
     return frozenset(pole if word == "more" else pole.opposite for pole in poles)
