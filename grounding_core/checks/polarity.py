@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.activity import is_exploring
+from grounding_core.evidence.agreement import best_agreement, draws_a_contrast
 from grounding_core.evidence.alignment import Alignment, align
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.denials import ignored_denial, unsupported_denials
@@ -65,9 +66,10 @@ class PolarityCheck(Check[Sentence]):
 
     def judge(self, found: Sequence[Sentence], context: Context) -> Iterator[Claim]:
         for sentence in found:
-            claims = list(self._conflicts(sentence, context))
-            yield from claims or self._unsupported_denial(sentence, context)
-            if not claims:
+            if claims := list(self._conflicts(sentence, context)):
+                yield from claims
+            else:
+                yield from self._unsupported_denial(sentence, context)
                 yield from self._ignored_denial(sentence, context)
 
     def _conflicts(self, sentence: Sentence, context: Context) -> Iterator[Claim]:
@@ -117,9 +119,8 @@ class PolarityCheck(Check[Sentence]):
                 code = _CODES[best.contrast] if status.hard else "polarity_doubtful"
                 return self._claim(best, status, code, "goes against", context)
         for other in alignments:
-            if (not conflicts and _is_denied_in_part(other, context)) or _is_unopposed(
-                other, context
-            ):
+            is_too_broad = not conflicts and _is_denied_in_part(other, context)
+            if is_too_broad or _is_unopposed(other, context):
                 status, code = Status.UNVERIFIED, "polarity_doubtful"
                 return self._claim(other, status, code, "goes against", context)
         if (said.cue or said.is_bound) and (agreement := next(filter(_agrees, alignments), None)):
@@ -193,7 +194,7 @@ def _is_denied_in_part(alignment: Alignment, context: Context) -> bool:
     """Whether "dogs are allowed" rests on nothing but "dogs are not allowed on the beach"."""
     if alignment.contrast is not Contrast.DENIAL_DROPPED or alignment.said.after():
         return False
-    return alignment.same_subject() and not _agreement(alignment, context.evidence)
+    return alignment.same_subject() and not best_agreement(alignment, context.evidence)
 
 
 def _is_unopposed(alignment: Alignment, context: Context) -> bool:
@@ -201,8 +202,8 @@ def _is_unopposed(alignment: Alignment, context: Context) -> bool:
     return (
         alignment.contrast is not Contrast.NONE
         and alignment.is_likely_flip()
-        and not _draws_a_contrast(alignment)
-        and not _agreement(alignment, context.evidence)
+        and not draws_a_contrast(alignment)
+        and not best_agreement(alignment, context.evidence)
     )
 
 
@@ -211,12 +212,12 @@ def _status(conflict: Alignment, context: Context) -> Status | None:
     kind, verbatim = conflict.contrast, conflict.nearly_verbatim()
     if kind in (Contrast.CONVERSE, Contrast.MODAL) and not verbatim:
         return None
-    if kind in DENIALS and _draws_a_contrast(conflict):
+    if kind in DENIALS and draws_a_contrast(conflict):
         return None
     anchored = conflict.same_subject() or conflict.same_object() or conflict.same_figure()
     if not (verbatim or (conflict.shared >= 2 and (anchored or kind is Contrast.BOUND))):
         return None
-    agreement = _agreement(conflict, context.evidence)
+    agreement = best_agreement(conflict, context.evidence)
     if agreement >= conflict.shared:
         return None
     if verbatim:
@@ -224,51 +225,6 @@ def _status(conflict: Alignment, context: Context) -> Status | None:
     if kind is Contrast.BOUND or _is_about_something_else(conflict, context):
         return None if agreement else Status.UNVERIFIED
     return Status.CONTRADICTED if not agreement or kind in DENIALS else Status.UNVERIFIED
-
-
-def _draws_a_contrast(conflict: Alignment) -> bool:
-    """Whether the sentence also agrees with the passage: "A has a tail, while B has no tail"."""
-    said, known = conflict.said, conflict.known
-    return any(
-        other.stem == said.stem and other.mode is known.mode and other.before() != said.before()
-        for other in read_terms(conflict.sentence)
-    )
-
-
-def _agreement(conflict: Alignment, evidence: EvidenceIndex) -> int:
-    """How many words around the term the best passage has that may agree with the answer."""
-    said, sentence = conflict.said, conflict.sentence
-    around = said.context()
-    passages = {
-        *evidence.closest(frozenset({*around, said.stem})),
-        *evidence.closest(sentence.terms),
-    }
-    if any(passage.sentence.words == sentence.words for passage in passages):
-        return conflict.shared
-    counts = [
-        _weight(other, conflict)
-        for other in align(said, sentence, passages)
-        if other.contrast is Contrast.NONE and (other.same_figure() or not conflict.same_figure())
-    ]
-    if conflict.contrast in DENIALS:
-        # A list or a table can affirm a thing without the word that is denied elsewhere.
-        covered = _covered(around, conflict.passage)
-        counts += [count for other in passages if (count := _covered(around, other)) > covered]
-    return max(counts, default=0)
-
-
-def _weight(agreement: Alignment, conflict: Alignment) -> int:
-    if agreement.passage != conflict.passage:
-        said = agreement.said
-        has_figure = bool(said.figure) and said.figure in agreement.passage.sentence.folded
-        return _covered(said.context(), agreement.passage) + has_figure
-    # In "rose in Europe and fell in Asia", both terms have the same words around them.
-    is_as_close = agreement.shared_in_order >= conflict.shared_in_order
-    return agreement.shared if is_as_close else min(agreement.shared, conflict.shared - 1)
-
-
-def _covered(stems: set[str], passage: Passage) -> int:
-    return len(stems & passage.sentence.terms)
 
 
 def _is_about_something_else(conflict: Alignment, context: Context) -> bool:
