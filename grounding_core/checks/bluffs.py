@@ -137,7 +137,7 @@ def _runs(sentence: Sentence, missing: set[str]) -> list[tuple[int, int]]:
 
 @cache
 def _asking_terms() -> frozenset[str]:
-    return frozenset(map(stem, word_set("bluffs", "asking")))
+    return frozenset(map(stem, word_set("bluffs", "asking") | word_set("bluffs", "calculating")))
 
 
 CHECK = BluffCheck()

@@ -50,3 +50,11 @@ def test_the_subject_may_be_in_the_prompt_or_in_an_image(extra):
     question = "Is dental included?"
 
     assert flags("Dental is included.", [*SOURCES, extra], only="bluff", question=question) == []
+
+
+def test_the_name_of_a_calculation_is_no_subject():
+    source = "| Plan | 2023 | 2024 |\n|---|---|---|\n| Basic | 40 | 50 |"
+    question = "What is the percentage increase for Basic?"
+    answer = "The percentage increase for Basic is 25%."
+
+    assert flags(answer, [source], question=question) == []
