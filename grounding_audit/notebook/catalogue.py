@@ -32,19 +32,19 @@ class Catalogue:
     def select(
         self,
         *,
-        verdict: str | None = None,
-        kind: str | None = None,
-        status: str | None = None,
+        verdict: str = "",
+        kind: str = "",
+        status: str = "",
         search: str = "",
         by_risk: bool = True,
     ) -> list[Entry]:
         """The entries that pass every filter and hold every word searched for."""
-        chosen = [entry for entry in self.entries if verdict in (None, entry.verdict)]
+        chosen = [entry for entry in self.entries if verdict in ("", entry.verdict)]
         if kind or status:
             chosen = [
                 entry
                 for entry in chosen
-                if any(kind in (None, k) and status in (None, s) for k, s in entry.flags)
+                if any(kind in ("", k) and status in ("", s) for k, s in entry.flags)
             ]
         for word in search.casefold().split():
             chosen = [entry for entry in chosen if word in entry.searchable]

@@ -165,12 +165,16 @@ def _filters(catalogue: Catalogue) -> dict[str, Any]:
     def dropdown(options: list[tuple[str, object]]) -> Any:
         return widgets.Dropdown(options=options, layout={"width": "160px"})
 
+    def one_of(what: str, names: list[str]) -> Any:
+        # A dropdown whose value is None shows no label.
+        return dropdown([(f"Any {what}", ""), *((name, name) for name in names)])
+
     verdicts = [verdict.value for verdict in Verdict if catalogue.verdicts[verdict]]
     statuses = [status.value for status in Status if status is not Status.SUPPORTED]
     return {
-        "verdict": dropdown([("Any verdict", None), *((name, name) for name in verdicts)]),
-        "kind": dropdown([("Any kind", None), *((name, name) for name in sorted(catalogue.kinds))]),
-        "status": dropdown([("Any status", None), *((name, name) for name in statuses)]),
+        "verdict": one_of("verdict", verdicts),
+        "kind": one_of("kind", sorted(catalogue.kinds)),
+        "status": one_of("status", statuses),
         "by_risk": dropdown([("Riskiest first", True), ("In order", False)]),
         "search": widgets.Text(placeholder="Search questions, answers and flags"),
     }

@@ -43,6 +43,7 @@ def test_filters_search_and_order():
     verdict, kind, _, order = controls(explorer.widget, ipywidgets.Dropdown)
     [search] = controls(explorer.widget, ipywidgets.Text)
     assert explorer.matches[-1] == RIGHT
+    assert (verdict.label, kind.label) == ("Any verdict", "Any kind")
 
     order.value = False
     verdict.value = "ungrounded"
