@@ -12,7 +12,7 @@ from grounding_core.evidence.content import Content
 from grounding_core.evidence.copies import is_copied
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
-from grounding_core.evidence.numbers.figures import in_digits
+from grounding_core.evidence.numbers.figures import in_digits, in_words
 from grounding_core.evidence.numbers.stored_units import keyed_figures
 from grounding_core.evidence.rivals import Held, Rivals
 from grounding_core.evidence.vocabulary import Vocabulary
@@ -146,7 +146,8 @@ def _bare_clock(evidence: EvidenceIndex) -> dict[int, Held[Time]]:
 
 
 def _durations(evidence: EvidenceIndex) -> list[Quantity]:
-    stated = (number for source in evidence.supporting for number in source.content.view(in_digits))
+    contents = (source.content for source in evidence.supporting)
+    stated = (at for one in contents for at in (*one.view(in_digits), *one.view(in_words)))
     numbers = (*stated, *(figure.value for figure in evidence.view(keyed_figures)))
     return [number for number in numbers if number.unit and number.unit.dimension == DURATION]
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from grounding_core.evidence.calendar import dates_of
 from grounding_core.evidence.copies import is_copied
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.numbers import findings
+from grounding_core.evidence.numbers.analysis import Analysis
 from grounding_core.evidence.numbers.conflicts import (
     conflict_in_prose,
     conflict_in_sheets,
@@ -52,7 +52,7 @@ from grounding_core.text.wording import Wording
 _SEARCHES_PER_ANSWER = 600
 _ENDS_A_NAME = re.compile(r"[a-z][-_]$")
 _RECENT = 6
-_RESULTS_OF_ANALYSIS = 2
+_FEWEST_OF_A_SUBJECT = 3
 _WIDEST_ROUNDING = 0.05
 
 _Number = Wording[Quantity]
@@ -70,6 +70,7 @@ class Reckoning:
         self._doubts = Doubts(evidence, self._search)
         self._excuses = Excuses(answer, evidence, self._search)
         self._ledger = Ledger(answer, evidence)
+        self._analysis = Analysis(self._ledger, evidence, self._search, self._doubts)
         self._peers = [number for number in answer.view(stated_quantities) if not number.is_year]
         self._searches = 0
 
@@ -93,8 +94,7 @@ class Reckoning:
         for wording, misplaced in pending.items():
             settled[wording.value] = misplaced or self._explain(wording)
         self._excuse([at for at in pending if findings.is_missing(settled[at.value])])
-        self._excuse_in_analysis(pending)
-        self._excuse_beside_results(pending)
+        self._analysis.excuse(list(pending))
         return ((number, finding) for number in numbers if (finding := settled[number]))
 
     def _excuse(self, missing: list[_Number]) -> None:
@@ -110,42 +110,6 @@ class Reckoning:
             for wording in [at for at in missing if findings.is_missing(settled[at.value])]:
                 if not self._may_search() or self._excuses.may_be_honest(wording, accepted):
                     settled[wording.value] = findings.not_reproduced(wording.written)
-
-    def _excuse_in_analysis(self, pending: Iterable[_Number]) -> None:
-        """One who calculates from data, or for the user's own case, shows only some steps."""
-        settled = self._ledger.settled
-        hard = [(at, found) for at in pending if (found := settled[at.value]) and found.status.hard]
-        if not hard:
-            return
-        results = {number.value for number, found in settled.items() if findings.is_result(found)}
-        scales = cue("figures", "scaling").search(self._search.question)
-        calculates = len(results) >= _RESULTS_OF_ANALYSIS
-        for_user = scales or (len(results) > _RESULTS_OF_ANALYSIS and self._search.from_user)
-        from_data = calculates and (self._doubts.has_data or self._search.from_user)
-        for wording, found in hard:
-            is_excused = for_user or (
-                from_data and findings.is_missing(found) and self._is_of_data(wording)
-            )
-            if is_excused and not self._ledger.is_operand(wording.value):
-                settled[wording.value] = findings.not_reproduced(wording.written)
-
-    def _excuse_beside_results(self, pending: Iterable[_Number]) -> None:
-        """Absence proves little of an amount, once the answer has worked out another like it."""
-        settled = self._ledger.settled
-        units = {at.unit for at, found in settled.items() if at.unit and findings.is_result(found)}
-        for wording in pending if units else ():
-            number = wording.value
-            is_alike = number.unit in units and findings.is_missing(settled[number])
-            if is_alike and not self._ledger.is_operand(number):
-                settled[number] = findings.not_reproduced(wording.written)
-
-    def _is_of_data(self, wording: _Number) -> bool:
-        """False for "7,450 customers" on its own, where the evidence has no customers."""
-        settled = self._ledger.settled
-        if any(findings.is_result(settled.get(other.value)) for other in wording.neighbours):
-            return True
-        noun = noun_after(self._answer.folded, replace(wording.value, unit=None))
-        return not noun or noun in self._evidence.terms or noun in light_terms()
 
     def _may_search(self) -> bool:
         self._searches += 1
@@ -295,7 +259,10 @@ class Reckoning:
             return None
         calculated = doubts.has_table and doubts.is_put_as_result(wording)
         in_sheets = None if calculated else conflict_in_sheets(wording, evidence)
-        return in_sheets or conflict_in_prose(wording, evidence, strict=calculated)
+        # "Per share" alone does not make an analysis' own figure the sources' dividend.
+        is_vague = len(wording.terms - light_terms()) < _FEWEST_OF_A_SUBJECT
+        strict = calculated or (is_vague and self._analysis.has_results)
+        return in_sheets or conflict_in_prose(wording, evidence, strict=strict)
 
     def _close(
         self, number: Quantity, best: Match | None, conflict: Figure | None
