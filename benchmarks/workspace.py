@@ -45,7 +45,7 @@ def main() -> None:
             assert claim.code == code, claim
             return 1000 * (time.perf_counter() - started)
 
-        print(f"ready in {milliseconds('missing.py', 'path_not_found') / 1000:.1f} s\n")
+        print(f"ready in {milliseconds('overdraft.py', 'path_not_found') / 1000:.1f} s\n")
         real = rng.sample(paths, _REFERENCES)
         kinds = {
             "real path": (real, "path_not_retrieved"),

@@ -11,7 +11,14 @@ from pathlib import Path
 
 from grounding_core.evidence.file_tree import FileTree
 from grounding_core.evidence.name_index import MOST_HOLDERS, NameIndex
-from grounding_core.text.file_names import ends_with, folder_of, is_env_file, name_of, normalise
+from grounding_core.text.file_names import (
+    ends_with,
+    folder_of,
+    is_env_file,
+    is_file_name,
+    name_of,
+    normalise,
+)
 from grounding_core.text.nearest import nearest
 
 _LARGEST_FILE_BYTES = 8 * 2**20
@@ -74,7 +81,8 @@ class Workspace:
             namesakes = nearest(wanted, _some(tree.named(name)), cutoff=0)
             similar = nearest(name, tree.names_like(name), limit=5, cutoff=65)
             others = [other for each in similar for other in _some(tree.named(each))]
-            others += _some(tree.children(folder_of(wanted)))
+            siblings = _some(tree.children(folder_of(wanted)))
+            others += filter(is_file_name, siblings) if is_file_name(wanted) else siblings
         ranked = dict.fromkeys(namesakes + nearest(wanted, others, cutoff=30))
         return tuple(filter(self.exists, ranked))[:3]
 

@@ -55,3 +55,11 @@ def test_it_survives_pickling(tmp_path):
 def test_a_missing_root_names_the_fix(tmp_path):
     with pytest.raises(NotADirectoryError, match="pass the project's root"):
         Workspace(tmp_path / "nowhere")
+
+
+def test_no_folder_is_suggested_for_a_file(tmp_path):
+    (tmp_path / "billings").mkdir()
+    (tmp_path / "billings" / "x.txt").write_text("x")
+    (tmp_path / "boiling.py").write_text("pass")
+
+    assert Workspace(tmp_path).nearest("mailing.py") == ("boiling.py",)
