@@ -34,9 +34,8 @@ class Turn:
 
     def cut_short(self, error: BaseException) -> Turn:
         """This turn, of a run that an error ended."""
-        if isinstance(
-            error, Exception
-        ):  # only its type, since a message may hold a key or a prompt
+        if isinstance(error, Exception):
+            # Only its type, since a message may hold a key or a prompt.
             detail = f"the run raised {type(error).__name__}"
             return replace(self, failure=Reason.ERROR, detail=detail)
         return replace(self, failure=Reason.INCOMPLETE_ANSWER, detail=STOPPED_EARLY)

@@ -116,7 +116,8 @@ def _has_rival(sentence: Sentence, position: int, context: Context) -> bool:
         return False
     return any(
         theirs.stems[at + 1] == following[0]
-        and word in theirs.terms - sentence.terms
+        and word in theirs.terms
+        and word not in sentence.terms
         and not following[0].isdigit()
         for _, theirs in context.evidence.closest(sentence.terms)[:2]
         for at, word in enumerate(

@@ -10,7 +10,6 @@ from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.activity import is_exploring
 from grounding_core.evidence.agreement import best_agreement, draws_a_contrast
 from grounding_core.evidence.alignment import Alignment, align
-from grounding_core.evidence.content import Content
 from grounding_core.evidence.denials import ignored_denial, unsupported_denials
 from grounding_core.evidence.index import EvidenceIndex, Passage
 from grounding_core.model import Claim, Status
@@ -152,7 +151,7 @@ def _passages_to_compare(
         theirs = passage.sentence
         if len(stated & theirs.terms) < fewest:
             continue
-        governed, polar = passage.source.content.view(_Outlines)[theirs]
+        governed, polar = passage.view(_outline)
         stems = governed & stated
         if opposed := opposites & polar:
             stems |= opposites_of(opposed).intersection(sentence.stems)
@@ -162,15 +161,9 @@ def _passages_to_compare(
     return passages, at_issue
 
 
-class _Outlines(dict[Sentence, tuple[set[str], set[str]]]):
-    """For each sentence of a source, the stems that a cue governs and those with an opposite."""
-
-    def __init__(self, content: Content) -> None:
-        super().__init__()
-
-    def __missing__(self, sentence: Sentence) -> tuple[set[str], set[str]]:
-        outline = self[sentence] = cued_stems(sentence, reach=1), polar_stems(sentence)
-        return outline
+def _outline(sentence: Sentence) -> tuple[set[str], set[str]]:
+    """The stems that a cue governs, and those with an opposite."""
+    return cued_stems(sentence, reach=1), polar_stems(sentence)
 
 
 def _passages_denied(said: Term, evidence: EvidenceIndex) -> list[Passage]:

@@ -12,8 +12,7 @@ from grounding_core.evidence.content import Content
 from grounding_core.evidence.copies import is_copied
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
-from grounding_core.evidence.numbers.figures import in_digits, in_words
-from grounding_core.evidence.numbers.stored_units import keyed_figures
+from grounding_core.evidence.numbers.durations import stated_durations
 from grounding_core.evidence.rivals import Held, Rivals
 from grounding_core.evidence.vocabulary import Vocabulary
 from grounding_core.model import Claim, Status
@@ -21,10 +20,8 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue
 from grounding_core.text.hedges import is_offered, is_supposed
 from grounding_core.text.nearest import excerpt, not_in_sources
-from grounding_core.text.quantities import Quantity
 from grounding_core.text.stated import stated_times
 from grounding_core.text.times import DAY_MINUTES, Time, read_bare_hours
-from grounding_core.text.units import DURATION
 from grounding_core.text.wording import Wording
 
 _ZONE_REACH = 16
@@ -145,16 +142,13 @@ def _bare_clock(evidence: EvidenceIndex) -> dict[int, Held[Time]]:
     }
 
 
-def _durations(evidence: EvidenceIndex) -> list[Quantity]:
-    contents = (source.content for source in evidence.supporting)
-    stated = (at for one in contents for at in (*one.view(in_digits), *one.view(in_words)))
-    numbers = (*stated, *(figure.value for figure in evidence.view(keyed_figures)))
-    return [number for number in numbers if number.unit and number.unit.dimension == DURATION]
+def _seconds(evidence: EvidenceIndex) -> list[float]:
+    return [figure.value.value * unit.size for figure, unit in evidence.view(stated_durations)]
 
 
 def _spans(evidence: EvidenceIndex) -> frozenset[int]:
     """The stated durations of less than a day, in minutes."""
-    minutes = {at.value * at.unit.size / 60 for at in evidence.view(_durations) if at.unit}
+    minutes = {seconds / 60 for seconds in evidence.view(_seconds)}
     return frozenset(
         sorted(round(span) for span in minutes if span <= _LONGEST_SPAN_MINUTES)[:_MOST_SPANS]
     )
@@ -204,7 +198,7 @@ def _may_be_duration(time: Time, context: Context) -> bool:
         known + length in clock for known in clock
     )
     # "18:42" may be minutes and seconds.
-    seconds = (at.value * at.unit.size for at in context.evidence.view(_durations) if at.unit)
+    seconds = context.evidence.view(_seconds)
     return is_between or length in context.evidence.view(_spans) or length in map(round, seconds)
 
 

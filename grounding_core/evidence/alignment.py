@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import filterfalse, product, starmap
 
-from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import Passage
 from grounding_core.text.comparisons import Comparison, compares_twice, read_comparisons
 from grounding_core.text.contrast import DENIALS, Contrast, contrast
@@ -185,22 +184,6 @@ def align(said: Term, sentence: Sentence, passages: Iterable[Passage]) -> Iterat
         is_hidden = said.is_bound or said.stem in passage.sentence.folded
         if not is_hidden and related.isdisjoint(passage.sentence.stems):
             continue
-        for known in terms_of_passage(passage):
+        for known in passage.view(read_terms):
             if known.stem in related and (found := contrast(said, known)):
                 yield Alignment(said, sentence, known, passage, found)
-
-
-def terms_of_passage(passage: Passage) -> list[Term]:
-    """A passage's terms, which are read once."""
-    return passage.source.content.view(_Readings)[passage.sentence]
-
-
-class _Readings(dict[Sentence, list[Term]]):
-    """The terms of each sentence of a source, read when first asked for."""
-
-    def __init__(self, content: Content) -> None:
-        super().__init__()
-
-    def __missing__(self, sentence: Sentence) -> list[Term]:
-        terms = self[sentence] = read_terms(sentence)
-        return terms

@@ -10,15 +10,14 @@ from grounding_core.evidence.activity import is_about_code
 from grounding_core.evidence.calendar import dates_of, written_calendar
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
-from grounding_core.evidence.numbers.figures import in_digits, in_words
-from grounding_core.evidence.numbers.stored_units import keyed_figures
+from grounding_core.evidence.numbers.durations import stated_durations
 from grounding_core.evidence.rivals import Held
 from grounding_core.model import Role
 from grounding_core.text.cues import cue, ranked
 from grounding_core.text.dates import Date, Day, month_names
 from grounding_core.text.hedges import is_offered, is_supposed
 from grounding_core.text.ordered import holding, within
-from grounding_core.text.units import DURATION, SECONDS
+from grounding_core.text.units import SECONDS
 from grounding_core.text.wording import Wording
 
 _SAMPLE_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d")
@@ -100,14 +99,9 @@ def _anchors(evidence: EvidenceIndex) -> list[tuple[datetime.date, Held[Date]]]:
 def _spans(evidence: EvidenceIndex) -> dict[tuple[str, int], str]:
     """Each stated span of time, as days or months, with its text."""
     spans = {}
-    stated = (
-        Held(source, number)
-        for source in evidence.supporting
-        for number in (*source.content.view(in_digits), *source.content.view(in_words))
-    )
-    for figure in (*evidence.view(keyed_figures), *stated):
-        number, unit = figure.value, figure.value.unit
-        if unit and unit.dimension == DURATION and number.value < 1e4:
+    for figure, unit in evidence.view(stated_durations):
+        number = figure.value
+        if number.value < 1e4:
             months = {"month": 1, "year": 12}.get(unit.name)
             size = months or unit.size / SECONDS["day"]
             written = (

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cache
 
 from grounding_core.evidence.activity import is_exploring
-from grounding_core.evidence.alignment import terms_of_passage
 from grounding_core.evidence.index import EvidenceIndex, Passage
 from grounding_core.evidence.vocabulary import Vocabulary
 from grounding_core.text.answer import Answer
@@ -53,7 +52,7 @@ def _closest_if_all_affirm(said: Term, evidence: EvidenceIndex) -> Passage | Non
     }
     most = max(shared.values(), default=0)
     close = [passage for passage, count in shared.items() if count >= max(most - 1, _FEWEST_SHARED)]
-    terms = (term for passage in close for term in terms_of_passage(passage))
+    terms = (term for passage in close for term in passage.view(read_terms))
     if not close or any(term.clause.has_denial for term in terms):
         return None
     opposites = opposites_of([said.stem])  # "not enabled" restates "disabled"
@@ -68,15 +67,15 @@ def ignored_denial(
     sentence: Sentence, answer: Answer, evidence: EvidenceIndex
 ) -> tuple[Term, Passage] | None:
     """A word that a sentence affirms, with a passage on the same matter that denies it."""
+    if not _qualifying().isdisjoint(sentence.words):
+        return None
     for passage in evidence.closest(sentence.terms)[:_PASSAGES_READ]:
         theirs = passage.sentence
-        if _outright().isdisjoint(theirs.words) or not _qualifying().isdisjoint(sentence.words):
-            continue
+        if sum(map(_outright().__contains__, theirs.words)) != 1:
+            continue  # with two, as in "not without consent", the consent is affirmed
         if theirs.text.endswith("?") or not polar_words("conditions").isdisjoint(theirs.words):
             continue
-        if sum(map(_outright().__contains__, theirs.words)) > 1:
-            continue  # "not without consent" affirms the consent
-        for known in terms_of_passage(passage):
+        for known in passage.view(read_terms):
             if known.stem in sentence.terms and _is_denied(known):
                 said = _affirmed(known, sentence, passage, evidence)
                 if said and answer.stance_at(said.span.start) is Stance.ASSERTED:
@@ -97,7 +96,7 @@ def _affirmed(
         return None
     shared = len(around & known.context())
     for other in evidence.passages_with(said.stem)[:_MOST_PASSAGES]:
-        for term in () if other.sentence.text.endswith("?") else terms_of_passage(other):
+        for term in () if other.sentence.text.endswith("?") else other.view(read_terms):
             is_close = term.stem == said.stem and len(around & term.context()) >= shared
             if is_close and not _is_denied(term):
                 return None

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from grounding_core.evidence.content import CONTENT_CACHE, Content
 from grounding_core.evidence.effects import effects_of
 from grounding_core.model import Evidence, Role, Source
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.views import Viewable, lazy
+
+T = TypeVar("T")
 
 _LONGEST_METADATA_LIST = 50
 # Bounds the work for one look-up, so that time grows with the answer or the evidence, not both.
@@ -47,6 +49,18 @@ class Passage(NamedTuple):
     def quote(self) -> Evidence:
         """The sentence, as a claim's evidence."""
         return self.source.quote(self.sentence.start, self.sentence.end)
+
+    def view(self, reader: Callable[[Sentence], T]) -> T:
+        """`reader(self.sentence)`, computed once and kept with the source's content."""
+        readings, key = self.source.content.view(_sentence_views), (reader, self.sentence)
+        if key not in readings:
+            readings[key] = reader(self.sentence)
+        result: T = readings[key]
+        return result
+
+
+def _sentence_views(content: Content) -> dict[object, Any]:
+    return {}
 
 
 _as_passage = partial(tuple.__new__, Passage)  # several times quicker than Passage(...)

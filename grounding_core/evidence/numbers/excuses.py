@@ -18,6 +18,7 @@ from grounding_core.evidence.numbers.figures import (
     same_dimension,
     same_value,
 )
+from grounding_core.evidence.numbers.ledger import LARGEST_COUNT
 from grounding_core.evidence.numbers.operands import passage_operands
 from grounding_core.evidence.numbers.reach import is_within_reach, is_worked_example
 from grounding_core.evidence.numbers.search import Search
@@ -38,7 +39,6 @@ _NEAREST = 8
 _MOST_FROM_SOURCES = 10
 _MOST_IF_TRANSLATED = 20
 _FEW_TIMES = 4
-_LARGEST_COUNT = 12
 _MOST_COUNTS = 2
 _PER_PERIOD = (4, 7, 12, 24, 26, 30, 52, 60, 365)
 _WORKING_HOURS = 8
@@ -134,8 +134,15 @@ class Excuses:
 
     @lazy
     def _has_amount_in_words(self) -> bool:
-        held = (source.content.view(in_words) for source in self._evidence.documents)
-        return any(number.value > 1 for numbers in held for number in numbers)
+        return any(number.value > 1 for number in self._spelled_out)
+
+    @lazy
+    def _amounts(self) -> list[Quantity]:
+        return [at for source in self._evidence.documents for at in source.content.view(amounts)]
+
+    @lazy
+    def _spelled_out(self) -> list[Quantity]:
+        return [at for source in self._evidence.documents for at in source.content.view(in_words)]
 
     @lazy
     def _typed(self) -> list[Quantity]:
@@ -143,7 +150,7 @@ class Excuses:
 
     def _on_the_subject(self, wording: Wording[Quantity]) -> list[Quantity]:
         """All of a few figures, or else those of the closest passages."""
-        every = [n for source in self._evidence.documents for n in source.content.view(amounts)]
+        every = self._amounts
         if may_translate(self._answer, self._evidence):  # no passage shares its words
             return [figure for figure in every[:_MOST_IF_TRANSLATED] if figure.value]
         if len(every) > _MOST_FROM_SOURCES:
@@ -156,8 +163,7 @@ class Excuses:
         if not self._answer.folded.startswith((" per ", "/"), number.end):
             return []
         units = _units_after(self._answer.folded, number)[:1]
-        held = (at for source in self._evidence.documents for at in source.content.view(amounts))
-        return [at for at in held if at.value and at.unit in units][:_MOST_COUNTS]
+        return [at for at in self._amounts if at.value and at.unit in units][:_MOST_COUNTS]
 
     def _keyed_like(self, number: Quantity) -> list[Quantity]:
         """The fields whose keys give them a unit of the number's dimension."""
@@ -168,7 +174,7 @@ class Excuses:
     def _factors(self, number: Quantity, near: Sequence[Quantity]) -> set[float]:
         """The small counts that the turn names, and those of a period that follows the number."""
         counts = (*near, *self._typed, *self._in_words)
-        factors = {n.value for n in counts if 1 < n.value <= _LARGEST_COUNT and not n.is_share}
+        factors = {n.value for n in counts if 1 < n.value <= LARGEST_COUNT and not n.is_share}
         words = _words_after(self._answer.folded, number)
         units = _units_after(self._answer.folded, number)
         factors.update(sorted(filter(None, self._answer.view(numbers_in_blocks)))[:_NEAREST])
@@ -195,7 +201,7 @@ class Excuses:
     def _in_words(self) -> list[Quantity]:
         """The counts that the user spells out, and those of the documents if they are few."""
         typed = [s for s in self._evidence.background if s.content.source.role is Role.USER]
-        held = [n for source in self._evidence.documents for n in source.content.view(in_words)]
+        held = self._spelled_out
         counts = [n for source in typed[-2:] for n in source.content.view(in_words)]
         return counts + (held if len(held) <= _MOST_COUNTS else [])
 
@@ -211,7 +217,7 @@ class Excuses:
         if any(abs(number.value - year) == span.value for year in years for span in near):
             return True
         stated = {at.value for at in self._answer.view(stated_quantities) if at.is_year}
-        held = (at for source in self._evidence.documents for at in source.content.view(in_words))
+        held = self._spelled_out
         terms = {at.value for at in held if at.unit and at.unit.name == "year" and at.value > 1}
         return any(number.value - year in terms for year in stated.intersection(self._years))
 

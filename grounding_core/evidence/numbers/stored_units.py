@@ -29,7 +29,7 @@ class Stored(NamedTuple):
 
 def stored_as(number: Quantity, evidence: EvidenceIndex, only: Figure | None) -> Stored | None:
     """The figure that has a quantity's value in another unit: `only`, or else any field's."""
-    if number.unit is None or number.is_share:
+    if number.unit is None or number.is_share or not evidence.view(_fields):
         return None
     readings = list(_readings(number, number.unit))
     found = None
