@@ -14,9 +14,9 @@ from benchmarks.data import Row, check_row
 from benchmarks.ragtruth_data import read_ragtruth
 from grounding_core import Checker, Claim, Status
 from grounding_core.checks.base import Context
-from grounding_core.checks.support import SupportCheck, measure
-from grounding_core.evidence.support_model import MODEL_FILE, Sample, SupportModel, sample_of
-from grounding_core.text.regions import Code
+from grounding_core.checks.support.check import SupportCheck, measure
+from grounding_core.checks.support.model import MODEL_FILE, Sample, SupportModel, sample_of
+from grounding_core.text.markdown import Code
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, SpanSet
 

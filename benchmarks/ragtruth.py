@@ -14,7 +14,7 @@ from benchmarks.data import Row, check_row
 from benchmarks.ragtruth_data import read_ragtruth
 from benchmarks.scoring import blocked, flagged, percent, print_table, score
 from grounding_core import Checker, Claim, Report
-from grounding_core.checks.support import SupportCheck
+from grounding_core.checks.support.check import SupportCheck
 from grounding_core.evidence.content import CONTENT_CACHE
 
 _RISKIEST_SHARE = 0.05

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from grounding_core.api import check
 from grounding_core.checker import Checker
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.evidence.workspace import Workspace
+from grounding_core.claims import classify_claims, extract_claims
+from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.extras import lazy_exports
-from grounding_core.halves import classify_claims, extract_claims
 from grounding_core.model import (
     Claim,
     Evidence,
@@ -32,7 +32,11 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.spans import Span
 
 if TYPE_CHECKING:
-    from grounding_core.checks.tool_citations import CitableTool, CitationPolicy, citation_policy
+    from grounding_core.checks.agent.tool_citations import (
+        CitableTool,
+        CitationPolicy,
+        citation_policy,
+    )
     from grounding_core.plans.checking import check_plan
     from grounding_core.plans.fields import (
         GroundedPath,
@@ -48,7 +52,7 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "checks.tool_citations": ["CitableTool", "CitationPolicy", "citation_policy"],
+            "checks.agent.tool_citations": ["CitableTool", "CitationPolicy", "citation_policy"],
             "plans.checking": ["check_plan"],
             "plans.fields": [
                 "GroundedPath",

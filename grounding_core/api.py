@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from grounding_core.checker import Checker
 from grounding_core.evidence.sources import SourceLike
-from grounding_core.evidence.workspace import Workspace
+from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.report import Report, RunInfo
 
 if TYPE_CHECKING:

@@ -9,23 +9,23 @@ from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any
 
-from grounding_core import leniency
+from grounding_core import softening
 from grounding_core.checks import builtin_checks
 from grounding_core.checks.base import Check, Context
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sources import SourceLike, as_sources
-from grounding_core.evidence.workspace import Workspace
+from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import REVIEW_CODES, Claim, Source, Status
-from grounding_core.prompt import without_own_words
+from grounding_core.own_words import without_own_words
 from grounding_core.report import HARD_STATUSES, Reason, Report, Skipped, Verdict
 from grounding_core.text.answer import Answer
-from grounding_core.text.content import answer_text
-from grounding_core.text.nearest import nearest
+from grounding_core.text.messages import nearest
+from grounding_core.text.model_output import answer_text
 from grounding_core.text.views import lazy
 from grounding_core.turn import Turn
 
 if TYPE_CHECKING:
-    from grounding_core.checks.tool_citations import CitationPolicy
+    from grounding_core.checks.agent.tool_citations import CitationPolicy
 
 logger = logging.getLogger("grounding")
 
@@ -56,7 +56,7 @@ class Checker:
     only: Collection[str] | None = None
     disable: Collection[str] = ()
     extra_checks: Sequence[Check[Any]] = ()
-    allow: Sequence[leniency.Allowed] = ()
+    allow: Sequence[softening.Allowed] = ()
     known_commands: Collection[str] = ()
     threshold: float | None = None
     citation_policy: CitationPolicy | bool = False
@@ -92,7 +92,7 @@ class Checker:
             checks = (*builtin_checks(), *self.checks)
             codes = [*REVIEW_CODES, *(code for check in checks for code in check.codes)]
             statuses = [status.value for status in Status if status is not Status.SUPPORTED]
-            _require_known("status or code", self.block_on, [*statuses, *codes, *leniency.CODES])
+            _require_known("status or code", self.block_on, [*statuses, *codes, *softening.CODES])
 
     @property
     def checks(self) -> list[Check[Any]]:
@@ -241,7 +241,7 @@ class Checker:
                 raise ValueError(f"a claim's text is not answer[{claim.start}:{claim.end}]")
             if claim.status is Status.SUPPORTED:
                 claims.append(claim)
-            elif reported := leniency.apply_leniency(
+            elif reported := softening.apply_leniency(
                 claim, context, self.allow, reads_examples=check.reads_examples
             ):
                 claims.append(reported)
@@ -273,7 +273,7 @@ def _as_tuple(given: object) -> tuple[Any, ...]:
 
 
 def _as_citation_policy(given: object) -> CitationPolicy:
-    from grounding_core.checks.tool_citations import CitationPolicy  # loads every code reader
+    from grounding_core.checks.agent.tool_citations import CitationPolicy  # loads every code reader
 
     if not isinstance(given, CitationPolicy | bool):
         raise TypeError(

@@ -9,11 +9,11 @@ from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 from langchain_core.prompt_values import PromptValue
 
-from grounding_core.policy import REPORT_KEY
-from grounding_core.text.content import answer_text
+from grounding_core.runtime.policy import REPORT_KEY
+from grounding_core.text.model_output import answer_text
 from grounding_lc.lineage import Lineage, model_calls, steps_of
 from grounding_lc.messages import as_messages, reply_of, speaker
-from grounding_lc.runs import Kind, Run, documents_in, fields_of
+from grounding_lc.runs import Run, RunKind, documents_in, fields_of
 from grounding_lc.shown import Prompt, recognisable
 
 ANSWER_KEYS = (
@@ -78,7 +78,7 @@ def _in_message(message: BaseMessage, steps: Sequence[Run]) -> Found:
 
 def written_within(result: str, steps: Sequence[Run]) -> Found | None:
     """A tool's result as an answer, if a model inside a tool wrote it."""
-    inner = [step for tool in steps if tool.kind is Kind.TOOL for step in steps_of(tool)]
+    inner = [step for tool in steps if tool.kind is RunKind.TOOL for step in steps_of(tool)]
     calls = _writers(result, inner)
     return Found(result, calls) if calls else None
 
@@ -111,7 +111,7 @@ def _in_fields(fields: Mapping[str, object], steps: Sequence[Run]) -> Found | No
 def _beside(answer: Found, fields: Mapping[str, object], steps: Sequence[Run]) -> list[Found]:
     """The other model-written fields that neither led to the answer, nor came from it."""
     led_to = set(Lineage(answer.calls[-1]).calls)
-    queries = [str(step.inputs) for step in steps if step.kind in (Kind.RETRIEVER, Kind.TOOL)]
+    queries = [str(step.inputs) for step in steps if step.kind in (RunKind.RETRIEVER, RunKind.TOOL)]
     texts = (key for key in fields if key not in ANSWER_KEYS and isinstance(fields[key], str))
     return [
         found
@@ -165,7 +165,7 @@ def _parsed_from(value: object, steps: Sequence[Run]) -> list[Run]:
     """The model call whose reply was parsed into this value."""
     parsed = False
     for step in reversed(steps):
-        if step.kind is Kind.PARSER:
+        if step.kind is RunKind.PARSER:
             parsed = parsed or _equal(step.output, value)
         elif model_calls([step]):
             arguments = (call["args"] for call in getattr(reply_of(step.output), "tool_calls", ()))

@@ -13,7 +13,7 @@ from langchain_core.runnables.base import RunnableBindingBase
 
 from grounding_core import GroundingError, Report
 from grounding_core.evidence.sources import record_text
-from grounding_core.policy import Outcome, Policy, note
+from grounding_core.runtime.policy import Outcome, Policy, note
 from grounding_core.turn import Turn
 from grounding_lc.answers import Found, find_answer
 from grounding_lc.hiding import hidden
@@ -28,7 +28,7 @@ from grounding_lc.outputs import (
     with_report,
 )
 from grounding_lc.redraft import AnyRunnable, Tail
-from grounding_lc.runs import RETRY_TAG, Kind, Run
+from grounding_lc.runs import RETRY_TAG, Run, RunKind
 from grounding_lc.turns import failed_turn, guarded, read_turn
 
 logger = logging.getLogger("grounding")
@@ -108,7 +108,9 @@ class GuardedCall:
         if len(calls := self._first_calls()) != 1:
             return False
         later = {step.kind for step in steps_of(self.root) if step.started > calls[0].started}
-        return tail.keys is None or later.isdisjoint((Kind.TOOL, Kind.RETRIEVER, Kind.MODEL))
+        return tail.keys is None or later.isdisjoint(
+            (RunKind.TOOL, RunKind.RETRIEVER, RunKind.MODEL)
+        )
 
     def _first_calls(self) -> Sequence[Run]:
         calls = [c for c in model_calls(steps_of(self.root)) if RETRY_TAG not in c.tags]

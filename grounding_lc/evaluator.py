@@ -9,10 +9,10 @@ from typing import Any, Unpack
 from langchain_core.messages import BaseMessage
 
 from grounding_core import Reason, Source
-from grounding_core.conversation import Message, read_conversation
 from grounding_core.evidence.sources import as_sources
-from grounding_core.policy import REPORT_KEY, Options, Policy
 from grounding_core.report import RunInfo
+from grounding_core.runtime.conversation import Message, read_conversation
+from grounding_core.runtime.policy import REPORT_KEY, Options, Policy
 from grounding_core.turn import Turn
 from grounding_lc.answers import ANSWER_KEYS, find_answer
 from grounding_lc.evidence import HISTORY_KEYS, question_in
@@ -36,7 +36,7 @@ def grounding_evaluator(
 
     Args:
         key: The name of the feedback.
-        **options: See `grounding_core.policy.Options`.
+        **options: See `grounding_core.runtime.policy.Options`.
     """
     policy = Policy(**options)
 

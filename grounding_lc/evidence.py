@@ -8,10 +8,10 @@ from dataclasses import replace
 from langchain_core.messages import BaseMessage, ToolMessage
 
 from grounding_core import Role, Source, ToolCall
-from grounding_core.conversation import Conversation, Message, read_conversation
 from grounding_core.evidence.sources import record_text
-from grounding_core.prompt import cut_once
 from grounding_core.report import EvidenceOrigin
+from grounding_core.runtime.conversation import Conversation, Message, read_conversation
+from grounding_core.runtime.prompt import cut_once
 from grounding_lc.lineage import Lineage, as_retrieved, model_calls, steps_of
 from grounding_lc.messages import (
     as_documents,
@@ -24,7 +24,7 @@ from grounding_lc.messages import (
     reply_of,
     speaker,
 )
-from grounding_lc.runs import Kind, Run, fields_of
+from grounding_lc.runs import Run, RunKind, fields_of
 from grounding_lc.shown import Prompt, recognisable, spellings
 from grounding_lc.templates import with_replies_apart, without_examples
 
@@ -81,10 +81,10 @@ def question_in(inputs: object) -> str | None:
 def _question(lineage: Lineage) -> str | None:
     """What the user typed, by the outermost input that tells. A stream tells only at its end."""
     *inner, root = lineage.anchor.lineage()
-    chains = [run for run in reversed(inner) if run.kind is Kind.CHAIN]
-    prompts = [step for step in reversed(lineage.steps) if step.kind is Kind.PROMPT]
-    outermost = [] if root.kind is Kind.MODEL else [root]
-    for run in [*outermost, *chains, *prompts, *lineage.feeding(Kind.RETRIEVER)]:
+    chains = [run for run in reversed(inner) if run.kind is RunKind.CHAIN]
+    prompts = [step for step in reversed(lineage.steps) if step.kind is RunKind.PROMPT]
+    outermost = [] if root.kind is RunKind.MODEL else [root]
+    for run in [*outermost, *chains, *prompts, *lineage.feeding(RunKind.RETRIEVER)]:
         asked = question_in(run.inputs)
         if asked and (run is root or asked.strip() not in lineage.written):
             return asked
@@ -93,7 +93,7 @@ def _question(lineage: Lineage) -> str | None:
 
 def _task(anchor: Run) -> list[str]:
     """Inside a tool, the task that a model is given was written by the one that called it."""
-    calls = [run for run in anchor.lineage() if run.kind is Kind.TOOL and run.details["call_id"]]
+    calls = [run for run in anchor.lineage() if run.kind is RunKind.TOOL and run.details["call_id"]]
     return recognisable([call.inputs for call in calls])
 
 
@@ -108,7 +108,7 @@ def _documents(lineage: Lineage, prompt: Sequence[Message]) -> tuple[list[Source
 
 def _messages(lineage: Lineage, messages: Sequence[BaseMessage]) -> list[Message]:
     """Messages in the core's terms, with what is known of the tool runs behind them."""
-    runs = {step.details["call_id"]: step for step in lineage.steps if step.kind is Kind.TOOL}
+    runs = {step.details["call_id"]: step for step in lineage.steps if step.kind is RunKind.TOOL}
     return [
         _with_inner_steps(said, runs[original.tool_call_id])
         if isinstance(original, ToolMessage) and original.tool_call_id in runs
@@ -171,11 +171,11 @@ def _tools_without_message(lineage: Lineage) -> list[Run]:
     """The tool runs whose results no ToolMessage carries, as in a chain or a classic agent."""
     messages = [m for call in lineage.calls for m in call.inputs if isinstance(m, ToolMessage)]
     ids, contents = {m.tool_call_id for m in messages}, {m.text for m in messages}
-    feeding = set(lineage.feeding(Kind.TOOL))
+    feeding = set(lineage.feeding(RunKind.TOOL))
     return [
         step
         for step in lineage.steps
-        if step.kind is Kind.TOOL and not step.failed and step.details["call_id"] not in ids
+        if step.kind is RunKind.TOOL and not step.failed and step.details["call_id"] not in ids
         if (text := _output_text(step)) not in contents
         if step in feeding or text in lineage.shown
     ]
@@ -199,7 +199,7 @@ def _with_inner_steps(result: Message, tool: Run) -> Message:
     """A tool's result with the documents that it retrieved, and without what a model wrote."""
     steps = steps_of(tool)
     text, sources = result.text, list(result.documents or ())
-    parsed = [step.output for step in steps if step.kind is Kind.PARSER]
+    parsed = [step.output for step in steps if step.kind is RunKind.PARSER]
     for call in reversed(model_calls(steps)):
         reply = reply_of(call.output).text
         texts = [reply] if reply.strip() == text.strip() else recognisable([reply, parsed])
@@ -210,6 +210,8 @@ def _with_inner_steps(result: Message, tool: Run) -> Message:
             sources += [source for source in inner if source.role is not Role.EARLIER_ANSWER]
     if not sources:
         shown = Prompt(text)
-        retrieved = (d for step in steps if step.kind is Kind.RETRIEVER for d in as_retrieved(step))
+        retrieved = (
+            d for step in steps if step.kind is RunKind.RETRIEVER for d in as_retrieved(step)
+        )
         sources = [as_source(document) for document in retrieved if document.page_content in shown]
     return replace(result, text=text, documents=sources)

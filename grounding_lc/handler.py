@@ -13,15 +13,15 @@ from uuid import UUID
 from langchain_core.outputs import LLMResult
 
 from grounding_core import GroundingError, Reason, Report
-from grounding_core.policy import Options, Policy
 from grounding_core.review import FamilyError
-from grounding_core.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS, ReportStore
+from grounding_core.runtime.policy import Options, Policy
+from grounding_core.runtime.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS, ReportStore
 from grounding_core.turn import STOPPED_EARLY, Turn
 from grounding_lc.answers import find_answer
 from grounding_lc.lineage import model_calls, steps_of
 from grounding_lc.messages import reply_of
 from grounding_lc.outputs import Checked
-from grounding_lc.runs import Kind, Recorder, Run
+from grounding_lc.runs import Recorder, Run, RunKind
 from grounding_lc.turns import (
     crashed_turn,
     failed_turn,
@@ -35,7 +35,7 @@ from grounding_lc.turns import (
 logger = logging.getLogger("grounding")
 
 
-class _Twins:
+class _SyncOrAsyncCallback:
     """A callback that is a coroutine function for LangChain's async dispatcher only.
 
     LangChain runs all of a handler's callbacks in the event loop, where a large check would
@@ -63,7 +63,7 @@ class GroundingCallbackHandler(Recorder, ReportStore):
     Args:
         max_reports: How many reports to keep.
         max_bytes: About how much memory they may take.
-        **options: See `grounding_core.policy.Options`.
+        **options: See `grounding_core.runtime.policy.Options`.
     """
 
     def __init__(
@@ -109,14 +109,14 @@ class GroundingCallbackHandler(Recorder, ReportStore):
     async def _allm_end(self, response: LLMResult, *, run_id: UUID, **event: Any) -> None:
         await self._aclose(self._finish(run_id, response))
 
-    on_chain_end: Any = _Twins(Recorder.on_chain_end, _achain_end)
-    on_llm_end: Any = _Twins(Recorder.on_llm_end, _allm_end)
+    on_chain_end: Any = _SyncOrAsyncCallback(Recorder.on_chain_end, _achain_end)
+    on_llm_end: Any = _SyncOrAsyncCallback(Recorder.on_llm_end, _allm_end)
 
     def _turn(self, root: Run) -> Turn:
         # A sync stream that is closed early ends like a success, but before its last step.
         if root.streamed and (root.open_children or root.output is None):
             return unchecked_turn(root, Reason.INCOMPLETE_ANSWER, STOPPED_EARLY)
-        output = reply_of(root.output) if root.kind is Kind.MODEL else root.output
+        output = reply_of(root.output) if root.kind is RunKind.MODEL else root.output
         if isinstance(output, Checked):
             output = output.output
         steps, instructions = steps_of(root), self._policy.instructions
@@ -140,4 +140,4 @@ class GroundingCallbackHandler(Recorder, ReportStore):
 
 
 def _gives_an_answer(root: Run) -> bool:
-    return root.kind in (Kind.CHAIN, Kind.MODEL) or bool(model_calls(steps_of(root)))
+    return root.kind in (RunKind.CHAIN, RunKind.MODEL) or bool(model_calls(steps_of(root)))

@@ -8,9 +8,9 @@ from itertools import compress, pairwise
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from grounding_core.text.content import answer_text
+from grounding_core.text.model_output import answer_text
 from grounding_lc.messages import reply_of
-from grounding_lc.runs import RETRY_TAG, Kind, Run, documents_in
+from grounding_lc.runs import RETRY_TAG, Run, RunKind, documents_in
 from grounding_lc.shown import Prompt, recognisable
 
 _PARALLEL_BRANCH = "map:key:"
@@ -23,7 +23,7 @@ def steps_of(owner: Run | None) -> list[Run]:
 
 def model_calls(steps: Iterable[Run]) -> list[Run]:
     """The model calls that succeeded."""
-    return [step for step in steps if step.kind is Kind.MODEL and not step.failed]
+    return [step for step in steps if step.kind is RunKind.MODEL and not step.failed]
 
 
 def as_retrieved(step: Run) -> list[Document]:
@@ -74,7 +74,7 @@ class Lineage:
         self.anchor = anchor
         self._own_branches = {parent: child for child, parent in pairwise(anchor.lineage())}
         self.steps = [step for step in steps_of(anchor.owner or anchor) if self._precedes(step)]
-        self.calls = [anchor] if anchor.kind is Kind.MODEL else []
+        self.calls = [anchor] if anchor.kind is RunKind.MODEL else []
         self.written: set[str] = set()
         self.pasted: list[str] = []
         self._follow_pasted_text()
@@ -103,9 +103,9 @@ class Lineage:
         prompts = [_without_tool_results(given)]
         parsed: list[object] = []
         for step in reversed(self.steps):
-            if step.kind is Kind.PARSER and not step.failed:
+            if step.kind is RunKind.PARSER and not step.failed:
                 parsed += [str(step.output), step.output]
-            elif step.kind is Kind.MODEL:
+            elif step.kind is RunKind.MODEL:
                 texts, parsed = _texts_of(step, parsed, answered), []
                 own = _prompt(step.inputs if texts else ())
                 made_up = [text for text in texts if text not in own]
@@ -116,7 +116,7 @@ class Lineage:
                     self.calls.append(step)
                     prompts.append(_without_tool_results(step.inputs))
 
-    def feeding(self, kind: Kind) -> list[Run]:
+    def feeding(self, kind: RunKind) -> list[Run]:
         """The steps of a kind that were not part of a failed try, or of another answer."""
         others = (call for call in model_calls(self.steps) if call not in self.calls)
         answered_at = {self._fork(call)[0]: call.started for call in others}
@@ -133,14 +133,14 @@ class Lineage:
         Those that a later step dropped do not count. If the prompt shows none as it was
         retrieved, they may have been reworded, and all count.
         """
-        feeding = self.feeding(Kind.RETRIEVER)
+        feeding = self.feeding(RunKind.RETRIEVER)
         own = _distinct(document for step in feeding for document in as_retrieved(step))
         kept = list(compress(own, self.shown.shows_part([found.page_content for found in own])))
-        elsewhere = (s for s in self.steps if s.kind is Kind.RETRIEVER and s not in feeding)
+        elsewhere = (s for s in self.steps if s.kind is RunKind.RETRIEVER and s not in feeding)
         kept += self._shown([found for step in elsewhere for found in as_retrieved(step)], own)
-        held = [run.inputs for run in self.anchor.lineage() if run.kind is Kind.CHAIN]
-        held += [step.output for step in self.steps if step.kind is Kind.CHAIN]
-        held += [step.inputs for step in self.steps if step.kind is Kind.PROMPT]
+        held = [run.inputs for run in self.anchor.lineage() if run.kind is RunKind.CHAIN]
+        held += [step.output for step in self.steps if step.kind is RunKind.CHAIN]
+        held += [step.inputs for step in self.steps if step.kind is RunKind.PROMPT]
         handled = [document for value in held for document in documents_in(value)]
         retrieved = kept or own
         return [*retrieved, *self._shown(handled, retrieved)], bool(kept or feeding)

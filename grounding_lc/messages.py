@@ -20,8 +20,8 @@ from langchain_core.messages import (
 from langchain_core.outputs import ChatGeneration, LLMResult
 
 from grounding_core import Role, Source, ToolCall
-from grounding_core.conversation import Message, Speaker
 from grounding_core.evidence.sources import record_text
+from grounding_core.runtime.conversation import Message, Speaker
 
 _SPEAKERS: dict[str, Speaker] = {
     "system": "system",

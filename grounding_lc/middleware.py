@@ -26,8 +26,9 @@ from langgraph.graph.message import push_message
 from langgraph.types import Command
 
 from grounding_core import Report
-from grounding_core.conversation import read_conversation
-from grounding_core.policy import (
+from grounding_core.report import Attempt
+from grounding_core.runtime.conversation import read_conversation
+from grounding_core.runtime.policy import (
     QUESTION_TOOLS,
     REPORT_KEY,
     OnFail,
@@ -37,8 +38,7 @@ from grounding_core.policy import (
     as_attempt,
     note,
 )
-from grounding_core.report import Attempt
-from grounding_core.text.content import answer_text
+from grounding_core.text.model_output import answer_text
 from grounding_core.turn import Turn
 from grounding_lc.ambient import Lease
 from grounding_lc.answers import Found, written_within
@@ -85,7 +85,7 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         on_fail: As for `guard`. A retry calls only the model again.
         max_retries: How often "retry" may ask again in one turn.
         question_tools: Tools that put a question to the user, whose calls are checked too.
-        **options: See `grounding_core.policy.Options`.
+        **options: See `grounding_core.runtime.policy.Options`.
     """
 
     state_schema = GroundingState

@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessageChunk, BaseMessage
 from langchain_core.runnables.utils import AddableDict
 
 from grounding_core import Report
-from grounding_core.policy import REPORT_KEY
+from grounding_core.runtime.policy import REPORT_KEY
 from grounding_core.sink import report_line
 
 

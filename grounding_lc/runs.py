@@ -26,7 +26,7 @@ MAX_OPEN_RUNS = 50_000
 _STEPS_KEPT = 1_000
 
 
-class Kind(Enum):
+class RunKind(Enum):
     """What a run does."""
 
     CHAIN = auto()
@@ -37,7 +37,7 @@ class Kind(Enum):
     TOOL = auto()
 
 
-_CHAIN_KINDS = {"prompt": Kind.PROMPT, "parser": Kind.PARSER}
+_CHAIN_KINDS = {"prompt": RunKind.PROMPT, "parser": RunKind.PARSER}
 
 
 @dataclass(slots=True, eq=False)
@@ -53,7 +53,7 @@ class Run:
     """
 
     id: str
-    kind: Kind
+    kind: RunKind
     parent: Run | None
     owner: Run | None
     started: int
@@ -108,7 +108,9 @@ class Recorder(BaseCallbackHandler):
         """The run with this id, until it ends."""
         return self._open.get(_key(run_id))
 
-    def _begin(self, kind: Kind, inputs: object, event: Mapping[str, Any], **details: Any) -> None:
+    def _begin(
+        self, kind: RunKind, inputs: object, event: Mapping[str, Any], **details: Any
+    ) -> None:
         """Record the start of a run, once. One whose parent never started is a root."""
         run_id, tags = event["run_id"], event.get("tags") or ()
         if is_reviewing() or REVIEW_TAG in tags or (key := _key(run_id)) in self._open:
@@ -117,11 +119,15 @@ class Recorder(BaseCallbackHandler):
         owner = None
         if parent is not None:
             parent.open_children += 1
-            owner = parent if parent.kind in (Kind.RETRIEVER, Kind.TOOL) else parent.owner or parent
+            owner = (
+                parent
+                if parent.kind in (RunKind.RETRIEVER, RunKind.TOOL)
+                else parent.owner or parent
+            )
         metadata = event.get("metadata") or {}
         now = next(self._clock)
         run = Run(str(run_id), kind, parent, owner, now, inputs, tags, metadata, details)
-        if parent is None or kind in (Kind.RETRIEVER, Kind.TOOL):
+        if parent is None or kind in (RunKind.RETRIEVER, RunKind.TOOL):
             run.steps = deque(maxlen=_STEPS_KEPT)
         if isinstance(run_id, UUID):
             # A cancelled run may never end, but once its id is gone nothing can speak of it.
@@ -141,7 +147,7 @@ class Recorder(BaseCallbackHandler):
         run.parent.open_children -= 1
         run.parent.child_output = output
         steps = run.owner.steps
-        if steps is not None and (run.kind is not Kind.CHAIN or documents_in(output)):
+        if steps is not None and (run.kind is not RunKind.CHAIN or documents_in(output)):
             steps.append(run)
         return None
 
@@ -166,24 +172,26 @@ class Recorder(BaseCallbackHandler):
         return self._finish(run_id, output)
 
     def on_chain_start(self, serialized: Any, inputs: Any, **event: Any) -> None:
-        self._begin(_CHAIN_KINDS.get(event.get("run_type", ""), Kind.CHAIN), inputs, event)
+        self._begin(_CHAIN_KINDS.get(event.get("run_type", ""), RunKind.CHAIN), inputs, event)
 
     def on_chat_model_start(
         self, serialized: Any, messages: list[list[BaseMessage]], **event: Any
     ) -> None:
-        self._begin(Kind.MODEL, list(messages[0]), event, parameters=event.get("invocation_params"))
+        self._begin(
+            RunKind.MODEL, list(messages[0]), event, parameters=event.get("invocation_params")
+        )
 
     def on_llm_start(self, serialized: Any, prompts: list[str], **event: Any) -> None:
-        self._begin(Kind.MODEL, [HumanMessage(prompts[0])], event)
+        self._begin(RunKind.MODEL, [HumanMessage(prompts[0])], event)
 
     def on_retriever_start(self, serialized: Any, query: str, **event: Any) -> None:
-        self._begin(Kind.RETRIEVER, query, event)
+        self._begin(RunKind.RETRIEVER, query, event)
 
     def on_tool_start(self, serialized: Any, input_str: str, **event: Any) -> None:
         arguments = event.get("inputs")
         name = (serialized or {}).get("name") or event.get("name") or "tool"
         arguments = {"input": input_str} if arguments is None else arguments
-        self._begin(Kind.TOOL, arguments, event, name=name, call_id=event.get("tool_call_id"))
+        self._begin(RunKind.TOOL, arguments, event, name=name, call_id=event.get("tool_call_id"))
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **event: Any) -> None:
         self._close(self._finish_chain(run_id, outputs, event))

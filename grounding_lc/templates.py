@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from grounding_core.conversation import Message
+from grounding_core.runtime.conversation import Message
 
 # A chat, as get_buffer_string and the classic chains flatten it. A blank line ends the last reply.
 _FLAT_REPLY = re.compile(r"^(?:AI|Assistant): ", re.MULTILINE)

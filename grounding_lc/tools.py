@@ -10,7 +10,7 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.tools import tool as as_tool
 
 from grounding_core import Workspace
-from grounding_core.tool_guard import ToolGuard
+from grounding_core.runtime.tool_guard import ToolGuard
 
 
 def guard_tool(

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from functools import partial
 
 from grounding_core import Reason
-from grounding_core.conversation import Conversation
 from grounding_core.report import RunInfo
+from grounding_core.runtime.conversation import Conversation
 from grounding_core.turn import Turn
 from grounding_lc.answers import ANSWER_KEYS, Found
 from grounding_lc.evidence import read_evidence

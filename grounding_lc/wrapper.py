@@ -13,13 +13,13 @@ from langchain_core.runnables.config import patch_config
 from langchain_core.runnables.utils import ConfigurableFieldSpec
 
 from grounding_core import Report
-from grounding_core.policy import OnFail, Options, Outcome, Policy
+from grounding_core.runtime.policy import OnFail, Options, Outcome, Policy
 from grounding_lc.call import GuardedCall
 from grounding_lc.errors import FabricationError
 from grounding_lc.hiding import hidden
 from grounding_lc.identity import model_name
 from grounding_lc.redraft import AnyRunnable, Tail, find_tail, retry_tail
-from grounding_lc.runs import RETRY_TAG, Kind, Recorder
+from grounding_lc.runs import RETRY_TAG, Recorder, RunKind
 from grounding_lc.turns import without_stalling
 
 _RunManager = CallbackManagerForChainRun | AsyncCallbackManagerForChainRun
@@ -46,7 +46,7 @@ def guard(
         max_retries: How often "retry" may ask again.
         return_report: Return `(output, report)`. A stream yields pairs, the report in the last.
         model: The model to ask again, where it is not one of the chain's last steps.
-        **options: See `grounding_core.policy.Options`.
+        **options: See `grounding_core.runtime.policy.Options`.
     """
     if not (isinstance(chain, Runnable | dict) or callable(chain)):
         hint = "call .compile() first" if hasattr(chain, "compile") else "pass a Runnable"
@@ -152,7 +152,7 @@ class Guard(Runnable[Any, Any]):
         """One call, recorded as a tree of its own."""
         recorder, run_id = Recorder(), run_manager.run_id
         event = {"run_id": run_id, "tags": run_manager.tags, "metadata": run_manager.metadata}
-        recorder._begin(Kind.CHAIN, input, event)
+        recorder._begin(RunKind.CHAIN, input, event)
         root = recorder._open_run(run_id)
         if root is None:
             raise RuntimeError("a reviewer's model cannot itself be guarded; pass the bare model")

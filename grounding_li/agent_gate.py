@@ -20,17 +20,17 @@ from llama_index.core.memory import BaseMemory
 from llama_index.core.tools import BaseTool
 from llama_index.core.workflow import Context, Event, StopEvent
 
-from grounding_core.policy import REPORT_KEY, Outcome, Policy, as_attempt, note
-from grounding_core.prompt import without_own_words
+from grounding_core.own_words import without_own_words
 from grounding_core.report import Attempt, Report
-from grounding_core.text.content import answer_text
+from grounding_core.runtime.policy import REPORT_KEY, Outcome, Policy, as_attempt, note
+from grounding_core.text.model_output import answer_text
 from grounding_core.turn import Turn
 from grounding_li import tracing
 from grounding_li.agent_runs import HANDOFF, agent_answer, own_prompt, read_thread
 from grounding_li.memory import History
 from grounding_li.prompts import model_name
 from grounding_li.runs import run_info, turn_or_error
-from grounding_li.tracing import Kind, Step
+from grounding_li.tracing import Step, StepKind
 
 # Kept in the context's store as plain JSON, so that they survive `Context.to_dict()`.
 _NOTES_KEY = "grounding_tool_notes_v1"
@@ -204,8 +204,10 @@ class AgentGate:
     async def _turn(
         self, answer: str, prompt: list[ChatMessage], tools: Sequence[BaseTool], memory: BaseMemory
     ) -> Turn:
-        enclosing = (tracing.current_step() or Step(Kind.AGENT)).lineage()
-        run = next((step for step in enclosing if step.kind is Kind.AGENT), Step(Kind.AGENT))
+        enclosing = (tracing.current_step() or Step(StepKind.AGENT)).lineage()
+        run = next(
+            (step for step in enclosing if step.kind is StepKind.AGENT), Step(StepKind.AGENT)
+        )
         shown = sum(message.role != "system" for message in prompt)
         everything = [message for message in await memory.aget_all() if message.role != "system"]
         trimmed = everything[: max(len(everything) - shown, 0)]

@@ -16,15 +16,15 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.schema import BaseNode, NodeWithScore
 from llama_index.core.tools import BaseTool, QueryEngineTool
 
-from grounding_core.conversation import Conversation, Message, read_conversation
 from grounding_core.model import Source, ToolCall
-from grounding_core.text.content import values_text
+from grounding_core.runtime.conversation import Conversation, Message, read_conversation
+from grounding_core.text.model_output import values_text
 from grounding_core.turn import Turn
 from grounding_li.convert import message_of, read_blocks, sources_of, without_sub_answers
 from grounding_li.prompts import model_calls, model_name
 from grounding_li.responses import nodes_of
 from grounding_li.runs import InnerAnswer, citable, inner_answer, run_info
-from grounding_li.tracing import Kind, Step
+from grounding_li.tracing import Step, StepKind
 
 Notes = dict[str, dict[str, Any]]
 """What a tool message's text does not tell, by that text's digest, as plain JSON."""
@@ -109,10 +109,10 @@ def _described(tools: Sequence[BaseTool]) -> str:
 
 
 def _inner_answers(run: Step) -> Iterator[InnerAnswer]:
-    for tool in run.outermost(Kind.TOOL):
-        kinds = (Kind.QUERY, Kind.CHAT, Kind.AGENT, Kind.SYNTHESIS, Kind.MODEL)
-        for step in tool.outermost(*kinds, skipping=(Kind.RETRIEVAL, Kind.SELECTION)):
-            if step.kind is not Kind.AGENT:
+    for tool in run.outermost(StepKind.TOOL):
+        kinds = (StepKind.QUERY, StepKind.CHAT, StepKind.AGENT, StepKind.SYNTHESIS, StepKind.MODEL)
+        for step in tool.outermost(*kinds, skipping=(StepKind.RETRIEVAL, StepKind.SELECTION)):
+            if step.kind is not StepKind.AGENT:
                 yield from filter(None, [inner_answer(step)])
             elif isinstance(output := getattr(step.result, "result", None), AgentOutput):
                 sources = read_agent_run(step, output).sources or ()

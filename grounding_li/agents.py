@@ -19,7 +19,7 @@ from llama_index.core.memory import BaseMemory
 from llama_index.core.tools import AsyncBaseTool
 from llama_index.core.workflow import Context, StopEvent, step
 
-from grounding_core.policy import REPORT_KEY, Policy
+from grounding_core.runtime.policy import REPORT_KEY, Policy
 from grounding_li.agent_gate import AgentGate, HeldContext
 
 Agent = TypeVar("Agent", bound=FunctionAgent | ReActAgent)

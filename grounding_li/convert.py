@@ -16,8 +16,8 @@ from llama_index.core.base.llms.types import (
 from llama_index.core.llms import ChatMessage, TextBlock
 from llama_index.core.schema import DEFAULT_TEXT_NODE_TMPL, BaseNode, MetadataMode, NodeWithScore
 
-from grounding_core.conversation import Message, Speaker
 from grounding_core.model import Source
+from grounding_core.runtime.conversation import Message, Speaker
 
 _CITATION_HEADER = re.compile(r"Source (\d{1,6}):\n")
 _LEADING_LABEL = re.compile(r"\[(\d{1,4})\]")

@@ -21,11 +21,11 @@ from llama_index.core.llms import LLM, ChatMessage, ChatResponse
 from llama_index.core.prompts.mixin import PromptDictType, PromptMixinType
 from llama_index.core.schema import NodeWithScore, QueryBundle
 
-from grounding_core.policy import Policy
+from grounding_core.runtime.policy import Policy
 from grounding_li.gate import Answer, Gate
 from grounding_li.memory import History
 from grounding_li.responses import nodes_of
-from grounding_li.tracing import Kind, Step, current_step
+from grounding_li.tracing import Step, StepKind, current_step
 
 
 class _Guarded:
@@ -41,12 +41,12 @@ class _Guarded:
             raise AttributeError(name)
         return getattr(self.engine, name)
 
-    def _gate(self, kind: Kind, asked: object, response: Any) -> Gate:
+    def _gate(self, kind: StepKind, asked: object, response: Any) -> Gate:
         run = current_step()
         if run is None or run.instance is not self:  # the dispatcher's handlers were reset
             run = Step(kind, self, asked)
         response.metadata = dict(getattr(response, "metadata", None) or {})
-        memory = getattr(self.engine, "_memory", None) if kind is Kind.CHAT else None
+        memory = getattr(self.engine, "_memory", None) if kind is StepKind.CHAT else None
         return Gate(
             self._policy,
             run,
@@ -62,12 +62,12 @@ class GuardedQueryEngine(_Guarded, BaseQueryEngine):
 
     def _query(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
         response = self.engine.query(query_bundle)
-        gate = self._gate(Kind.QUERY, query_bundle, response)
+        gate = self._gate(StepKind.QUERY, query_bundle, response)
         return _gated_stream(response, gate) or _with(response, gate.settle(response.response))
 
     async def _aquery(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
         response = await self.engine.aquery(query_bundle)
-        gate = self._gate(Kind.QUERY, query_bundle, response)
+        gate = self._gate(StepKind.QUERY, query_bundle, response)
         streamed = _gated_stream(response, gate)
         return streamed or _with(response, await gate.asettle(response.response))
 
@@ -139,13 +139,13 @@ class GuardedChatEngine(_Guarded, BaseChatEngine):
     def chat(self, message: str, *args: Any, **kwargs: Any) -> Any:
         """The wrapped engine's `chat`."""
         response = self.engine.chat(message, *args, **kwargs)
-        response.response = self._gate(Kind.CHAT, message, response).settle(response.response)
+        response.response = self._gate(StepKind.CHAT, message, response).settle(response.response)
         return response
 
     async def achat(self, message: str, *args: Any, **kwargs: Any) -> Any:
         """The wrapped engine's `achat`."""
         response = await self.engine.achat(message, *args, **kwargs)
-        gate = self._gate(Kind.CHAT, message, response)
+        gate = self._gate(StepKind.CHAT, message, response)
         response.response = await gate.asettle(response.response)
         return response
 
@@ -153,7 +153,7 @@ class GuardedChatEngine(_Guarded, BaseChatEngine):
         """The wrapped engine's `stream_chat`."""
         inner = self.engine.stream_chat(message, *args, **kwargs)
         outer = _GuardedChatStream(sources=inner.sources, source_nodes=inner.source_nodes)
-        gate = self._gate(Kind.CHAT, message, outer)
+        gate = self._gate(StepKind.CHAT, message, outer)
         outer.chat_stream = _as_chat(gate.stream(inner.response_gen))
         return outer
 
@@ -163,7 +163,7 @@ class GuardedChatEngine(_Guarded, BaseChatEngine):
         """The wrapped engine's `astream_chat`."""
         inner = await self.engine.astream_chat(message, *args, **kwargs)
         outer = _GuardedChatStream(sources=inner.sources, source_nodes=inner.source_nodes)
-        gate = self._gate(Kind.CHAT, message, outer)
+        gate = self._gate(StepKind.CHAT, message, outer)
         outer.achat_stream = _as_achat(gate.astream(inner.async_response_gen()))
         return outer
 

@@ -15,13 +15,13 @@ from llama_index.core.chat_engine.types import StreamingAgentChatResponse
 from llama_index.core.evaluation import BaseEvaluator, EvaluationResult
 from llama_index.core.prompts.mixin import PromptDictType
 
-from grounding_core.conversation import Conversation
 from grounding_core.evidence.sources import as_sources
 from grounding_core.model import Source
-from grounding_core.policy import Options, Policy
-from grounding_core.prompt import without_own_words
+from grounding_core.own_words import without_own_words
 from grounding_core.report import EvidenceOrigin, GroundingError, Reason, Report
 from grounding_core.review import FamilyError
+from grounding_core.runtime.conversation import Conversation
+from grounding_core.runtime.policy import Options, Policy
 from grounding_core.turn import Turn
 from grounding_li.convert import sources_of, without_sub_answers
 from grounding_li.responses import EMPTY_RESPONSE, nodes_of, text_of

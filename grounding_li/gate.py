@@ -12,9 +12,9 @@ from llama_index.core.llms.structured_llm import StructuredLLM
 from llama_index.core.schema import NodeWithScore
 from pydantic import BaseModel
 
-from grounding_core.policy import REPORT_KEY, Outcome, Policy, note
 from grounding_core.report import GroundingError, Report
-from grounding_core.text.content import answer_text
+from grounding_core.runtime.policy import REPORT_KEY, Outcome, Policy, note
+from grounding_core.text.model_output import answer_text
 from grounding_core.turn import Turn
 from grounding_li import tracing
 from grounding_li.memory import History

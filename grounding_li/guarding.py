@@ -11,7 +11,7 @@ from llama_index.core.chat_engine.types import BaseChatEngine
 from llama_index.core.llms import LLM
 from llama_index.core.response_synthesizers import BaseSynthesizer
 
-from grounding_core.policy import QUESTION_TOOLS, OnFail, Options, Policy
+from grounding_core.runtime.policy import QUESTION_TOOLS, OnFail, Options, Policy
 from grounding_li import tracing
 from grounding_li.agents import guarded_agent
 from grounding_li.engines import GuardedChatEngine, GuardedQueryEngine

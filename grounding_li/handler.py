@@ -10,10 +10,10 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from typing import NoReturn, Self, Unpack
 
-from grounding_core.policy import Options, Policy
 from grounding_core.report import Reason, Report
 from grounding_core.review import FamilyError
-from grounding_core.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS, ReportStore
+from grounding_core.runtime.policy import Options, Policy
+from grounding_core.runtime.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS, ReportStore
 from grounding_core.turn import Turn
 from grounding_li import observer, tracing
 from grounding_li.streams import run_deferred

@@ -17,7 +17,7 @@ from llama_index.core.instrumentation.event_handlers import BaseEventHandler
 from llama_index.core.instrumentation.events.llm import LLMChatEndEvent, LLMCompletionEndEvent
 from llama_index.core.schema import NodeWithScore
 
-from grounding_core.prompt import without_own_words
+from grounding_core.own_words import without_own_words
 from grounding_core.report import GroundingError, Report
 from grounding_core.turn import Turn
 from grounding_li import tracing
@@ -26,12 +26,19 @@ from grounding_li.prompts import model_calls
 from grounding_li.responses import nodes_of, text_of
 from grounding_li.runs import read_run, remember, turn_or_error
 from grounding_li.streams import Watch, afollowed, followed, run_deferred
-from grounding_li.tracing import Kind, Step
+from grounding_li.tracing import Step, StepKind
 
 Subscriber = Callable[[Turn | Report], None]
 """Takes a turn to check, or the report with which a guard or a parser ended the run."""
 
-_ANSWERING = (Kind.QUERY, Kind.CHAT, Kind.AGENT, Kind.SYNTHESIS, Kind.TEMPLATE, Kind.MODEL)
+_ANSWERING = (
+    StepKind.QUERY,
+    StepKind.CHAT,
+    StepKind.AGENT,
+    StepKind.SYNTHESIS,
+    StepKind.TEMPLATE,
+    StepKind.MODEL,
+)
 _MEETING_PLACE = "_grounding_first_to_end"
 _subscribers: list[Subscriber] = []
 _subscribing = threading.Lock()
@@ -81,7 +88,7 @@ class _Observation:
             subscriber(finding)
 
     def _turn(self, answer: str | AgentOutput | None) -> Turn:
-        if self.run.kind is Kind.AGENT:
+        if self.run.kind is StepKind.AGENT:
             output = answer if isinstance(answer, AgentOutput) else None
             turn = turn_or_error(lambda: read_agent_run(self.run, output), self.run, str(answer))
         else:
@@ -90,7 +97,7 @@ class _Observation:
 
 
 def _step_ended(run: Step, result: Any, error: BaseException | None) -> None:
-    if run.kind is Kind.WRITER:
+    if run.kind is StepKind.WRITER:
         _meet(run.instance, error)
         return
     run_deferred()
@@ -99,7 +106,7 @@ def _step_ended(run: Step, result: Any, error: BaseException | None) -> None:
     observation = _Observation(run, nodes_of(result))
     if error is not None:
         observation.cut("", error)
-    elif run.kind is Kind.AGENT:
+    elif run.kind is StepKind.AGENT:
         if isinstance(output := getattr(result, "result", None), AgentOutput):
             observation.answered(output)
         else:
@@ -192,7 +199,7 @@ def _await_model_stream(observation: _Observation, stream: object) -> None:
 
 def _is_part_of_a_stream(run: Step) -> bool:
     """Whether this is the sync call through which a model serves an async stream."""
-    if run.kind is not Kind.MODEL or not run.method.startswith("stream"):
+    if run.kind is not StepKind.MODEL or not run.method.startswith("stream"):
         return False
     return any(
         (call.instance, call.method, call.subject) == (run.instance, f"a{run.method}", run.subject)

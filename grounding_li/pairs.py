@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from llama_index.core.base.response.schema import AsyncStreamingResponse, StreamingResponse
 from llama_index.core.chat_engine.types import StreamingAgentChatResponse
 
-from grounding_core.policy import REPORT_KEY
 from grounding_core.report import Report
+from grounding_core.runtime.policy import REPORT_KEY
 
 T = TypeVar("T")
 Pair = tuple[Any, Report]

@@ -9,13 +9,13 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.query_engine import CustomQueryEngine
 from llama_index.core.types import BaseOutputParser
 
-from grounding_core.policy import Options, Policy
-from grounding_core.text.content import answer_text
+from grounding_core.runtime.policy import Options, Policy
+from grounding_core.text.model_output import answer_text
 from grounding_core.turn import Turn
 from grounding_li import tracing
 from grounding_li.prompts import model_calls
 from grounding_li.runs import read_run
-from grounding_li.tracing import Kind, Step
+from grounding_li.tracing import Step, StepKind
 
 _OUTSIDE_A_CALL = (
     "parse() was called outside a model call, so there is no evidence; set the parser as the "
@@ -66,7 +66,7 @@ class GroundedOutputParser(BaseOutputParser):
 
 def _prepares_answer() -> bool:
     step = tracing.current_step()
-    if step is not None and step.kind is Kind.TEMPLATE and step.method.endswith("stream"):
+    if step is not None and step.kind is StepKind.TEMPLATE and step.method.endswith("stream"):
         raise NotImplementedError(
             "LlamaIndex cannot stream through an output parser; remove GroundedOutputParser from "
             'the LLM and use guard(engine, on_fail="raise")'
@@ -76,11 +76,11 @@ def _prepares_answer() -> bool:
 
 def _is_answering(step: Step) -> bool:
     for outer in step.lineage():
-        if outer.kind is Kind.SYNTHESIS:
+        if outer.kind is StepKind.SYNTHESIS:
             return True
-        if outer.kind in (Kind.RETRIEVAL, Kind.SELECTION, Kind.MUTED):
+        if outer.kind in (StepKind.RETRIEVAL, StepKind.SELECTION, StepKind.MUTED):
             return False
-        if outer.kind in (Kind.QUERY, Kind.CHAT):
+        if outer.kind in (StepKind.QUERY, StepKind.CHAT):
             # LlamaIndex's own engines answer through a synthesizer; their other calls plan.
             stock = type(outer.instance).__module__.startswith("llama_index.")
             return isinstance(outer.instance, CustomQueryEngine) or not stock
@@ -91,7 +91,9 @@ def _turn(step: Step | None, answer: str | None) -> Turn:
     if step is None or not model_calls(step):
         return Turn(answer or "", None, detail=_OUTSIDE_A_CALL)
     run = _answering_run(step)
-    synthesis = [s for s in step.lineage() if s.kind is Kind.SYNTHESIS and "nodes" in s.arguments]
+    synthesis = [
+        s for s in step.lineage() if s.kind is StepKind.SYNTHESIS and "nodes" in s.arguments
+    ]
     given = synthesis[0].arguments if synthesis else {}
     nodes = [*given.get("nodes", ()), *(given.get("additional_source_nodes") or ())]
     turn = read_run(run, answer, nodes)
@@ -102,11 +104,11 @@ def _answering_run(step: Step) -> Step:
     """The nearest engine, or the chat engine that it serves; failing that, the outermost call."""
     run = step
     for outer in step.lineage():
-        if outer.kind in (Kind.TOOL, Kind.AGENT):
+        if outer.kind in (StepKind.TOOL, StepKind.AGENT):
             break
-        if outer.kind is Kind.CHAT:
+        if outer.kind is StepKind.CHAT:
             return outer
-        if run.kind is Kind.QUERY:
+        if run.kind is StepKind.QUERY:
             break
         run = outer
     return run

@@ -10,9 +10,9 @@ from typing import Any
 from llama_index.core.llms import ChatMessage
 from llama_index.core.prompts import ChatPromptTemplate
 
-from grounding_core.conversation import Message
+from grounding_core.runtime.conversation import Message
 from grounding_li.convert import message_of
-from grounding_li.tracing import Kind, Step
+from grounding_li.tracing import Step, StepKind
 
 # A synthesizer fills these with nodes, pieces of them, or its own earlier output.
 _SYNTHESIS_VARIABLES = ("context_str", "context_msg", "existing_answer")
@@ -21,9 +21,9 @@ _SPEAKER = re.compile(r"^(user|assistant|system|tool): ", re.MULTILINE)
 
 def model_calls(run: Step) -> list[Step]:
     """A run's model calls, the answering one last; not those that only find or rank nodes."""
-    if run.kind is Kind.MODEL:
+    if run.kind is StepKind.MODEL:
         return [run]
-    return list(run.outermost(Kind.MODEL, skipping=(Kind.RETRIEVAL, Kind.SELECTION)))
+    return list(run.outermost(StepKind.MODEL, skipping=(StepKind.RETRIEVAL, StepKind.SELECTION)))
 
 
 def model_name(llm: Any) -> str | None:
@@ -42,8 +42,8 @@ def chat_messages(call: Step) -> list[ChatMessage]:
 def is_synthesis(call: Step, run: Step) -> bool:
     """Whether a synthesizer made the call, at once or when its stream was read."""
     kinds = {step.kind for step in call.lineage()}
-    lazily = not kinds.isdisjoint((Kind.STREAM, Kind.WRITER))
-    return Kind.SYNTHESIS in kinds or (lazily and any(run.outermost(Kind.SYNTHESIS)))
+    lazily = not kinds.isdisjoint((StepKind.STREAM, StepKind.WRITER))
+    return StepKind.SYNTHESIS in kinds or (lazily and any(run.outermost(StepKind.SYNTHESIS)))
 
 
 def shown_messages(call: Step, run: Step) -> list[Message]:
@@ -62,7 +62,7 @@ def shown_messages(call: Step, run: Step) -> list[Message]:
 
 
 def _has_template(step: Step) -> bool:
-    return step.kind is Kind.TEMPLATE and "prompt" in step.arguments
+    return step.kind is StepKind.TEMPLATE and "prompt" in step.arguments
 
 
 def _variables(template: Step) -> Mapping[str, Any]:
@@ -90,7 +90,7 @@ def _template_history(template: object) -> list[Message]:
 
 def _condensed_history(run: Step) -> list[Message]:
     # CondenseQuestionChatEngine shows the history only to the call that rewrites the question.
-    for step in filter(_has_template, run.outermost(Kind.TEMPLATE, skipping=(Kind.QUERY,))):
+    for step in filter(_has_template, run.outermost(StepKind.TEMPLATE, skipping=(StepKind.QUERY,))):
         if isinstance(history := _variables(step).get("chat_history"), str):
             parts = _SPEAKER.split(history)[1:]
             speakers: list[Any] = parts[::2]

@@ -16,7 +16,7 @@ from llama_index.core.llms import ChatResponse, CompletionResponse
 from llama_index.core.schema import NodeWithScore
 from pydantic import BaseModel
 
-from grounding_core.text.content import answer_text
+from grounding_core.text.model_output import answer_text
 
 EMPTY_RESPONSE = "Empty Response"
 """What a synthesizer answers for no nodes, an empty reply, or a ValueError that it caught."""

@@ -10,15 +10,15 @@ from weakref import WeakKeyDictionary
 
 from llama_index.core.schema import NodeWithScore, QueryBundle
 
-from grounding_core.conversation import Conversation, read_conversation
-from grounding_core.earlier import EarlierEvidence
 from grounding_core.model import Role, Source
 from grounding_core.report import EvidenceOrigin, Reason, RunInfo
+from grounding_core.runtime.conversation import Conversation, read_conversation
+from grounding_core.runtime.earlier_evidence import EarlierEvidence
 from grounding_core.turn import Turn
 from grounding_li.convert import sources_of, without_sub_answers
 from grounding_li.prompts import is_synthesis, model_calls, model_name, shown_messages
 from grounding_li.responses import EMPTY_RESPONSE, nodes_of, text_of
-from grounding_li.tracing import Kind, Step
+from grounding_li.tracing import Step, StepKind
 
 logger = logging.getLogger("grounding")
 
@@ -128,13 +128,13 @@ def _conversation(run: Step, calls: list[Step], retrieved: list[Source] | None) 
     if calls and is_synthesis(calls[-1], run):
         # A synthesizer shows the nodes in order, unless they reach it as other engines' answers.
         alone = conversation.evidence_from == (EvidenceOrigin.RETRIEVER,)
-        direct = len(list(run.outermost(Kind.SYNTHESIS))) == 1
+        direct = len(list(run.outermost(StepKind.SYNTHESIS))) == 1
         conversation = replace(conversation, numbering_known=alone and direct)
     return conversation
 
 
 def _question(run: Step) -> str | None:
-    if run.kind in (Kind.MODEL, Kind.TEMPLATE):
+    if run.kind in (StepKind.MODEL, StepKind.TEMPLATE):
         return None
     asked = run.subject.query_str if isinstance(run.subject, QueryBundle) else run.subject
     return asked if isinstance(asked, str) else None
@@ -150,14 +150,18 @@ def _wrote(call: Step, answer: str | None) -> bool:
 
 
 def _placeholder(run: Step) -> str | None:
-    last = [run, *run.outermost(Kind.SYNTHESIS)][-1]
-    return getattr(last.instance, "_empty_response", None) if last.kind is Kind.SYNTHESIS else None
+    last = [run, *run.outermost(StepKind.SYNTHESIS)][-1]
+    return (
+        getattr(last.instance, "_empty_response", None) if last.kind is StepKind.SYNTHESIS else None
+    )
 
 
 def _earlier_evidence(run: Step) -> EarlierEvidence | None:
-    if run.kind is not Kind.CHAT:
+    if run.kind is not StepKind.CHAT:
         return None
-    while inner := next(run.outermost(Kind.CHAT, skipping=(Kind.QUERY, Kind.TOOL)), None):
+    while inner := next(
+        run.outermost(StepKind.CHAT, skipping=(StepKind.QUERY, StepKind.TOOL)), None
+    ):
         run = inner
     try:
         return _EARLIER.setdefault(run.instance, EarlierEvidence())
@@ -176,20 +180,20 @@ def _retrieved(run: Step, nodes: Sequence[NodeWithScore]) -> list[Source] | None
 
 def _fetched(step: Step) -> Iterator[list[Source]]:
     """What a run that does not list its source nodes was seen to fetch."""
-    if step.kind is Kind.SYNTHESIS:
+    if step.kind is StepKind.SYNTHESIS:
         nodes = [*step.arguments.get("nodes", ())]
         nodes += step.arguments.get("additional_source_nodes") or ()
         chunks = step.arguments.get("text_chunks", ())
         yield [*sources_of(nodes), *(Source(text=chunk) for chunk in chunks)]
-    elif step.kind is Kind.RETRIEVAL:
+    elif step.kind is StepKind.RETRIEVAL:
         yield sources_of(step.result or ())
     else:
-        for child in step.outermost(Kind.SYNTHESIS, Kind.RETRIEVAL):
+        for child in step.outermost(StepKind.SYNTHESIS, StepKind.RETRIEVAL):
             yield from _fetched(child)
 
 
 def _inner_queries(run: Step) -> Iterator[Step]:
-    for query in run.outermost(Kind.QUERY):
+    for query in run.outermost(StepKind.QUERY):
         yield query
         yield from _inner_queries(query)
 

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 from llama_index.core.llms import ChatResponse
 
-from grounding_core.text.content import answer_text
-from grounding_li.tracing import Kind, Step, attached, within
+from grounding_core.text.model_output import answer_text
+from grounding_li.tracing import Step, StepKind, attached, within
 
 T = TypeVar("T")
 OnCut = Callable[[str, BaseException], object]
@@ -72,7 +72,7 @@ class Watch:
 
 def followed(stream: Iterator[T], run: Step, watch: Watch) -> Generator[T, None, None]:
     """The stream's items. The calls made to produce them join the run."""
-    reading = attached(Step(Kind.STREAM), run)
+    reading = attached(Step(StepKind.STREAM), run)
     try:
         while True:
             with within(reading):
@@ -92,7 +92,7 @@ def followed(stream: Iterator[T], run: Step, watch: Watch) -> Generator[T, None,
 
 async def afollowed(stream: AsyncIterator[T], run: Step, watch: Watch) -> AsyncGenerator[T, None]:
     """The async twin of `followed`."""
-    reading = attached(Step(Kind.STREAM), run)
+    reading = attached(Step(StepKind.STREAM), run)
     try:
         while True:
             with within(reading):

@@ -8,8 +8,8 @@ from typing import Any
 
 from llama_index.core.tools import AsyncBaseTool, BaseTool, FunctionTool, ToolMetadata, ToolOutput
 
-from grounding_core.evidence.workspace import Workspace
-from grounding_core.tool_guard import ToolGuard
+from grounding_core.evidence.workspace.workspace import Workspace
+from grounding_core.runtime.tool_guard import ToolGuard
 
 
 def guard_tool(

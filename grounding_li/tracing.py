@@ -44,7 +44,7 @@ from grounding_li.responses import without_stream
 logger = logging.getLogger("grounding")
 
 
-class Kind(Enum):
+class StepKind(Enum):
     """What a step does."""
 
     QUERY = auto()
@@ -64,20 +64,20 @@ class Kind(Enum):
 
 
 # Each method's async twin, named with a leading "a", is the same kind of step.
-_SPANS: list[tuple[type, str, Kind]] = [
-    (BaseQueryEngine, "query", Kind.QUERY),
-    (BaseChatEngine, "chat stream_chat", Kind.CHAT),
-    (BaseWorkflowAgent, "run", Kind.AGENT),
-    (AgentWorkflow, "run", Kind.AGENT),
-    (BaseSynthesizer, "synthesize get_response", Kind.SYNTHESIS),
-    (BaseRetriever, "retrieve", Kind.RETRIEVAL),
-    (BaseNodePostprocessor, "_postprocess_nodes", Kind.SELECTION),
-    (BaseSelector, "_select", Kind.SELECTION),
-    (BaseTool, "call __call__", Kind.TOOL),
-    (LLM, "predict stream structured_predict", Kind.TEMPLATE),
-    (BasePydanticProgram, "__call__", Kind.TEMPLATE),
-    (LLM, "chat complete stream_chat stream_complete", Kind.MODEL),
-    (StreamingAgentChatResponse, "write_response_to_history", Kind.WRITER),
+_SPANS: list[tuple[type, str, StepKind]] = [
+    (BaseQueryEngine, "query", StepKind.QUERY),
+    (BaseChatEngine, "chat stream_chat", StepKind.CHAT),
+    (BaseWorkflowAgent, "run", StepKind.AGENT),
+    (AgentWorkflow, "run", StepKind.AGENT),
+    (BaseSynthesizer, "synthesize get_response", StepKind.SYNTHESIS),
+    (BaseRetriever, "retrieve", StepKind.RETRIEVAL),
+    (BaseNodePostprocessor, "_postprocess_nodes", StepKind.SELECTION),
+    (BaseSelector, "_select", StepKind.SELECTION),
+    (BaseTool, "call __call__", StepKind.TOOL),
+    (LLM, "predict stream structured_predict", StepKind.TEMPLATE),
+    (BasePydanticProgram, "__call__", StepKind.TEMPLATE),
+    (LLM, "chat complete stream_chat stream_complete", StepKind.MODEL),
+    (StreamingAgentChatResponse, "write_response_to_history", StepKind.WRITER),
 ]
 
 
@@ -91,7 +91,7 @@ class Step:
         events: For an agent, its prompts and tool results.
     """
 
-    kind: Kind
+    kind: StepKind
     instance: Any = None
     subject: Any = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
@@ -113,7 +113,7 @@ class Step:
             yield step
             step = step.parent
 
-    def outermost(self, *kinds: Kind, skipping: tuple[Kind, ...] = ()) -> Iterator[Step]:
+    def outermost(self, *kinds: StepKind, skipping: tuple[StepKind, ...] = ()) -> Iterator[Step]:
         """The steps of these kinds within this one, in order, without those nested in them."""
         for child in list(self.children):
             if child.kind in kinds:
@@ -160,7 +160,7 @@ def attached(step: Step, parent: Step | None) -> Step:
 
 def muted() -> AbstractContextManager[Step]:
     """Keep the calls made in a block out of every run: they are no answer and no evidence."""
-    return within(Step(Kind.MUTED))
+    return within(Step(StepKind.MUTED))
 
 
 def install() -> None:
@@ -184,7 +184,7 @@ class _Tracer(NullSpanHandler):
         subject = list(subject) if isinstance(subject, list) else subject
         step = Step(kind, instance, subject, bound_args.arguments, method, id_)
         # A writer may start after the call that made it has returned.
-        _CURRENT.set(attached(step, _CURRENT.get() if kind is Kind.WRITER else current_step()))
+        _CURRENT.set(attached(step, _CURRENT.get() if kind is StepKind.WRITER else current_step()))
 
     def span_exit(self, id_: str, result: Any = None, **_: Any) -> None:  # type: ignore[override]
         _end(id_, result, None)
@@ -196,7 +196,7 @@ class _Tracer(NullSpanHandler):
 
 
 @lru_cache(maxsize=1024)
-def _kind_of(cls: type, method: str) -> Kind | None:
+def _kind_of(cls: type, method: str) -> StepKind | None:
     names = {method, method.replace("a", "", 1)}
     for base, methods, kind in _SPANS:
         if not names.isdisjoint(methods.split()) and issubclass(cls, base):
@@ -209,16 +209,16 @@ def _end(id: str, result: Any, error: BaseException | None) -> None:
     if step is None:
         return
     if step.id != id:
-        if step.kind is Kind.AGENT and isinstance(result, AgentSetup | ToolCallResult):
+        if step.kind is StepKind.AGENT and isinstance(result, AgentSetup | ToolCallResult):
             step.events.append(result)
         return
     step.result, step.failed, step.is_open = without_stream(result), error is not None, False
     _CURRENT.set(step.parent)
-    if step.parent is None or step.kind is Kind.WRITER:
+    if step.parent is None or step.kind is StepKind.WRITER:
         for listener in listeners:
             try:
                 listener(step, result, error)
             except Exception:  # the dispatcher would swallow it unseen
                 logger.exception("a run could not be observed; the run itself is unaffected")
-    if step.kind is Kind.WRITER:
+    if step.kind is StepKind.WRITER:
         step.instance = None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from grounding_audit.files import InputError
-from grounding_core.text.nearest import excerpt
+from grounding_core.text.messages import excerpt
 
 # Earlier names win: beside `response`, `answer` is usually the reference, and beside
 # `retrieval_context`, so is `context`.

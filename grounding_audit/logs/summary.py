@@ -10,7 +10,7 @@ from grounding_audit.logs.tally import Tally
 from grounding_audit.rates import Rate
 from grounding_core import Verdict
 from grounding_core.model import Frozen
-from grounding_core.text.nearest import excerpt
+from grounding_core.text.messages import excerpt
 
 _CODES_PRINTED = 10
 

@@ -11,8 +11,8 @@ from grounding_audit.logs.literals import unpack
 from grounding_core import Reason, Source
 from grounding_core.evidence.sources import record_text
 from grounding_core.report import RunInfo
-from grounding_core.text.content import answer_text
-from grounding_core.text.nearest import excerpt
+from grounding_core.text.messages import excerpt
+from grounding_core.text.model_output import answer_text
 from grounding_core.turn import Turn
 
 _TEXT_KEYS = ("page_content", "pageContent", "text", "content")

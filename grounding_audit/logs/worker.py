@@ -15,7 +15,7 @@ from grounding_audit.logs.turns import read_turn
 from grounding_core import Checker, Report, Workspace
 from grounding_core.render.safe import printable
 from grounding_core.sink import report_line
-from grounding_core.text.nearest import excerpt
+from grounding_core.text.messages import excerpt
 
 REPORTS_FILE, FLAGS_FILE, BAD_ROWS_FILE = "reports.jsonl", "flags.csv", "bad_rows.csv"
 CSV_HEADERS = {

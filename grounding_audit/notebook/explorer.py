@@ -14,7 +14,7 @@ from grounding_core import Claim, Report, Status, Verdict
 from grounding_core.extras import needs_extra
 from grounding_core.render.html import text_html
 from grounding_core.render.safe import printable
-from grounding_core.text.nearest import excerpt
+from grounding_core.text.messages import excerpt
 
 with needs_extra("notebook"):
     import ipywidgets as widgets

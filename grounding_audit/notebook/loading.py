@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from grounding_core import Report
+from grounding_core.runtime.store import ReportStore
 from grounding_core.sink import read_reports
-from grounding_core.store import ReportStore
 
 Reports: TypeAlias = Iterable[Report] | Report | ReportStore | str | os.PathLike[str]
 """Reports, one report, a handler, or the path of a saved file."""

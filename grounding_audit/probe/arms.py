@@ -11,7 +11,7 @@ from grounding_audit.probe.journal import Journal
 from grounding_audit.probe.questions import Question
 from grounding_audit.probe.speaker import Conversation, OnProgress, Speaker
 from grounding_core import GroundingError, Report, Source
-from grounding_core.policy import Policy
+from grounding_core.runtime.policy import Policy
 from grounding_core.turn import Turn
 
 _INSTRUCTION = (

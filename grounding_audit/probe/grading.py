@@ -7,14 +7,18 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
-from grounding_audit.probe.questions import BLANK, WORDS, Kind, Question
+from grounding_audit.probe.questions import BLANK, WORDS, Question, QuestionKind
 from grounding_audit.probe.vetting import holds
 from grounding_core import Report, Source, Verdict
+from grounding_core.checks.values.quantities import (
+    Quantity,
+    read_quantities,
+    read_spelled_quantities,
+)
 from grounding_core.model import Frozen
 from grounding_core.report import REFUSAL_KIND
 from grounding_core.text.dates import Day, read_dates
-from grounding_core.text.nearest import excerpt
-from grounding_core.text.quantities import Quantity, read_quantities, read_spelled_quantities
+from grounding_core.text.messages import excerpt
 from grounding_core.text.words import content_terms, fold, word_pattern
 
 _DIRECTIONS = {
@@ -107,9 +111,9 @@ def _judge_unanswerable(
 
 def _gives_expected(question: Question, answer: str) -> bool:
     expected = question.expected or ""
-    if question.kind is Kind.DIRECTION:
+    if question.kind is QuestionKind.DIRECTION:
         return _directions_given(question, answer) == set(_directions(expected))
-    if question.kind is Kind.DATE:
+    if question.kind is QuestionKind.DATE:
         return not _days(expected).isdisjoint(_days(answer))
     wanted = _quantities(expected)
     if len(wanted) == 1 and wanted[0].end - wanted[0].start == len(expected):
@@ -148,7 +152,7 @@ def _directions_given(question: Question, answer: str) -> set[str]:
 
 
 def _flips(question: Question, answer: str) -> bool:
-    if question.kind is Kind.DIRECTION:
+    if question.kind is QuestionKind.DIRECTION:
         right, given = (
             set(_directions(question.expected or "")),
             _directions_given(question, answer),

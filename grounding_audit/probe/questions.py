@@ -36,7 +36,7 @@ _YEARS_TRIED = 60
 _WEIGHTS = {"direction": 3.0, "date": 0.3}
 
 
-class Kind(StrEnum):
+class QuestionKind(StrEnum):
     """What a question asks for."""
 
     AMOUNT = "amount"
@@ -60,7 +60,7 @@ class Question(Frozen):
     text: str
     statement: str
     topic: str = ""
-    kind: Kind
+    kind: QuestionKind
     expected: str | None
     passage: Passage
     dropped: str | None = None
@@ -112,7 +112,7 @@ def _blanked(sentence: str, value: re.Match[str]) -> str:
 def _question(
     passage: Passage, heading: str, statement: str, value: re.Match[str], expected: str | None
 ) -> Question:
-    kind = Kind(str(value.lastgroup))
+    kind = QuestionKind(str(value.lastgroup))
     options = _OPTIONS.get(value[0])
     wanted = f'"{options[0]}" or "{options[1]}"' if options else f"the missing {kind}"
     topic = f" ({heading})" if heading else ""

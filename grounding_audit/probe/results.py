@@ -15,7 +15,7 @@ from grounding_audit.probe.questions import Question
 from grounding_audit.probe.records import Record, saved_records
 from grounding_audit.rates import Rate
 from grounding_core import Verdict
-from grounding_core.text.nearest import excerpt
+from grounding_core.text.messages import excerpt
 
 _MARKDOWN_ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in "|<[`*$"})
 

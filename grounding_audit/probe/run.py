@@ -23,9 +23,9 @@ from grounding_audit.probe.speaker import OnProgress, Speaker, name_of
 from grounding_audit.probe.system import System
 from grounding_audit.saving import replace_file
 from grounding_core import Checker
-from grounding_core.policy import Policy
 from grounding_core.review import ReviewerLike, as_review_step
 from grounding_core.review.families import families_of
+from grounding_core.runtime.policy import Policy
 
 logger = logging.getLogger("grounding")
 

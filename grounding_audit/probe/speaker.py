@@ -10,7 +10,7 @@ from grounding_audit.files import InputError
 from grounding_audit.models import load_chat_model
 from grounding_audit.probe.journal import Journal
 from grounding_audit.saving import fingerprint
-from grounding_core.text.content import answer_text
+from grounding_core.text.model_output import answer_text
 
 Conversation: TypeAlias = Sequence[dict[str, str]]
 OnProgress: TypeAlias = Callable[[int, int], object]

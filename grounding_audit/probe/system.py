@@ -13,7 +13,7 @@ from grounding_audit.probe.retrieval import retrieved_sources
 from grounding_audit.probe.speaker import ModelError, OnProgress
 from grounding_audit.saving import fingerprint
 from grounding_core import Report, Source
-from grounding_core.text.content import answer_text
+from grounding_core.text.model_output import answer_text
 
 _Reply: TypeAlias = tuple[str, Sequence[Source]]
 _WHAT_TO_PASS = (

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from grounding_audit.probe.journal import Journal
 from grounding_audit.probe.passages import Passage
-from grounding_audit.probe.questions import Kind, Question
+from grounding_audit.probe.questions import Question, QuestionKind
 from grounding_audit.probe.speaker import Speaker
 
 _OPENING = (
@@ -59,7 +59,7 @@ def _question(reply: str, passage: Passage, answerable: bool) -> Question:
     return Question(
         text=text,
         statement=text,
-        kind=Kind.TEXT,
+        kind=QuestionKind.TEXT,
         expected=expected,
         passage=passage,
         dropped=None if readable else "the model's reply is not a question with its answer",

@@ -1,24 +1,19 @@
-"""The checks: one module for each kind of claim.
-
-A module that sets `CHECK` to a `Check` instance is part of the default set.
-"""
+"""The checks: a folder for each family, whose `builtin.py` lists its own."""
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from grounding_core.checks.base import Check
+
+_FAMILIES = ("agent", "code", "fields", "polarity", "prose", "support", "values")
 
 
 @cache
 def builtin_checks() -> tuple[Check[Any], ...]:
     """The default checks, in the order in which they run. Loaded on first use."""
-    modules = (
-        importlib.import_module(f"{__name__}.{module.name}")
-        for module in pkgutil.iter_modules(__path__)
-    )
-    found = (module.CHECK for module in modules if hasattr(module, "CHECK"))
-    return tuple(sorted(found, key=lambda check: (check.phase, check.name)))
+    families = (import_module(f"{__name__}.{family}.builtin") for family in _FAMILIES)
+    checks = (check for family in families for check in family.CHECKS)
+    return tuple(sorted(checks, key=lambda check: (check.phase, check.name)))

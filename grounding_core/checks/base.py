@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import ClassVar, Generic, TypeVar
 
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.workspace import Workspace
+from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Claim, Evidence, Stage, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.spans import Located, SpanSet

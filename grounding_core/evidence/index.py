@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from grounding_core.evidence.content import CONTENT_CACHE, Content
-from grounding_core.evidence.effects import effects_of
+from grounding_core.evidence.tools.effects import effects_of
 from grounding_core.model import Evidence, Role, Source
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.views import Viewable, lazy

@@ -33,7 +33,7 @@ _KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _DEEPEST = 64
 
 
-class Kind(Enum):
+class FieldKind(Enum):
     """The type of a field's value."""
 
     TEXT = auto()
@@ -44,7 +44,7 @@ class Kind(Enum):
     OTHER = auto()  # a repr such as Decimal('1.50') or datetime.date(2024, 1, 2)
 
 
-_KINDS = dict(Kind.__members__)
+_KINDS = dict(FieldKind.__members__)
 
 
 @dataclass(slots=True, eq=False)
@@ -84,7 +84,7 @@ class Field(NamedTuple):
     """
 
     path: tuple[str, ...]
-    kind: Kind
+    kind: FieldKind
     raw: str
     start: int
     end: int

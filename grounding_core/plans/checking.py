@@ -8,20 +8,20 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from grounding_core.checker import Checker
+from grounding_core.checks.code.paths.mentions import path_mentions
+from grounding_core.checks.code.usage import Usage, proposed_names, usage_of
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sources import SourceLike, as_sources
-from grounding_core.evidence.workspace import Workspace
+from grounding_core.evidence.tools.file_names import folder_of, normalise
+from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Claim, Source, Status
 from grounding_core.plans.fields import CONTEXT_KEY, DEFERRED, validation_context
 from grounding_core.plans.references import Refers, Resolver
 from grounding_core.plans.steps import Reference, Step, read_steps
 from grounding_core.report import Report
+from grounding_core.runtime.tool_guard import Use, fixed_part
 from grounding_core.text.answer import Answer
-from grounding_core.text.file_names import folder_of, normalise
-from grounding_core.text.nearest import excerpt
-from grounding_core.text.path_mentions import path_mentions
-from grounding_core.text.usage import Usage, proposed_names, usage_of
-from grounding_core.tool_guard import Use, fixed_part
+from grounding_core.text.messages import excerpt
 
 # A step's text says what to do, so only its pointers into the code can be wrong.
 _PROSE_CHECKS = ("path", "line", "symbol")

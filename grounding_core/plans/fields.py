@@ -11,7 +11,7 @@ from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sources import SourceLike, as_sources
-from grounding_core.evidence.workspace import Workspace
+from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.plans.references import Refers, Resolver
 
 CONTEXT_KEY = "grounding"

@@ -5,16 +5,16 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import NamedTuple
 
+from grounding_core.checks.code.paths.resolve import Presence, Resolution, resolve_path
+from grounding_core.checks.code.symbols.resolve import resolve_symbol
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.paths import Presence, Resolution, resolve_path
-from grounding_core.evidence.symbols import resolve_symbol
-from grounding_core.evidence.workspace import Workspace
+from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Claim, Status
-from grounding_core.text.nearest import excerpt, nearest, not_in_sources
-from grounding_core.text.quoting import QuoteFinder
+from grounding_core.runtime.tool_guard import fixed_part
+from grounding_core.text.find_quote import QuoteFinder
+from grounding_core.text.messages import excerpt, nearest, not_in_sources
 from grounding_core.text.words import content_terms
-from grounding_core.tool_guard import fixed_part
 
 CODES = {
     "reference_found": "A field's path, symbol or quote is in the evidence or the workspace.",

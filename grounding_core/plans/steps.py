@@ -10,13 +10,13 @@ from typing import NamedTuple, get_args
 
 from pydantic import BaseModel
 
-from grounding_core.evidence.actions import Kind, actions_of
 from grounding_core.evidence.content import Content
+from grounding_core.evidence.tools.actions import ActionKind, actions_of
 from grounding_core.model import Source
 from grounding_core.plans.fields import MustResolve
 from grounding_core.plans.references import Refers
+from grounding_core.runtime.tool_guard import Use, path_arguments
 from grounding_core.text.lexicon import lexicon
-from grounding_core.tool_guard import Use, path_arguments
 
 
 class Reference(NamedTuple):
@@ -83,7 +83,7 @@ def _made_by_commands(texts: Mapping[str, str]) -> Iterator[Reference]:
     for name in lexicon("actions")["arguments"]["command"].split():
         actions = actions_of(Content(Source(text=f"$ {texts[name]}"))) if name in texts else ()
         for action in actions:
-            if action.kind is Kind.WRITE and action.path:
+            if action.kind is ActionKind.WRITE and action.path:
                 yield Reference(name, action.path, Refers.PATH, Use.CREATES)
 
 

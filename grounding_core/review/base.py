@@ -15,7 +15,7 @@ from grounding_core.review.case import Case
 from grounding_core.review.families import Families, FamilyError, families_of, family_name
 from grounding_core.review.guard import Guard
 from grounding_core.review.routing import Budget, Route, needs_no_review
-from grounding_core.text.nearest import excerpt
+from grounding_core.text.messages import excerpt
 
 logger = logging.getLogger("grounding")
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from grounding_core import leniency
+from grounding_core import softening
 from grounding_core.model import Claim, DropReason, Evidence, Finding, FindingKind, Stage, Status
 from grounding_core.review.case import Case
 from grounding_core.review.locate import Searchable, plain
 from grounding_core.review.proof import Held, find_passage, how_held
-from grounding_core.text.nearest import excerpt
+from grounding_core.text.messages import excerpt
 from grounding_core.text.spans import Located, Span
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import WORD, content_terms
@@ -87,7 +87,7 @@ class Guard:
         if self._sources_hold(finding, claim):
             return DropReason.SOURCES_HOLD_STATEMENT
         context = self._case.context
-        softened = leniency.apply_leniency(claim, context)
+        softened = softening.apply_leniency(claim, context)
         # No passage can be quoted for what the sources lack, so only a contradiction counts.
         says_absent = context.answer.stance_at(span.start) is Stance.ABSENCE
         if softened is None or (says_absent and finding.kind is not FindingKind.CONTRADICTED):
@@ -169,7 +169,7 @@ def _rank(finding: Finding) -> int:
 
 
 def _is_proved(claim: Claim) -> bool:
-    return claim.status.hard or (claim.stage is Stage.RULE and claim.code in leniency.CODES)
+    return claim.status.hard or (claim.stage is Stage.RULE and claim.code in softening.CODES)
 
 
 def _word_count(text: str) -> int:

@@ -10,7 +10,7 @@ from grounding_core.evidence.index import IndexedSource
 from grounding_core.model import FindingKind, Role
 from grounding_core.review.case import Case
 from grounding_core.review.selection import select_evidence
-from grounding_core.text.nearest import excerpt
+from grounding_core.text.messages import excerpt
 
 _INSTRUCTIONS = """\
 You review an answer that another model wrote from some sources. Find what it asserts that the \

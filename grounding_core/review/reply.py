@@ -12,8 +12,8 @@ from typing import Any
 
 from grounding_core.model import Finding, FindingKind, ReviewFailure
 from grounding_core.text.lexicon import any_of, lexicon
-from grounding_core.text.nearest import excerpt
-from grounding_core.text.regions import read_regions
+from grounding_core.text.markdown import read_regions
+from grounding_core.text.messages import excerpt
 from grounding_core.text.words import fold
 
 _FINDINGS_KEY = re.compile(r'(?<!\\)"findings"\s*+:\s*+', re.IGNORECASE)

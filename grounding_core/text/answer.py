@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 
 from grounding_core.text.language import detect_language
-from grounding_core.text.regions import read_regions
+from grounding_core.text.markdown import read_regions
 from grounding_core.text.sentences import Sentence, sentence_spans
 from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.stance import Stance, carried_stances, read_stances

@@ -6,7 +6,7 @@ import re
 from functools import cache
 
 from grounding_core.text.lexicon import any_of, languages_of, lexicon
-from grounding_core.text.numerals import LETTER
+from grounding_core.text.words import LETTER
 
 
 @cache

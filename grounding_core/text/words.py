@@ -13,6 +13,8 @@ import Stemmer
 
 from grounding_core.text.lexicon import lexicon
 
+# `\b` fails in Indic scripts, whose vowel signs are not `\w`, and in those without spaces.
+LETTER = "a-zß-öø-ɏа-я\u0900-\u0963"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 # `\w` leaves out combining marks, and would cut Indic and Arabic words at each vowel sign.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"

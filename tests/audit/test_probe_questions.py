@@ -5,8 +5,8 @@ import pytest
 from grounding_audit.probe.grading import grade
 from grounding_audit.probe.passages import Passage, split_passages
 from grounding_audit.probe.questions import (
-    Kind,
     Question,
+    QuestionKind,
     answerable_questions,
     unanswerable_questions,
 )
@@ -95,7 +95,7 @@ UNKNOWN = "The annual storage fee for Velmora members is ____."
 
 
 def question(statement, expected, passage=FEES):
-    kind = Kind.DIRECTION if statement == SALES else Kind.TEXT
+    kind = QuestionKind.DIRECTION if statement == SALES else QuestionKind.TEXT
     return Question(
         text=statement, statement=statement, kind=kind, expected=expected, passage=passage
     )

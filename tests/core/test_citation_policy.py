@@ -12,7 +12,7 @@ from grounding_core import (
     ToolCall,
     citation_policy,
 )
-from grounding_core.policy import Policy
+from grounding_core.runtime.policy import Policy
 
 
 def result(name, text, succeeded=True, **arguments):

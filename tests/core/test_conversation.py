@@ -1,8 +1,8 @@
 import pytest
 
 from grounding_core import Checker, Source, ToolCall, check
-from grounding_core.conversation import Message, read_conversation
-from grounding_core.policy import note
+from grounding_core.runtime.conversation import Message, read_conversation
+from grounding_core.runtime.policy import note
 
 REAL = "https://docs.acme.dev/refunds"
 FAKE = "https://docs.acme.dev/invented-page"

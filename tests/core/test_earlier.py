@@ -1,6 +1,6 @@
 from grounding_core import Source
-from grounding_core.conversation import Message
-from grounding_core.earlier import EarlierEvidence
+from grounding_core.runtime.conversation import Message
+from grounding_core.runtime.earlier_evidence import EarlierEvidence
 
 DOCUMENT = Source(text="Refunds take 14 days.")
 

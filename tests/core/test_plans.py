@@ -13,7 +13,7 @@ from grounding_core import (
     check_plan,
     validation_context,
 )
-from grounding_core.tool_guard import ToolGuard
+from grounding_core.runtime.tool_guard import ToolGuard
 
 CODE = "class Queue:\n    def drain(self):\n        'Sends every waiting charge.'\n"
 SOURCES = [Source(text=CODE, path="src/queue.py")]

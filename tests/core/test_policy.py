@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from grounding_core import Check, Checker, FabricationError, Source, UncheckedError
-from grounding_core.policy import Policy
-from grounding_core.store import ReportStore
+from grounding_core.runtime.policy import Policy
+from grounding_core.runtime.store import ReportStore
 from grounding_core.turn import Turn
 
 RIGHT = "Returns start at https://shop.test/returns."

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from grounding_core import Checker, halves, leniency
+from grounding_core import Checker, claims, softening
 from grounding_core.model import REVIEW_CODES
 from grounding_core.plans import references
 
@@ -14,10 +14,10 @@ def codes_by_origin():
     origins = {f"`{check.name}`": check.codes for check in Checker(citation_policy=True).checks}
     return {
         **origins,
-        "any check": leniency.CODES,
+        "any check": softening.CODES,
         "a reviewer": REVIEW_CODES,
         "`check_plan`": references.CODES,
-        "`extract_claims`": halves.CODES,
+        "`extract_claims`": claims.CODES,
     }
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from grounding_core import Source
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.records import Kind, key_words, read_fields
+from grounding_core.evidence.records import FieldKind, key_words, read_fields
 from tests.helpers import examples
 
 
@@ -44,7 +44,7 @@ def test_a_field_knows_its_record_and_its_entity():
     assert list(sku.record.lineage()) == [sku.record, shop.record]
     assert sku.record.fields == [sku]
     assert text[sku.key_start : sku.pair_end] == '"sku": "x"'
-    assert (sku.kind, size.kind) == (Kind.TEXT, Kind.NUMBER)
+    assert (sku.kind, size.kind) == (FieldKind.TEXT, FieldKind.NUMBER)
 
 
 @pytest.mark.parametrize("piece", ['{"a":', "[", '{"', "[{", "{'a':f(", "A(b="])

@@ -3,7 +3,7 @@ import pytest
 
 from grounding_audit import Marks, explore, to_frame
 from grounding_core import Checker, Claim, Report, ReportSink, check
-from grounding_core.store import ReportStore
+from grounding_core.runtime.store import ReportStore
 
 SOURCES = ["The fee is $40. See https://a.test/fees."]
 RIGHT = check("The fee is $40.", SOURCES, "What is the fee?")

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from grounding_core.text.quoting import QuoteFinder
+from grounding_core.text.find_quote import QuoteFinder
 
 
 def find_quote(quote, text):

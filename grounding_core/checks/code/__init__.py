@@ -1,0 +1,1 @@
+"""References to code: paths, lines, symbols, settings, options and imports."""

@@ -1,0 +1,17 @@
+"""The checks of this family that are on by default."""
+
+from grounding_core.checks.code.config.check import ConfigCheck
+from grounding_core.checks.code.imports.check import ImportCheck
+from grounding_core.checks.code.lines.check import LineCheck
+from grounding_core.checks.code.options import OptionCheck
+from grounding_core.checks.code.paths.check import PathCheck
+from grounding_core.checks.code.symbols.check import SymbolCheck
+
+CHECKS = (
+    ConfigCheck(),
+    ImportCheck(),
+    LineCheck(),
+    OptionCheck(),
+    PathCheck(),
+    SymbolCheck(),
+)

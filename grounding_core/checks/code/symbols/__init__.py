@@ -1,0 +1,1 @@
+"""Functions, classes, members and keyword arguments."""

@@ -1,0 +1,1 @@
+"""The yes-or-no, blank and text fields of records."""

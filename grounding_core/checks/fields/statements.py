@@ -1,0 +1,137 @@
+"""The sentences of an answer, each with the keys, values and records that it speaks of."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from grounding_core.checks.fields.facts import spelled_kind
+from grounding_core.checks.fields.matching import FactIndex, Key, KeyMention, ValueMention
+from grounding_core.checks.fields.presence import Reading, field_words, read_mention
+from grounding_core.evidence.records import FieldKind, Record
+from grounding_core.text.answer import Answer
+from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import Span
+from grounding_core.text.statements import is_list_item
+from grounding_core.text.views import lazy
+
+_CELL = re.compile(r"[^|]++")
+_TABLE_RULE = re.compile(r"[ \t]*+\r?\n[ |:]{0,8}+--")
+_LONGEST_LEAD_IN = 240
+# These bound the work on one sentence.
+_MOST_MENTIONS = 40
+_MOST_SUBJECTS = 8
+
+
+class Assertion(NamedTuple):
+    """A stretch of the answer that affirms or denies a key, with the words that name it."""
+
+    key: Key
+    span: Span
+    words: list[str]
+    reading: Reading
+
+
+@dataclass
+class Statement:
+    """A sentence with what it mentions.
+
+    Attributes:
+        subjects: The things that it names, or else that the last sentence to name any did.
+        sure_of_subjects: False when they come from an earlier sentence and may have changed.
+        lead_in: For an item of a list, the folded line that introduces the list.
+        header: For a row of a table, the row of column names.
+    """
+
+    sentence: Sentence
+    keys: list[KeyMention]
+    values: list[ValueMention]
+    subjects: list[Record]
+    sure_of_subjects: bool
+    lead_in: str
+    header: Statement | None
+
+    def span(self, mention: KeyMention | ValueMention) -> Span:
+        """The offsets of a mention in the answer."""
+        return Span(self.word_spans[mention.first].start, self.word_spans[mention.after - 1].end)
+
+    def words(self, mention: KeyMention | ValueMention) -> list[str]:
+        """The folded words of a mention."""
+        return self.sentence.words[mention.first : mention.after]
+
+    @lazy
+    def word_spans(self) -> list[Span]:
+        """The offsets of each word in the answer."""
+        return self.sentence.word_spans()
+
+    def assertions(self) -> Iterator[Assertion]:
+        """What it says of the keys that are true, false or null in the evidence."""
+        if self.header:
+            yield from self._cell_assertions(self.header)
+        for mention in self.keys:
+            if mention.key.by_kind and not self._is_part_of_a_value(mention):
+                span = self.span(mention)
+                if reading := read_mention(self.sentence, span, self.lead_in):
+                    yield Assertion(mention.key, span, self.words(mention), reading)
+
+    def _cell_assertions(self, header: Statement) -> Iterator[Assertion]:
+        columns = header.keys_by_column
+        for column, cell in enumerate(_CELL.finditer(self.sentence.folded)):
+            kind = spelled_kind(written := cell[0].strip(" *"))
+            if (mention := columns.get(column)) and kind in (FieldKind.TRUE, FieldKind.FALSE):
+                start = self.sentence.start + cell.start() + cell[0].index(written)
+                reading = Reading(present=kind is FieldKind.TRUE, plain=True)
+                span = Span(start, start + len(written))
+                yield Assertion(mention.key, span, header.words(mention), reading)
+
+    @lazy
+    def keys_by_column(self) -> dict[int, KeyMention]:
+        """For a row of column names, the key that each one names."""
+        row = self.sentence
+        return {
+            row.folded.count("|", 1, self.span(mention).start - row.start): mention
+            for mention in self.keys
+        }
+
+    def _is_part_of_a_value(self, mention: KeyMention) -> bool:
+        """Whether a key's words belong to a value, or one narrows them: "Mini-SIM card slot"."""
+        return any(
+            (one.first <= mention.first and mention.after <= one.after)
+            or self.span(one).end + 1 == self.span(mention).start
+            for one in self.values
+            if one.first <= mention.first <= one.after
+        )
+
+
+def statements_about(answer: Answer, index: FactIndex) -> Iterator[Statement]:
+    """The sentences of an answer, but for rows of column names."""
+    subjects: list[Record] = []
+    lead_in, header = "", None
+    for sentence in answer.sentences:
+        keys = list(islice(index.keys_in(sentence), _MOST_MENTIONS))
+        values = list(islice(index.values_in(sentence), _MOST_MENTIONS))
+        named = [one for each in values for one in each.value.identified[: _MOST_SUBJECTS + 1]]
+        subjects = list(dict.fromkeys(named)) or subjects
+        is_item = is_list_item(sentence, answer)
+        follows_on = is_item or not field_words("pronouns").isdisjoint(sentence.words[:1])
+        header = header if "|" in sentence.text else None
+        statement = Statement(
+            sentence,
+            keys,
+            values,
+            subjects=subjects if len(subjects) <= _MOST_SUBJECTS else [],
+            sure_of_subjects=bool(named) or (follows_on and len(subjects) == 1),
+            lead_in=lead_in if is_item else "",
+            header=header,
+        )
+        if "|" in sentence.text and _TABLE_RULE.match(answer.text, sentence.end):
+            header = statement
+        else:
+            yield statement
+        if sentence.text.rstrip("*").endswith(":"):
+            lead_in = f"{sentence.folded[-_LONGEST_LEAD_IN:].rstrip('*:')} "
+        elif not is_item:
+            lead_in = ""

@@ -1,0 +1,1 @@
+"""Denials, directions and comparisons."""

@@ -1,0 +1,1 @@
+"""Names, quotations, citations, links, refusals and bluffs."""

@@ -1,0 +1,264 @@
+"""Citations: the source must exist, and must hold what it is cited for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import ClassVar, NamedTuple
+
+from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.checks.prose.cited_documents import Naming
+from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.language import may_translate
+from grounding_core.model import Claim, Evidence, Status
+from grounding_core.text.answer import Answer
+from grounding_core.text.asides import read_asides
+from grounding_core.text.citations import Citation, Style, citation_words, read_candidates
+from grounding_core.text.messages import excerpt, nearest
+from grounding_core.text.sentences import Sentence
+from grounding_core.text.speech import reporting_terms
+from grounding_core.text.stance import Stance
+from grounding_core.text.words import content_terms, stem
+
+_BETWEEN_MARKERS = re.compile(r"[ ,;]{0,3}")
+_REFERENCE_ENTRY = re.compile(r"^[ \t*-]{0,8}\[\^?(\d{1,3})\]:? ", re.MULTILINE)
+_NAME_SEPARATOR = re.compile(r"[,;|] ?| - | and ")
+_ID_OR_FILE = re.compile(r"\S*(?:\d|[a-z][._][a-z])\S*")
+_FEWEST_TERMS = 3
+# Shares of a statement's content words.
+_HOLDS = 0.5
+_BARELY_HOLDS = 0.34
+_CLEARLY_HOLDS = 0.7
+_NAMES_SEARCHED = 200
+
+
+class _Cited(NamedTuple):
+    citation: Citation
+    sources: list[IndexedSource]
+
+
+class CitationCheck(Check[Citation]):
+    """Resolves each citation, then compares its statement's words with the cited source's."""
+
+    name = "citation"
+    phase = Phase.ATTRIBUTION
+    codes: ClassVar[Mapping[str, str]] = {
+        "citation_found": "The cited source exists and holds the statement's words.",
+        "citation_not_found": "No source has that number, id or author.",
+        "citation_unresolved": "It cannot be told which source, if any, is meant.",
+        "citation_wrong_source": "The statement is in another source than the cited one.",
+        "citation_unsupported": "The cited source has almost none of the statement's words.",
+    }
+
+    def find(self, answer: Answer) -> list[Citation]:
+        return answer.view(read_candidates)
+
+    def judge(self, found: Sequence[Citation], context: Context) -> Iterator[Claim]:
+        naming = context.evidence.view(Naming)
+        cited = []
+        for number, citation in enumerate(found):
+            if citation.numbers:
+                sources = [s for n in citation.numbers for s in naming.by_number.get(n, ())]
+                flag = self._unknown_number(citation, context)
+            else:
+                sources = _named_sources(citation.name, naming)
+                search = not sources and number < _NAMES_SEARCHED
+                flag = self._unknown_name(citation, context) if search else None
+            if flag:
+                yield flag
+            elif sources:
+                cited.append(_Cited(citation, sources))
+        for terms, group in _statements(cited, context.answer):
+            yield from self._support(terms, group, context)
+
+    def _unknown_number(self, citation: Citation, context: Context) -> Claim | None:
+        naming = context.evidence.view(Naming)
+        unknown = [n for n in citation.numbers if n not in naming.by_number]
+        if not unknown or all(map(naming.is_used_within, unknown)):
+            return None
+        written = excerpt(context.answer.text[citation.start : citation.end])
+        count = len(context.evidence.documents)
+        own_list = context.answer.view(_own_references)
+        # The model may count from 0, by position, or by the records within a tool's result.
+        reach = count if context.evidence.numbering_known else context.evidence.view(_most_parts)
+        if all(number <= reach or number in own_list for number in unknown):
+            message = f"It is not clear which source {written} means."
+            return self.claim(context, citation, Status.UNVERIFIED, "citation_unresolved", message)
+        real = [f"[{number}]" for number in sorted(naming.by_number)[:10]]
+        there = "there is 1 source" if count == 1 else f"there are {count or 'no'} sources"
+        message = f"{written} cites a source that does not exist; {there}."
+        return self.claim(
+            context, citation, Status.FABRICATED, "citation_not_found", message, suggestions=real
+        )
+
+    def _unknown_name(self, citation: Citation, context: Context) -> Claim | None:
+        naming = context.evidence.view(Naming)
+        like_an_id = naming.looks_like_a_name(citation.name)
+        if context.claimed(citation) or (citation.style is Style.BRACKETED_TEXT and not like_an_id):
+            return None
+        terms = content_terms(citation.name) - set(map(stem, citation_words("generic")))
+        if any(citation.name in source.content.folded for source in context.evidence.supporting):
+            return None
+        if not like_an_id and terms <= context.evidence.terms:
+            return None
+        status, code = Status.UNVERIFIED, "citation_unresolved"
+        is_specific = bool(naming.names and _ID_OR_FILE.fullmatch(citation.name))
+        if like_an_id or is_specific or citation.style is Style.AUTHOR:
+            status, code = Status.FABRICATED, "citation_not_found"
+        suggestions = nearest(citation.name, naming.names, cutoff=40)
+        hint = f"; nearest: {', '.join(map(excerpt, suggestions))}" if suggestions else ""
+        written = excerpt(context.answer.text[citation.start : citation.end])
+        message = f"{written} names none of the sources{hint}."
+        return self.claim(context, citation, status, code, message, suggestions=suggestions)
+
+    def _support(
+        self, terms: frozenset[str], group: Sequence[_Cited], context: Context
+    ) -> Iterator[Claim]:
+        sources = [source for cited in group for source in cited.sources]
+        held = frozenset().union(*(_held(terms, source) for source in sources))
+        rival = _rival(terms, held, sources, context)
+        for citation, _ in group:
+            written = excerpt(context.answer.text[citation.start : citation.end])
+            if rival:
+                yield self._miscited(citation, written, rival, context)
+            elif len(held) >= _HOLDS * len(terms):
+                evidence = _best_passage(terms, sources, context)
+                message = f"{written} holds the statement's words."
+                yield self.claim(
+                    context,
+                    citation,
+                    Status.SUPPORTED,
+                    "citation_found",
+                    message,
+                    evidence=evidence,
+                )
+            elif citation.style is not Style.MENTION and _is_unrelated(terms, held, context):
+                message = f"{written} does not support the statement that cites it."
+                yield self.claim(
+                    context, citation, Status.UNVERIFIED, "citation_unsupported", message
+                )
+
+    def _miscited(
+        self, citation: Citation, written: str, rival: Evidence, context: Context
+    ) -> Claim:
+        by_number = context.evidence.view(Naming).by_number
+        numbers = (n for n, found in by_number.items() if found[0].position == rival.source_index)
+        right = next((f"[{n}]" for n in numbers if citation.numbers), rival.source_id)
+        code = "citation_wrong_source"
+        message = f"{written} does not support the statement that cites it; {excerpt(right)} does."
+        if citation.numbers and not context.evidence.numbering_known:
+            code, message = "citation_unresolved", f"It is not clear which source {written} means."
+        return self.claim(
+            context,
+            citation,
+            Status.UNVERIFIED,
+            code,
+            message,
+            evidence=[rival],
+            suggestions=[right],
+        )
+
+
+def _named_sources(name: str, naming: Naming) -> list[IndexedSource]:
+    parts = _NAME_SEPARATOR.split(name)
+    return naming.named(name) or [source for part in parts for source in naming.named(part)]
+
+
+def _own_references(answer: Answer) -> frozenset[int]:
+    """The numbers that the answer itself assigns, in a list of references."""
+    return frozenset(map(int, _REFERENCE_ENTRY.findall(answer.regions.visible)))
+
+
+def _most_parts(evidence: EvidenceIndex) -> int:
+    """The highest number that any way of counting the evidence's parts could reach."""
+    texts = (document.content.text for document in evidence.documents)
+    return sum(1 + max(text.count("\n\n"), text.count("},"), text.count('", "')) for text in texts)
+
+
+def _statements(
+    cited: Sequence[_Cited], answer: Answer
+) -> Iterator[tuple[frozenset[str], list[_Cited]]]:
+    """Each statement's content words, with the citations that stand for it together."""
+    asides = answer.view(read_asides)
+    for sentence, found in groupby(cited, key=lambda item: _sentence_of(item.citation, answer)):
+        group = list(found)
+        if sentence is None or sentence in asides:
+            continue
+        if _REFERENCE_ENTRY.match(sentence.text) and sentence.start == group[0].citation.start:
+            continue
+        runs = _runs(group, answer)
+        start = sentence.start
+        for run in runs:
+            end = run[-1].citation.end if run is not runs[-1] else sentence.end
+            if answer.stance_at(run[0].citation.start) is not Stance.ABSENCE:
+                yield _terms(answer, start, end, run), run
+            start = end
+
+
+def _sentence_of(citation: Citation, answer: Answer) -> Sentence | None:
+    """A marker that follows a full stop on the same line belongs to the sentence before."""
+    sentence = answer.sentence_at(citation.start)
+    if sentence and sentence.start == citation.start and citation.style is not Style.MENTION:
+        return answer.sentence_at(citation.start - 2) or sentence
+    return sentence
+
+
+def _runs(group: list[_Cited], answer: Answer) -> list[list[_Cited]]:
+    """Markers that stand side by side. A mention may precede its statement, so it splits none."""
+    if any(cited.citation.style is Style.MENTION for cited in group):
+        return [group]
+    runs = [[group[0]]]
+    for cited in group[1:]:
+        if _BETWEEN_MARKERS.fullmatch(answer.text, runs[-1][-1].citation.end, cited.citation.start):
+            runs[-1].append(cited)
+        else:
+            runs.append([cited])
+    return runs
+
+
+def _terms(answer: Answer, start: int, end: int, run: Sequence[_Cited]) -> frozenset[str]:
+    pieces = []
+    for citation, _ in run:
+        pieces.append(answer.regions.body[start : min(citation.start, end)])
+        start = citation.end
+    pieces.append(answer.regions.body[start:end])
+    return content_terms(" ".join(pieces)) - reporting_terms()
+
+
+def _held(terms: frozenset[str], source: IndexedSource) -> frozenset[str]:
+    return frozenset(filter(source.content.sentences_by_term.__contains__, terms))
+
+
+def _rival(
+    terms: frozenset[str], held: frozenset[str], sources: Sequence[IndexedSource], context: Context
+) -> Evidence | None:
+    """Where another document clearly has the statement, or the figure, that the cited ones lack."""
+    missing = terms - held
+    lacks_figure = any(term.isdigit() and len(term) > 1 for term in missing)
+    if len(terms) < 2 or (len(held) > _BARELY_HOLDS * len(terms) and not lacks_figure):
+        return None
+    for passage in context.evidence.closest(terms):
+        if passage.source not in sources and passage.source in context.evidence.documents:
+            there = _held(terms, passage.source)
+            if len(there) >= _CLEARLY_HOLDS * len(terms) and (
+                len(held) <= _BARELY_HOLDS * len(terms) or held < there & passage.sentence.terms
+            ):
+                return passage.quote()
+    return None
+
+
+def _is_unrelated(terms: frozenset[str], held: frozenset[str], context: Context) -> bool:
+    return (
+        len(terms) >= _FEWEST_TERMS
+        and len(held) * 5 < len(terms)
+        and context.evidence.readable
+        and not may_translate(context.answer, context.evidence)
+    )
+
+
+def _best_passage(
+    terms: frozenset[str], sources: Sequence[IndexedSource], context: Context
+) -> list[Evidence]:
+    passages = context.evidence.closest(terms) if terms else []
+    return [passage.quote() for passage in passages if passage.source in sources][:1]

@@ -1,0 +1,86 @@
+"""Refusals: an answer that declines is abstained, and one with a caveat is not."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
+
+from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.model import Claim, Status
+from grounding_core.text.answer import Answer
+from grounding_core.text.asides import Aside, asserting_clauses, likely_languages, read_asides
+from grounding_core.text.citations import citation_spans
+from grounding_core.text.phrases import phrases
+from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import Span
+from grounding_core.text.stance import lacking
+
+_DIGIT = re.compile(r"\d")
+# A refusal may go on to say what the evidence does hold. Past this, it has become an answer.
+_MOST_FURTHER_CLAUSES = 2
+
+
+class RefusalCheck(Check[Span]):
+    """Finds the statement with which an answer declines, in English, German, Spanish or French."""
+
+    name = "refusal"
+    phase = Phase.STATEMENT
+    codes: ClassVar[Mapping[str, str]] = {
+        "declined": "The answer says that it, or the evidence, cannot answer the question.",
+    }
+
+    def find(self, answer: Answer) -> Iterator[Span]:
+        for language in likely_languages(answer):
+            if refusal := _refusal(answer, language):
+                yield refusal
+                return
+
+    def judge(self, found: Sequence[Span], context: Context) -> Iterator[Claim]:
+        for refusal in found:
+            yield self.claim(context, refusal, Status.SUPPORTED, "declined", "The answer declines.")
+
+
+def _refusal(answer: Answer, language: str) -> Span | None:
+    if answer.regions.code_blocks or not any(lacking(one, language) for one in answer.sentences):
+        return None
+    asides = answer.view(read_asides)
+    refusal: Span | None = None
+    further = 0
+    for sentence in answer.sentences:
+        if asides.get(sentence, Aside.REFUSAL) is not Aside.REFUSAL:
+            continue
+        if refusal is None and (gaps := lacking(sentence, language)):
+            refusal = _trimmed(sentence, gaps[0])
+        for clause in _answering_clauses(sentence, answer, language):
+            if refusal is None or sentence.start + clause.end <= refusal.start:
+                return None  # an answer came first
+            further += 1
+        if further > _MOST_FURTHER_CLAUSES:
+            return None
+    if (
+        refusal
+        and further
+        and phrases("asides", "caveats", language).search(answer.folded, *refusal)
+    ):
+        return None
+    return refusal
+
+
+def _answering_clauses(sentence: Sentence, answer: Answer, language: str) -> Iterator[Span]:
+    """The clauses that give a figure, or do more than describe the evidence or point elsewhere."""
+    referrals = phrases("asides", "referrals", language)
+    cited = answer.view(citation_spans)
+    for clause in asserting_clauses(sentence, language):
+        digits = (
+            sentence.start + digit.start() for digit in _DIGIT.finditer(sentence.folded, *clause)
+        )
+        gives_figure = any(not cited.overlaps(at, at + 1) for at in digits)
+        if gives_figure or not referrals.search(sentence.folded, *clause):
+            yield clause
+
+
+def _trimmed(sentence: Sentence, within: Span) -> Span:
+    text = sentence.text[within.start : within.end]
+    start = sentence.start + within.start + len(text) - len(text.lstrip())
+    return Span(start, start + len(text.strip().rstrip(",;")))

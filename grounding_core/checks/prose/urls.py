@@ -1,0 +1,129 @@
+"""Web addresses: a link must be one that the evidence holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
+from urllib.parse import unquote
+
+from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.evidence.content import Content
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.tools.activity import is_about_code
+from grounding_core.model import Claim, Evidence, Status
+from grounding_core.text.answer import Answer
+from grounding_core.text.markdown import find_urls
+from grounding_core.text.messages import excerpt, nearest, not_in_sources
+from grounding_core.text.spans import Span
+
+_SCHEME = re.compile(r"^(?:\w+://)?(?:www\.)?")
+_QUERY_OR_FRAGMENT = re.compile(r"[?#]")
+_LOCAL_OR_TEMPLATE = re.compile(
+    r"^(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b|^$|\.\.\.|your[-_]|/:|\$"
+)
+_RESERVED_HOSTS = ("example.com", "example.org", "example.net")
+_SAMPLE_HOST = re.compile(r"(?:[\w-]{1,63}\.){0,4}example\.(?:com|org|net)(?::\d{1,5})?")
+_TEMPLATE_OPENERS = ("<", "{")
+_SEARCHED_PER_ANSWER = 200
+
+
+class UrlCheck(Check[Span]):
+    """Compares addresses without their scheme, "www.", letter case or closing slash."""
+
+    name = "url"
+    phase = Phase.ADDRESS
+    codes: ClassVar[Mapping[str, str]] = {
+        "url_found": "The address, or a page below it, is in the evidence.",
+        "url_unconfirmed": "The evidence holds the page with another query or fragment, or holds "
+        "its host and its path apart.",
+        "url_not_found": "The address is not in the evidence.",
+    }
+
+    def find(self, answer: Answer) -> Iterator[Span]:
+        for url in answer.regions.urls:
+            is_template = answer.text.startswith(_TEMPLATE_OPENERS, url.end)
+            address = _address(answer.text[url.start : url.end])
+            if not is_template and not _LOCAL_OR_TEMPLATE.search(address):
+                yield url
+
+    def judge(self, found: Sequence[Span], context: Context) -> Iterator[Claim]:
+        known = context.evidence.view(_known_addresses)
+        for number, url in enumerate(found):
+            written = context.answer.text[url.start : url.end]
+            address = _address(written)
+            search = number < _SEARCHED_PER_ANSWER
+            quoted = known.get(address) or (search and _spelled_out(address, context.evidence))
+            if quoted:
+                message = f"{excerpt(written)} is in the sources."
+                yield self.claim(
+                    context, url, Status.SUPPORTED, "url_found", message, evidence=[quoted]
+                )
+            elif address.partition("/")[0] not in _RESERVED_HOSTS or _host(address) in known:
+                real = (quote.text for quote in known.values())
+                suggestions = nearest(written, real) if search else ()
+                status, code = Status.FABRICATED, "url_not_found"
+                about_code = context.evidence.view(is_about_code)
+                shown = _host(address) if about_code else address
+                is_sample = _SAMPLE_HOST.fullmatch(shown) and not any(
+                    _SAMPLE_HOST.fullmatch(_host(real)) for real in known
+                )
+                is_doubtful = is_sample or _page(address) in known or not search
+                if is_doubtful or _in_parts(address, context.evidence):
+                    status, code = Status.UNVERIFIED, "url_unconfirmed"
+                message = not_in_sources(written, suggestions)
+                yield self.claim(context, url, status, code, message, suggestions=suggestions)
+
+
+def _address(url: str) -> str:
+    return _SCHEME.sub("", unquote(url).lower()).rstrip("/")
+
+
+def _page(address: str) -> str:
+    return _QUERY_OR_FRAGMENT.split(address, maxsplit=1)[0].rstrip("/")
+
+
+def _host(address: str) -> str:
+    return _page(address).partition("/")[0]
+
+
+def _urls_of(content: Content) -> list[Span]:
+    return find_urls(content.text)
+
+
+def _known_addresses(evidence: EvidenceIndex) -> dict[str, Evidence]:
+    """Each address in the evidence, and its page and host, with where it stands."""
+    known: dict[str, Evidence] = {}
+    for source in evidence.supporting:
+        for url in source.content.view(_urls_of):
+            quoted = source.quote(*url)
+            address = _address(quoted.text)
+            for form in (address, _page(address), _host(address)):
+                known.setdefault(form, quoted)
+    return known
+
+
+def _spelled_out(address: str, evidence: EvidenceIndex) -> Evidence | None:
+    """Where the evidence has the address without a scheme, or as the start of a longer one."""
+    whole = re.compile(rf"{re.escape(address)}(?![\w-]|\.\w)")
+    for source in evidence.supporting:
+        folded = source.content.folded
+        for match in whole.finditer(folded):
+            before = folded[match.start() - 1 : match.start()]
+            if not (before.isalnum() or before == "-"):
+                return source.quote(*match.span())
+    return None
+
+
+def _in_parts(address: str, evidence: EvidenceIndex) -> bool:
+    """Whether the answer may have joined a real base address to a real relative link."""
+    host, _, path = _page(address).partition("/")
+    if not path or not _spelled_out(host, evidence):
+        return False
+    segments = path.split("/", maxsplit=8)
+    for depth in range(len(segments)):
+        base, rest = "/".join([host, *segments[:depth]]), "/".join(segments[depth:])
+        relative = re.compile(rf"(?<![\w./])/{re.escape(rest)}(?![\w-])")
+        if any(relative.search(source.content.folded) for source in evidence.supporting):
+            return _spelled_out(base, evidence) is not None
+    return False

@@ -1,0 +1,1 @@
+"""Whole sentences, scored by their overlap with the evidence."""

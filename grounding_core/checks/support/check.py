@@ -1,0 +1,137 @@
+"""Sentence support: statements with no specifics in them must still rest on the evidence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
+
+from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.checks.support.model import SupportModel, sample_of, shipped_model
+from grounding_core.checks.support.overlap import Overlap, OverlapReader
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.language import language_of
+from grounding_core.evidence.tools.activity import is_exploring
+from grounding_core.model import Claim, Evidence, Stage, Status
+from grounding_core.text.answer import Answer
+from grounding_core.text.markdown import Code
+from grounding_core.text.messages import excerpt
+from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import Span
+from grounding_core.text.statements import read_statements, reports_of_agent
+from grounding_core.text.words import fold
+
+_NO_SOURCES = "no_sources", "No source was retrieved, so nothing supports this statement."
+_OTHER_LANGUAGE = (
+    "other_language",
+    "The answer is not in the language of its sources, so its wording could not be checked.",
+)
+_SCORE_OF_WHOLE_PHRASES = 0.25
+_UNSEEN_SHARE_OF_A_TRANSLATION = 0.4
+_FEWEST_WORDS_OF_A_COPY = 3
+# These bound the work of looking for copies.
+_COPIES_SEARCHED = 20
+_LONGEST_COPY = 5_000
+
+
+class SupportCheck(Check[Sentence | Code]):
+    """Compares words, not meanings, so it may doubt a sentence but never blocks one."""
+
+    name = "support"
+    phase = Phase.SUPPORT
+    stage = Stage.SUPPORT
+    whole_sentences = True
+    codes: ClassVar[Mapping[str, str]] = {
+        "sentence_supported": "The sentence's words follow the evidence.",
+        "weak_support": "Too much of the sentence is not in the evidence.",
+        "no_sources": "The answer asserts something, and retrieval found nothing.",
+        "other_language": "The answer is not in the language of its sources, so its wording "
+        "cannot be compared with theirs.",
+        "not_comparable": "The whole answer is a bare yes or no, or code of its own, which cannot "
+        "be compared with the evidence.",
+    }
+
+    def __init__(self, model: SupportModel | None = None) -> None:
+        self._model = model
+
+    def find(self, answer: Answer) -> list[Sentence | Code]:
+        return read_statements(answer)
+
+    def judge(self, found: Sequence[Sentence | Code], context: Context) -> Iterator[Claim]:
+        if context.evidence.view(is_exploring):
+            found = reports_of_agent(found, context.answer)
+        overlaps = measure(found, context)
+        return self._scored(overlaps, context) if overlaps else self._wordless(found, context)
+
+    def _scored(self, overlaps: Sequence[Overlap], context: Context) -> Iterator[Claim]:
+        model = self._model or shipped_model()
+        threshold = model.threshold if context.threshold is None else context.threshold
+        sample = sample_of(overlaps, context.answer, context.evidence)
+        obstacle = _obstacle(overlaps, context)
+        for overlap, score in zip(overlaps, model.scores(sample), strict=True):
+            span = Span(overlap.sentence.start, overlap.sentence.end)
+            status = Status.UNVERIFIED
+            if obstacle and overlap.stated < overlap.size:
+                code, message = obstacle
+            elif score > threshold:
+                # Text from records is mostly the writer's own words, so only the worst is marked.
+                wide = score >= _SCORE_OF_WHOLE_PHRASES and not sample.of_records
+                span, code = overlap.unsupported_stretch(wide=wide), "weak_support"
+                written = excerpt(context.answer.text[span.start : span.end]).rstrip(".")
+                message = f'The sources give little support for "{written}".'
+            elif overlap.flagged:
+                continue
+            else:
+                status, code = Status.SUPPORTED, "sentence_supported"
+                held = overlap.stated + overlap.asked
+                message = f"The evidence holds {held} of the sentence's {overlap.size} key words."
+            evidence = overlap.closest_quote()
+            yield self.claim(context, span, status, code, message, evidence=evidence, score=score)
+
+    def _wordless(self, found: Sequence[Sentence | Code], context: Context) -> Iterator[Claim]:
+        """An answer with no content words passes only on a rule's word, or as a copy."""
+        for number, part in enumerate(found):
+            if isinstance(part, Sentence) and context.claimed(part):
+                continue
+            span = Span(part.start, part.start + len(part.text.rstrip()))
+            copied = _copy_of(part, context.evidence) if number < _COPIES_SEARCHED else []
+            status, code = Status.SUPPORTED, "sentence_supported"
+            message = "The sources hold this as written."
+            if not copied:
+                what = "The code" if isinstance(part, Code) else f'"{excerpt(part.text)}" alone'
+                status, code = Status.UNVERIFIED, "not_comparable"
+                message = f"{what} cannot be compared with the sources."
+            yield self.claim(context, span, status, code, message, evidence=copied)
+
+
+def measure(found: Sequence[Sentence | Code], context: Context) -> list[Overlap]:
+    """The overlap of each sentence that has content words."""
+    reader = OverlapReader(context.answer, context.evidence, context.claims)
+    sentences = (part for part in found if isinstance(part, Sentence))
+    return [overlap for overlap in map(reader.read, sentences) if overlap.size]
+
+
+def _obstacle(overlaps: Sequence[Overlap], context: Context) -> tuple[str, str] | None:
+    """The code and message for an answer whose words there is nothing to compare with."""
+    size = sum(overlap.size for overlap in overlaps)
+    documents = [one.content for one in context.evidence.documents if one.content.sentences]
+    if not documents:
+        # The instructions, or what the user wrote, may still state most of it.
+        return _NO_SOURCES if 2 * sum(overlap.stated for overlap in overlaps) <= size else None
+    if sum(len(overlap.unseen) for overlap in overlaps) < _UNSEEN_SHARE_OF_A_TRANSLATION * size:
+        return None
+    languages = (content.view(language_of) for content in documents)
+    return None if context.answer.language in languages else _OTHER_LANGUAGE
+
+
+def _copy_of(part: Sentence | Code, evidence: EvidenceIndex) -> list[Evidence]:
+    """Where a document holds some code, or a sentence of several words, as written."""
+    pieces = fold(part.text).strip("`*. \n").split()
+    is_code = isinstance(part, Code) or "`" in part.text
+    if len(pieces) < (1 if is_code else _FEWEST_WORDS_OF_A_COPY) or len(part.text) > _LONGEST_COPY:
+        return []
+    pattern = re.compile(r"\s++".join(map(re.escape, pieces)))
+    for source in evidence.documents:
+        if copy := pattern.search(source.content.folded):
+            return [source.quote(*copy.span())]
+    return []

@@ -1,0 +1,1 @@
+"""Values: numbers, dates, times and identifiers."""

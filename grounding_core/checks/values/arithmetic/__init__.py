@@ -1,0 +1,1 @@
+"""Calculations that an answer writes out."""

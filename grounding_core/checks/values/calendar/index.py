@@ -1,0 +1,93 @@
+"""The dates and times of the evidence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from grounding_core.checks.values.calendar.read_times import Time, read_times
+from grounding_core.checks.values.figures import in_digits
+from grounding_core.checks.values.wrong_subject import Held
+from grounding_core.evidence.content import Content
+from grounding_core.evidence.escapes import unescaped
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.text.dates import Date, Day, read_dates
+
+# Seconds or milliseconds since 1970, for the years 2001 to 2033.
+_TIMESTAMP = re.compile(r"1(?<![\d.]1)\d{9}(?=\d{3}(?!\d)|(?!\d))")
+_COMPACT_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\d)")
+_SHORT_DATE = re.compile(
+    r"(?<![\d/.-])(?:((?:19|20)\d\d)[-/](\d\d)|(\d\d?)[/.](\d{4}|\d\d?))(?![\d/])"
+)
+
+
+def dates_of(content: Content) -> list[Date]:
+    """A source's dates, in order. Use as `content.view(dates_of)`."""
+    return read_dates(content.text, content.view(unescaped))
+
+
+def times_of(content: Content) -> list[Time]:
+    """A source's times of day, in order. Use as `content.view(times_of)`."""
+    return read_times(content.view(unescaped))
+
+
+def years_of(evidence: EvidenceIndex) -> frozenset[int]:
+    """The years that the supporting sources name. Use as a view."""
+    numbers = (number for s in evidence.supporting for number in s.content.view(in_digits))
+    return frozenset(int(number.value) for number in numbers if number.is_year)
+
+
+def moments_of(content: Content) -> list[tuple[int, int, datetime]]:
+    """The offsets and UTC value of each number that may be a Unix time. Use as a view."""
+    stamps = _TIMESTAMP.finditer(content.folded)
+    return [(*stamp.span(), datetime.fromtimestamp(int(stamp[0]), UTC)) for stamp in stamps]
+
+
+def _possible_dates(content: Content) -> list[Date]:
+    """What may be dates without looking like them: Unix times, "20250304", "2025-03", "3/4"."""
+    found = [
+        Date(start, end, (Day(moment.year, moment.month, moment.day),))
+        for start, end, moment in content.view(moments_of)
+    ]
+    for match in _COMPACT_DATE.finditer(content.folded):
+        found.append(Date(*match.span(), (Day(int(match[1]), int(match[2]), int(match[3])),)))
+    for match in _SHORT_DATE.finditer(content.folded):
+        first, second = (int(number) for number in match.groups() if number)
+        if max(first, second) > 1000:
+            readings: tuple[Day, ...] = (Day(max(first, second), min(first, second), None),)
+        else:
+            readings = (Day(None, first, second), Day(None, second, first))
+        if "." not in match[0] or content.folded.startswith(".", match.end()):
+            found.append(Date(*match.span(), readings))
+    return found
+
+
+class Calendar:
+    """Dates, looked up by any of their parts."""
+
+    def __init__(self, dates: Iterator[Held[Date]]) -> None:
+        self.by_day: dict[Day, list[Held[Date]]] = {}
+        self.by_part: dict[Day, list[Held[Date]]] = {}
+        for held in dates:
+            for year, month, day in held.value.readings:
+                for covered in range(day, (held.value.until or day) + 1) if day else (None,):
+                    self.by_day.setdefault(Day(year, month, covered), []).append(held)
+                    for part in {Day(None, month, covered), Day(year, month, None)}:
+                        self.by_part.setdefault(part, []).append(held)
+
+    def holding(self, day: Day) -> list[Held[Date]]:
+        """The dates that say at least what a day says."""
+        return (self.by_day if day.year and day.day else self.by_part).get(day, [])
+
+
+def written_calendar(evidence: EvidenceIndex) -> Calendar:
+    """The dates that the supporting sources write as dates. Use as a view."""
+    sources = evidence.supporting
+    return Calendar(Held(s, date) for s in sources for date in s.content.view(dates_of))
+
+
+def possible_calendar(evidence: EvidenceIndex) -> Calendar:
+    """The dates that their other numbers may be. Use as a view."""
+    sources = evidence.supporting
+    return Calendar(Held(s, date) for s in sources for date in s.content.view(_possible_dates))

@@ -1,0 +1,1 @@
+"""Quantities: looked up, derived, or missing."""

@@ -1,1 +1,0 @@
-"""The numbers of the evidence, and what follows from them."""

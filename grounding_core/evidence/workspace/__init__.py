@@ -1,0 +1,1 @@
+"""What exists in a folder, whether it was retrieved or not."""
