@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
@@ -11,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from grounding_core import softening
 from grounding_core.checks import builtin_checks
-from grounding_core.checks.base import Check, Context
+from grounding_core.checks.base import Check, Context, Flag
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sources import SourceLike, as_sources
 from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import REVIEW_CODES, Claim, Source, Status
 from grounding_core.own_words import without_own_words
-from grounding_core.report import HARD_STATUSES, Reason, Report, Skipped, Verdict
+from grounding_core.report import HARD_STATUSES, SWITCHED_OFF, Reason, Report, Skipped, Verdict
+from grounding_core.retired import RETIRED_CHECKS, RETIRED_CODES
 from grounding_core.text.answer import Answer
 from grounding_core.text.messages import nearest
 from grounding_core.text.model_output import answer_text
@@ -38,7 +40,7 @@ class Checker:
 
     Attributes:
         only: Names of the only built-in checks to run; None for all.
-        disable: Names of built-in checks to leave out.
+        disable: Names of built-in checks, or of softeners, to leave out.
         extra_checks: Checks of your own.
         allow: Texts, or patterns for whole texts, that are never flagged.
         known_commands: Commands, such as "/help", that exist although no source lists them.
@@ -81,7 +83,10 @@ class Checker:
             raise ValueError(f"threshold is {self.threshold}; pass a number from 0 to 1")
         if self.only or self.disable:
             names = [check.name for check in builtin_checks()]
-            _require_known("check", [*(self.only or ()), *self.disable], names)
+            softeners = [s.name for check in self.checks for s in softening.softeners_of(check)]
+            builtin = [s.name for check in builtin_checks() for s in check.softeners]
+            _require_known("check", self.only or (), names, RETIRED_CHECKS)
+            _require_known("check", self.disable, [*names, *softeners, *builtin], RETIRED_CHECKS)
         if not set(self.block_on) <= set(HARD_STATUSES):
             self._validate_block_on()
 
@@ -92,7 +97,8 @@ class Checker:
             checks = (*builtin_checks(), *self.checks)
             codes = [*REVIEW_CODES, *(code for check in checks for code in check.codes)]
             statuses = [status.value for status in Status if status is not Status.SUPPORTED]
-            _require_known("status or code", self.block_on, [*statuses, *codes, *softening.CODES])
+            known = [*statuses, *codes, *softening.CODES]
+            _require_known("status or code", self.block_on, known, RETIRED_CODES)
 
     @property
     def checks(self) -> list[Check[Any]]:
@@ -170,6 +176,7 @@ class Checker:
                 workspace=workspace,
                 known_commands=frozenset(self.known_commands),
                 threshold=self.threshold,
+                all_calls_seen=turn.all_calls_seen,
             )
         except Exception as error:
             return _crashed(report, "reading the answer and its sources", error)
@@ -205,7 +212,7 @@ class Checker:
         claims: list[Claim] = []
         language = context.answer.language
         skipped = [
-            Skipped(check=check.name, reason="switched off")
+            Skipped(check=check.name, reason=SWITCHED_OFF)
             for check in (builtin_checks() if self.disable or self.only is not None else ())
             if not self._is_on(check.name)
         ]
@@ -223,6 +230,9 @@ class Checker:
                     continue
                 try:
                     claims += self._run_check(check, context)
+                    skipped += (
+                        Skipped(check=check.name, reason=why) for why in check.unread(context)
+                    )
                 except _TooManyClaimsError as error:
                     return _unchecked(report, Reason.TOO_LARGE, str(error))
                 except Exception as error:
@@ -235,15 +245,17 @@ class Checker:
         if not found:
             return []
         self._require_few(len(found), f"candidates for the {check.name} check")
+        in_order = sorted(found, key=lambda candidate: candidate.start)
         claims = []
         for claim in check.judge(found, context):
             if context.answer.text[claim.start : claim.end] != claim.text:
                 raise ValueError(f"a claim's text is not answer[{claim.start}:{claim.end}]")
             if claim.status is Status.SUPPORTED:
                 claims.append(claim)
-            elif reported := softening.apply_leniency(
-                claim, context, self.allow, reads_examples=check.reads_examples
-            ):
+                continue
+            last = bisect_left(in_order, claim.end, key=lambda candidate: candidate.start) - 1
+            flag = Flag(claim, in_order[max(last, 0)], context)
+            if reported := softening.as_reported(flag, check, self.allow, self.disable):
                 claims.append(reported)
         return claims
 
@@ -282,10 +294,12 @@ def _as_citation_policy(given: object) -> CitationPolicy:
     return given if isinstance(given, CitationPolicy) else CitationPolicy()
 
 
-def _require_known(what: str, given: Iterable[str], known: Sequence[str]) -> None:
+def _require_known(
+    what: str, given: Iterable[str], known: Sequence[str], retired: Sequence[str]
+) -> None:
     for name in given:
-        if name not in known:
-            options = nearest(str(name), known, cutoff=60) or sorted(known)
+        if name not in known and name not in retired:
+            options = nearest(str(name), known, cutoff=60) or sorted(set(known))
             raise ValueError(f"there is no {what} {name!r}; try: {', '.join(options)}")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Self
@@ -12,11 +12,12 @@ from pydantic import Field, computed_field, model_validator
 from grounding_core.model import Claim, Frozen, JsonObject, Review, Source, Status
 from grounding_core.risk import estimate_risk
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 HARD_STATUSES = (Status.FABRICATED.value, Status.CONTRADICTED.value)
 REFUSAL_KIND = "refusal"
 MARKED_UNVERIFIED_CODE = "marked_unverified"
 FEEDBACK_OPENING = "Your previous answer made claims that the sources do not support:"
+SWITCHED_OFF = "switched off"
 _LISTED_CLAIMS = 20
 
 
@@ -37,6 +38,7 @@ class Reason(StrEnum):
     UNREADABLE_EVIDENCE = "unreadable_evidence"
     TOO_LARGE = "too_large"
     INCOMPLETE_ANSWER = "incomplete_answer"
+    REVIEW_FAILED = "review_failed"
     ERROR = "error"
     NOTHING_TO_CHECK = "nothing_to_check"
 
@@ -108,9 +110,10 @@ class Report(Frozen):
         if not isinstance(fields, dict):
             return fields
         version = fields.get("schema_version", SCHEMA_VERSION)
-        if version != SCHEMA_VERSION:
+        # Each version has only added fields, so an earlier report needs no migration.
+        if version not in range(1, SCHEMA_VERSION + 1):
             raise ValueError(
-                f"this report has schema version {version}, and this release reads version "
+                f"this report has schema version {version}, and this release reads up to "
                 f"{SCHEMA_VERSION}; upgrade grounding-middleware"
             )
         return {name: value for name, value in fields.items() if name not in _DERIVED_FIELDS}
@@ -179,12 +182,22 @@ class Report(Frozen):
         )
 
     def summary(self) -> str:
-        """The verdict, and a line for the cause or for each flag."""
+        """The verdict, a line for each flag, and one for whatever was not checked."""
         if self.reason:
             cause = f": {self.detail}" if self.detail else ""
             return f"{self.verdict} ({self.reason}){cause}"
-        flags = self.blocking or self.flags
-        return f"{self.verdict}\n{list_claims(flags)}" if flags else str(self.verdict)
+        lines = [self.verdict, list_claims(self.blocking or self.flags), *self._gaps()]
+        return "\n".join(filter(None, lines))
+
+    def _gaps(self) -> Iterator[str]:
+        checks_by_reason: dict[str, list[str]] = {}
+        for skipped in self.skipped:
+            if skipped.reason != SWITCHED_OFF:
+                checks_by_reason.setdefault(skipped.reason, []).append(skipped.check)
+        for reason, checks in checks_by_reason.items():
+            yield f"Not checked ({', '.join(checks)}): {reason}"
+        if self.review and self.review.failure:
+            yield f"Not reviewed ({self.review.failure}): {self.review.detail or 'no opinion'}"
 
     def __str__(self) -> str:
         return self.summary()

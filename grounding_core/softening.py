@@ -1,14 +1,15 @@
-"""The grounds, common to all checks, on which a flag is softened or dropped."""
+"""The one place where a flag is lowered or dropped, and the grounds common to all checks."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
-from grounding_core.checks.base import Context
+from grounding_core.checks.base import Check, Flag, Softener
 from grounding_core.evidence.tools.activity import is_exploring
 from grounding_core.model import Claim, Stage, Status
-from grounding_core.report import MARKED_UNVERIFIED_CODE
+from grounding_core.report import HARD_STATUSES, MARKED_UNVERIFIED_CODE
 from grounding_core.text.messages import excerpt
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import fold
@@ -26,75 +27,100 @@ CODES = {
     "evidence_unreadable": "A missing value that may be in evidence that could not be read.",
 }
 
-_NAMES_IN_CODE = (
-    "path_not_found",
-    "path_reported_missing",
-    "symbol_not_found",
-    "config_not_found",
-    "option_not_found",
-)
-
 Allowed = str | re.Pattern[str]
 
 
-def apply_leniency(
-    claim: Claim, context: Context, allow: Sequence[Allowed] = (), *, reads_examples: bool = False
+def _stance(flag: Flag[Any]) -> Stance:
+    return flag.context.answer.stance_at(flag.claim.start)
+
+
+def _repeats_earlier_answer(flag: Flag[Any]) -> bool:
+    earlier = flag.context.evidence.earlier_answers
+    if not earlier:
+        return False
+    whole = re.compile(rf"(?<![0-9a-z]){re.escape(fold(flag.claim.text))}(?![0-9a-z])")
+    return any(whole.search(answer.content.folded) for answer in earlier)
+
+
+_MARKED: Softener[Any] = Softener(
+    MARKED_UNVERIFIED_CODE,
+    "the answer marks it unverified",
+    lambda flag: _stance(flag) is Stance.MARKED_UNVERIFIED,
+    code=MARKED_UNVERIFIED_CODE,
+    softens=(*HARD_STATUSES, Status.UNVERIFIED),
+)
+_GUESS: Softener[Any] = Softener(
+    "guess",
+    "offered as a guess",
+    lambda flag: _stance(flag) is Stance.GUESS,
+    code="guess",
+    softens=HARD_STATUSES,
+)
+_EXAMPLE: Softener[Any] = Softener(
+    "example",
+    "offered as an example",
+    lambda flag: _stance(flag) is Stance.EXAMPLE,
+    code="example",
+    softens=HARD_STATUSES,
+)
+_EARLIER: Softener[Any] = Softener(
+    "from_earlier_answer",
+    "it repeats an earlier answer",
+    _repeats_earlier_answer,
+    code="from_earlier_answer",
+)
+_UNREADABLE: Softener[Any] = Softener(
+    "evidence_unreadable",
+    "part of the evidence could not be read",
+    lambda flag: not flag.context.evidence.readable,
+    code="evidence_unreadable",
+)
+
+
+def softeners_of(check: Check[Any]) -> list[Softener[Any]]:
+    """The softeners that a check's flags pass through, in order."""
+    examples = [] if check.reads_examples else [_EXAMPLE]
+    return [_MARKED, _GUESS, *examples, _EARLIER, _UNREADABLE, *check.softeners]
+
+
+def as_reported(
+    flag: Flag[Any], check: Check[Any], allow: Sequence[Allowed], disabled: Collection[str]
 ) -> Claim | None:
     """A flag as it should be reported; None when the answer does not assert it at all."""
+    claim = flag.claim
     if any(_matches(entry, claim.text) for entry in allow):
         message = f"{excerpt(claim.text)} is on the allow list."
         update = {"status": Status.SUPPORTED, "code": "allowed", "message": message, "score": None}
         return claim.model_copy(update=update)
-    stance = context.answer.stance_at(claim.start)
-    missing = claim.status is Status.FABRICATED
-    if stance is Stance.QUESTION or (stance is Stance.ABSENCE and missing):
+    if not _is_asserted(flag):
         return None
-    if stance is Stance.MARKED_UNVERIFIED:
-        return _softened(claim, MARKED_UNVERIFIED_CODE, "the answer marks it unverified")
-    if not claim.status.hard:
-        return None if _is_next_step(claim, stance, context) else claim
-    if stance is Stance.GUESS:
-        return _softened(claim, "guess", "offered as a guess")
-    if stance is Stance.EXAMPLE and not reads_examples:
-        return _softened(claim, "example", "offered as an example")
-    if missing and _said_earlier(claim.text, context):
-        return _softened(claim, "from_earlier_answer", "it repeats an earlier answer")
-    if missing and not context.evidence.readable:
-        return _softened(claim, "evidence_unreadable", "part of the evidence could not be read")
-    return _unless_from_outside(claim, context) if claim.code in _NAMES_IN_CODE else claim
-
-
-def _unless_from_outside(claim: Claim, context: Context) -> Claim:
-    from grounding_core.checks.code import foreign_names  # loads every code reader
-
-    if foreign_names.is_of_another_tool(claim, context.answer, context.evidence):
-        return _softened(claim, "of_another_tool", "it may belong to another product")
-    if foreign_names.is_own_choice(claim.text, context.answer):
-        return _softened(claim, "from_own_code", "it may be the answer's own choice")
-    if foreign_names.fits_a_pattern(claim.text, context.answer, context.evidence):
-        return _softened(claim, "from_a_pattern", "it may be made from a pattern")
+    for softener in softeners_of(check):
+        in_reach = claim.status in softener.softens or claim.code in softener.softens
+        if in_reach and softener.name not in disabled and softener.applies(flag):
+            return _softened(claim, softener)
     return claim
 
 
-def _is_next_step(claim: Claim, stance: Stance, context: Context) -> bool:
-    """Whether an agent names what it is about to look up or try, and will soon know of."""
-    if stance is not Stance.INTENT or claim.stage is not Stage.RULE or context.workspace:
-        return False
-    return context.evidence.view(is_exploring)
+def _is_asserted(flag: Flag[Any]) -> bool:
+    stance, claim, context = _stance(flag), flag.claim, flag.context
+    if stance is Stance.ABSENCE:
+        return claim.status is not Status.FABRICATED
+    if stance is Stance.INTENT and not claim.status.hard and claim.stage is Stage.RULE:
+        # An agent names what it is about to look up or try, and will soon know of.
+        return context.workspace is not None or not context.evidence.view(is_exploring)
+    return stance is not Stance.QUESTION
 
 
 def _matches(entry: Allowed, text: str) -> bool:
     return fold(entry) == fold(text) if isinstance(entry, str) else bool(entry.fullmatch(text))
 
 
-def _said_earlier(text: str, context: Context) -> bool:
-    earlier = context.evidence.earlier_answers
-    if not earlier:
-        return False
-    whole = re.compile(rf"(?<![0-9a-z]){re.escape(fold(text))}(?![0-9a-z])")
-    return any(whole.search(answer.content.folded) for answer in earlier)
-
-
-def _softened(claim: Claim, code: str, why: str) -> Claim:
-    message = f"{claim.message.removesuffix('.')} ({why})."
-    return claim.model_copy(update={"status": Status.UNVERIFIED, "code": code, "message": message})
+def _softened(claim: Claim, softener: Softener[Any]) -> Claim:
+    return claim.model_copy(
+        update={
+            "status": Status.UNVERIFIED,
+            "code": softener.code,
+            "message": f"{claim.message.removesuffix('.')} ({softener.reason}).",
+            "softened_by": softener.name,
+        }
+    )

@@ -21,6 +21,7 @@ class Turn:
         numbering_known: Whether `[n]` surely means the source so labelled, or else the n-th.
         failure: Set when the adapter already knows that the answer cannot be checked.
         detail: The cause of that failure, or of an empty answer, and the fix.
+        all_calls_seen: Whether `sources` holds the result of every tool call in the conversation.
     """
 
     answer: str
@@ -31,6 +32,7 @@ class Turn:
     run: RunInfo | None = None
     failure: Reason | None = None
     detail: str | None = None
+    all_calls_seen: bool = False
 
     def cut_short(self, error: BaseException) -> Turn:
         """This turn, of a run that an error ended."""

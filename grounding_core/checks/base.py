@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.workspace.workspace import Workspace
@@ -40,6 +40,7 @@ class Context:
         claims: What the earlier phases found.
         known_commands: Commands that exist although no source lists them.
         threshold: The score above which a sentence is unverified; None for the fitted one.
+        all_calls_seen: Whether the evidence holds every tool call of the conversation.
     """
 
     answer: Answer
@@ -49,6 +50,7 @@ class Context:
     claims: Sequence[Claim] = ()
     known_commands: frozenset[str] = frozenset()
     threshold: float | None = None
+    all_calls_seen: bool = False
 
     def claimed(self, span: Located) -> bool:
         """Whether an earlier phase already took part of a span for a specific of its own."""
@@ -57,6 +59,35 @@ class Context:
     @lazy
     def _claimed(self) -> SpanSet:
         return SpanSet(self.claims)
+
+
+@dataclass(frozen=True, slots=True)
+class Flag(Generic[Found]):
+    """A hard claim, with the candidate that it was made from, as a softener sees it."""
+
+    claim: Claim
+    found: Found
+    context: Context
+
+
+@dataclass(frozen=True, slots=True)
+class Softener(Generic[Found]):
+    """A named ground on which a hard flag is only `unverified`.
+
+    The ground must lie in the claim's own sentence or list, or in the evidence.
+
+    Attributes:
+        name: Its name in `Claim.softened_by` and in `Checker(disable=...)`.
+        reason: The words that the message gains, such as "offered as a guess".
+        code: The softened claim's code.
+        softens: The statuses and codes that it may soften.
+    """
+
+    name: str
+    reason: str
+    applies: Callable[[Flag[Found]], bool]
+    code: str
+    softens: Collection[str] = (Status.FABRICATED,)
 
 
 class Check(ABC, Generic[Found]):
@@ -69,6 +100,7 @@ class Check(ABC, Generic[Found]):
         whole_sentences: Whether `find` yields sentences, not the specifics within them.
         reads_examples: Whether the check tells made-up examples from real instances itself.
             Otherwise a hard flag within an example is softened.
+        softeners: The check's own grounds for lowering a hard flag, tried after the common ones.
     """
 
     name: ClassVar[str]
@@ -78,6 +110,7 @@ class Check(ABC, Generic[Found]):
     languages: ClassVar[frozenset[str] | None] = None
     whole_sentences: ClassVar[bool] = False
     reads_examples: ClassVar[bool] = False
+    softeners: ClassVar[Sequence[Softener[Any]]] = ()
 
     @abstractmethod
     def find(self, answer: Answer) -> Iterable[Found]:
@@ -86,6 +119,10 @@ class Check(ABC, Generic[Found]):
     @abstractmethod
     def judge(self, found: Sequence[Found], context: Context) -> Iterable[Claim]:
         """The claims among the candidates. Not called when there are none."""
+
+    def unread(self, context: Context) -> Iterable[str]:
+        """Why parts of the answer that are this check's to read were not, for `Report.skipped`."""
+        return ()
 
     def claim(
         self,

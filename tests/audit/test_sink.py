@@ -60,7 +60,7 @@ def test_a_killed_writer_costs_only_its_own_line(file, caplog):
     [
         ('{"answer": "Hello."}', "grounding audit"),
         ("question,answer", "not complete JSON"),
-        ('{"schema_version": 2, "answer": ""}', "upgrade"),
+        ('{"schema_version": 99, "answer": ""}', "upgrade"),
         ('{"schema_version": 1}', "answer: Field required"),
     ],
 )

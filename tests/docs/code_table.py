@@ -5,6 +5,7 @@ from pathlib import Path
 from grounding_core import Checker, claims, softening
 from grounding_core.model import REVIEW_CODES
 from grounding_core.plans import references
+from grounding_core.retired import RETIRED_CODES
 
 PAGE = Path(__file__).parents[2] / "docs" / "checks.md"
 MARK = "<!-- `make docs` writes the rest of this page. -->\n"
@@ -18,6 +19,7 @@ def codes_by_origin():
         "a reviewer": REVIEW_CODES,
         "`check_plan`": references.CODES,
         "`extract_claims`": claims.CODES,
+        "no longer given": dict.fromkeys(RETIRED_CODES, "Still accepted in `block_on`."),
     }
 
 

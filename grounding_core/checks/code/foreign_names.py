@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from itertools import pairwise
+from typing import Any
 
+from grounding_core.checks.base import Softener
 from grounding_core.checks.code.cues import cue, cue_words
 from grounding_core.checks.code.own_code import chosen_names
 from grounding_core.checks.code.paths.resolve import PathIndex
@@ -104,3 +106,36 @@ def _templates_of(content: Content) -> set[str]:
 def _is_telling(template: str) -> bool:
     fixed = _PLACEHOLDER.sub("", template.lower())
     return "_" in fixed and len(fixed.replace("_", "")) >= _FEWEST_FIXED_LETTERS
+
+
+_MISSING_NAMES = (
+    "path_not_found",
+    "path_reported_missing",
+    "symbol_not_found",
+    "config_not_found",
+    "option_not_found",
+)
+
+FOREIGN_NAMES: tuple[Softener[Any], ...] = (
+    Softener(
+        "of_another_tool",
+        "it may belong to another product",
+        lambda flag: is_of_another_tool(flag.claim, flag.context.answer, flag.context.evidence),
+        code="of_another_tool",
+        softens=_MISSING_NAMES,
+    ),
+    Softener(
+        "from_own_code",
+        "it may be the answer's own choice",
+        lambda flag: is_own_choice(flag.claim.text, flag.context.answer),
+        code="from_own_code",
+        softens=_MISSING_NAMES,
+    ),
+    Softener(
+        "from_a_pattern",
+        "it may be made from a pattern",
+        lambda flag: fits_a_pattern(flag.claim.text, flag.context.answer, flag.context.evidence),
+        code="from_a_pattern",
+        softens=_MISSING_NAMES,
+    ),
+)

@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.checks.code.cues import cue
 from grounding_core.checks.code.dashed_names import PhraseIndex, may_hold
+from grounding_core.checks.code.foreign_names import FOREIGN_NAMES
 from grounding_core.checks.code.paths.resolve import PathIndex
 from grounding_core.checks.code.symbols.resolve import SymbolIndex
 from grounding_core.checks.code.usage import Usage, surroundings, usage_of
@@ -45,6 +46,7 @@ class OptionCheck(Check[_Switch]):
     """Compares options as written. Those of well-known programs count as standard."""
 
     name = "option"
+    softeners = FOREIGN_NAMES
     phase = Phase.LOCATION
     codes: ClassVar[Mapping[str, str]] = {
         "option_found": "The option or slash command is in the evidence, or is a known command.",

@@ -8,6 +8,7 @@ from typing import ClassVar
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.checks.code.config.keys import SettingsIndex
 from grounding_core.checks.code.dashed_names import PhraseIndex, may_hold
+from grounding_core.checks.code.foreign_names import FOREIGN_NAMES
 from grounding_core.checks.code.paths.resolve import Presence, Resolution
 from grounding_core.checks.code.symbols.mentions import (
     NameMention,
@@ -29,6 +30,7 @@ class ConfigCheck(Check[NameMention]):
     """Looks a key up in settings files by its dotted path, and in code and prose as written."""
 
     name = "config"
+    softeners = FOREIGN_NAMES
     phase = Phase.LOCATION
     codes: ClassVar[Mapping[str, str]] = {
         "config_found": "The key or variable is in the evidence.",

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.checks.code.foreign_names import FOREIGN_NAMES
 from grounding_core.checks.code.lines.mentions import line_mentions
 from grounding_core.checks.code.paths.guesses import is_plausible
 from grounding_core.checks.code.paths.illustrations import is_illustration
@@ -38,6 +39,7 @@ class PathCheck(Check[PathMention]):
     """Compares paths by their segments, from the end, so that a shortened path matches."""
 
     name = "path"
+    softeners = FOREIGN_NAMES
     phase = Phase.LOCATION
     reads_examples = True
     codes: ClassVar[Mapping[str, str]] = {

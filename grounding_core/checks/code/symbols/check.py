@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.checks.code.cues import has_noun
+from grounding_core.checks.code.foreign_names import FOREIGN_NAMES
 from grounding_core.checks.code.lines.mentions import line_mentions
 from grounding_core.checks.code.lines.resolve import view_file
 from grounding_core.checks.code.paths.mentions import path_mentions
@@ -62,6 +63,7 @@ class SymbolCheck(Check[_Use]):
     """Looks each part of a dotted name up, then holds it against its class, file and signature."""
 
     name = "symbol"
+    softeners = FOREIGN_NAMES
     phase = Phase.NAME
     reads_examples = True
     codes: ClassVar[Mapping[str, str]] = {
