@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from grounding_core import softening
+from grounding_core.checks.base import Check, Context, Flag
 from grounding_core.model import Claim, DropReason, Evidence, Finding, FindingKind, Stage, Status
 from grounding_core.review.case import Case
 from grounding_core.review.locate import Searchable, plain
 from grounding_core.review.proof import Held, find_passage, how_held
+from grounding_core.text.answer import Answer
 from grounding_core.text.messages import excerpt
 from grounding_core.text.spans import Located, Span
 from grounding_core.text.stance import Stance
@@ -21,6 +23,18 @@ _STATEMENT_WORDS = 4
 _SHARE_QUOTED = 0.8
 # The graver of two findings about one quote stands, and any flag outranks a clearing.
 _PRECEDENCE = (FindingKind.CONTRADICTED, FindingKind.UNSUPPORTED, FindingKind.OVERSTATED)
+
+
+class _Findings(Check[Span]):
+    """Stands for the reviewer where flags are softened. It has no softeners of its own."""
+
+    name = _CLAIM_KIND
+
+    def find(self, answer: Answer) -> list[Span]:
+        return []
+
+    def judge(self, found: Sequence[Span], context: Context) -> list[Claim]:
+        return []
 
 
 class Guard:
@@ -87,7 +101,7 @@ class Guard:
         if self._sources_hold(finding, claim):
             return DropReason.SOURCES_HOLD_STATEMENT
         context = self._case.context
-        softened = softening.apply_leniency(claim, context)
+        softened = softening.as_reported(Flag(claim, span, context), _Findings(), (), ())
         # No passage can be quoted for what the sources lack, so only a contradiction counts.
         says_absent = context.answer.stance_at(span.start) is Stance.ABSENCE
         if softened is None or (says_absent and finding.kind is not FindingKind.CONTRADICTED):
