@@ -22,6 +22,9 @@ _CLOSING_QUESTION = re.compile(
 _LONGEST_BARE_REQUEST = 200
 _LONGEST_QUESTION = 400
 
+NOT_RUN = "was not run."
+"""What follows the tool's name at the start of a gate's refusal."""
+
 Speaker = Literal["system", "user", "assistant", "tool"]
 
 
@@ -34,6 +37,7 @@ class Message:
         tool_call: For a tool message, the call that it answers and whether that succeeded.
         documents: For a tool message, the documents behind its text, where they are known.
         model_written: For a tool message, whether its text is another model's answer.
+        calls: For an assistant message, the tools that it calls.
     """
 
     role: Speaker
@@ -42,17 +46,25 @@ class Message:
     tool_call: ToolCall | None = None
     documents: Sequence[Source] | None = None
     model_written: bool = False
+    calls: Sequence[ToolCall] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Conversation:
-    """All of a `Turn` but its answer. `sources` is None when nothing at all was captured."""
+    """All of a `Turn` but its answer. `sources` is None when nothing at all was captured.
+
+    Attributes:
+        refused: The tool of each call that a gate refused since the user last spoke, unless a
+            later call of that tool ran.
+    """
 
     question: str | None
     history: tuple[str, ...]
     sources: tuple[Source, ...] | None
     evidence_from: tuple[EvidenceOrigin, ...]
     numbering_known: bool
+    all_calls_seen: bool = False
+    refused: tuple[str, ...] = ()
 
     def turn(self, answer: str, run: RunInfo | None = None) -> Turn:
         """The turn that ends in this answer. The run gains `evidence_from`, and a time."""
@@ -65,6 +77,7 @@ class Conversation:
             self.history,
             self.numbering_known,
             run.model_copy(update=known),
+            all_calls_seen=self.all_calls_seen,
         )
 
 
@@ -75,6 +88,7 @@ def read_conversation(
     question: str | None = None,
     earlier: Iterable[Source] = (),
     not_evidence: Iterable[str] = (),
+    all_calls_seen: bool = False,
 ) -> Conversation:
     """Sort what a model saw by how much it proves.
 
@@ -87,6 +101,7 @@ def read_conversation(
         earlier: The evidence of the thread's earlier turns, which the prompt no longer holds.
         not_evidence: Texts pasted into the prompt that a model or this library wrote, such as
             a condensed question, an answer being refined or the citation policy.
+        all_calls_seen: Whether the messages are a whole thread, with every tool result in it.
     """
     thread = _without_retries(messages)
     asked_at = max((at for at, said in enumerate(thread) if said.role == "user"), default=-1)
@@ -125,7 +140,26 @@ def read_conversation(
         sources=sources if any(origins.values()) else None,
         evidence_from=tuple(origin for origin, applies in origins.items() if applies),
         numbering_known=layout.numbering_known and not from_prompt and not unnumbered,
+        # A sub-agent may have made calls of its own.
+        all_calls_seen=all_calls_seen
+        and not any(said.model_written and said.documents is None for said in thread),
+        refused=_refused(thread[max(asked_at, 0) :]),
     )
+
+
+def _refused(messages: Iterable[Message]) -> tuple[str, ...]:
+    refused: list[str] = []
+    for said in messages:
+        if said.tool_call and _is_refusal(said):
+            refused.append(said.tool_call.name)
+        elif said.tool_call:
+            refused = [name for name in refused if name != said.tool_call.name]
+    return tuple(refused)
+
+
+def _is_refusal(message: Message) -> bool:
+    call = message.tool_call
+    return call is not None and f"{call.name} {NOT_RUN}" in message.text[:_LONGEST_QUESTION]
 
 
 def _without_retries(messages: Iterable[Message]) -> list[Message]:
@@ -186,6 +220,9 @@ def _results_of(message: Message) -> Iterator[Source]:
         readable=message.readable,
     )
     documents = message.documents or ()
+    if message.tool_call and _is_refusal(message):
+        failed = message.tool_call.model_copy(update={"succeeded": False})
+        result = result.model_copy(update={"tool_call": failed})
     if message.model_written:
         yield from documents
         # The call itself is on record, though what came back proves nothing.
