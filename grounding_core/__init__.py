@@ -37,6 +37,7 @@ if TYPE_CHECKING:
         CitationPolicy,
         citation_policy,
     )
+    from grounding_core.messages import check_messages
     from grounding_core.plans.checking import check_plan
     from grounding_core.plans.fields import (
         GroundedPath,
@@ -53,6 +54,7 @@ else:
         __name__,
         {
             "checks.agent.tool_citations": ["CitableTool", "CitationPolicy", "citation_policy"],
+            "messages": ["check_messages"],
             "plans.checking": ["check_plan"],
             "plans.fields": [
                 "GroundedPath",
@@ -101,6 +103,7 @@ __all__ = [
     "Verdict",
     "Workspace",
     "check",
+    "check_messages",
     "check_plan",
     "citation_policy",
     "classify_claims",

@@ -1,26 +1,25 @@
-"""The pipeline: parse the answer, index the evidence, run the checks, report."""
+"""The settings of a check, and the limits that an answer and its evidence must keep."""
 
 from __future__ import annotations
 
-import logging
-import re
-from bisect import bisect_left
+import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from grounding_core import softening
 from grounding_core.checks import builtin_checks
-from grounding_core.checks.base import Check, Context, Flag
+from grounding_core.checks.base import Check, Context
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sources import SourceLike, as_sources
 from grounding_core.evidence.workspace.workspace import Workspace
-from grounding_core.model import REVIEW_CODES, Claim, Source, Status
+from grounding_core.model import REVIEW_CODES, Source, Status
 from grounding_core.own_words import without_own_words
-from grounding_core.report import HARD_STATUSES, SWITCHED_OFF, Reason, Report, Skipped, Verdict
+from grounding_core.pipeline import Pipeline, unchecked
+from grounding_core.report import HARD_STATUSES, Reason, Report, Verdict
 from grounding_core.retired import RETIRED_CHECKS, RETIRED_CODES
 from grounding_core.text.answer import Answer
+from grounding_core.text.markup import plain_answer
 from grounding_core.text.messages import nearest
 from grounding_core.text.model_output import answer_text
 from grounding_core.text.views import lazy
@@ -29,9 +28,7 @@ from grounding_core.turn import Turn
 if TYPE_CHECKING:
     from grounding_core.checks.agent.tool_citations import CitationPolicy
 
-logger = logging.getLogger("grounding")
-
-_NUMERAL = re.compile(r"\d[\d.,:/-]{0,20}")
+_ARGUMENTS = "argument"  # checked before a call runs, and so not among the checks of an answer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +45,7 @@ class Checker:
             less. None takes the fitted default.
         citation_policy: Verify citations such as `Read(path:line)`, and flag a substantial
             answer that has none. True takes the built-in table of tools.
-        block_on: The statuses and codes that make a report fail.
+        block_on: The statuses and codes that make a report fail. "-code" exempts one code.
         max_answer_chars: A longer answer is unchecked.
         max_evidence_chars: With more evidence than this, the answer is unchecked.
         max_claims: An answer with more candidates of one kind is unchecked. A megabyte of
@@ -82,7 +79,7 @@ class Checker:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise ValueError(f"threshold is {self.threshold}; pass a number from 0 to 1")
         if self.only or self.disable:
-            names = [check.name for check in builtin_checks()]
+            names = [_ARGUMENTS, *(check.name for check in builtin_checks())]
             softeners = [s.name for check in self.checks for s in softening.softeners_of(check)]
             builtin = [s.name for check in builtin_checks() for s in check.softeners]
             _require_known("check", self.only or (), names, RETIRED_CHECKS)
@@ -90,15 +87,27 @@ class Checker:
         if not set(self.block_on) <= set(HARD_STATUSES):
             self._validate_block_on()
 
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str] = "grounding.toml", **changes: Any) -> Self:
+        """The checker that a settings file describes. Keywords take the place of the file's."""
+        from grounding_core.settings import read_settings
+
+        return cls(**{**read_settings(path), **changes})
+
     def _validate_block_on(self) -> None:
         if Verdict.CONTESTED in self.block_on:
             raise ValueError('"contested" is a verdict; to fail such answers block on "unverified"')
         if all(extra.codes for extra in self.extra_checks):  # else their codes are not known
+            from grounding_core.checks.agent.arguments.check import CODES as ARGUMENT_CODES
+
             checks = (*builtin_checks(), *self.checks)
             codes = [*REVIEW_CODES, *(code for check in checks for code in check.codes)]
             statuses = [status.value for status in Status if status is not Status.SUPPORTED]
-            known = [*statuses, *codes, *softening.CODES]
-            _require_known("status or code", self.block_on, known, RETIRED_CODES)
+            known = [*codes, *softening.CODES, *ARGUMENT_CODES]
+            exempt = [name[1:] for name in self.block_on if name.startswith("-")]
+            named = [name for name in self.block_on if not name.startswith("-")]
+            _require_known("status or code", named, [*statuses, *known], RETIRED_CODES)
+            _require_known("code", exempt, known, RETIRED_CODES)
 
     @property
     def checks(self) -> list[Check[Any]]:
@@ -109,8 +118,11 @@ class Checker:
         return sorted([*enabled, *self.extra_checks], key=lambda check: check.phase)
 
     @lazy
-    def _phases(self) -> list[list[Check[Any]]]:
-        return [list(checks) for _, checks in groupby(self.checks, key=lambda check: check.phase)]
+    def _pipeline(self) -> Pipeline:
+        off = [check.name for check in builtin_checks() if not self._is_on(check.name)]
+        return Pipeline(
+            self.checks, self.extra_checks, off, self.allow, self.disable, self.max_claims
+        )
 
     def _is_on(self, name: str) -> bool:
         return name not in self.disable and (self.only is None or name in self.only)
@@ -162,31 +174,26 @@ class Checker:
         if turn.failure or not turn.answer.strip():
             return report
         if obstacle := self._obstacle(turn, report.sources):
-            return _unchecked(report, *obstacle)
-        try:
-            context = Context(
-                answer=Answer(turn.answer),
-                evidence=EvidenceIndex(
-                    report.sources,
-                    question=turn.question,
-                    history=turn.history,
-                    numbering_known=turn.numbering_known,
-                ),
+            return unchecked(report, *obstacle)
+        return self._pipeline.run(report, lambda: self._context(turn, report.sources, workspace))
+
+    def _context(
+        self, turn: Turn, sources: Sequence[Source], workspace: Workspace | None
+    ) -> Context:
+        return Context(
+            answer=Answer(plain_answer(turn.answer)),
+            evidence=EvidenceIndex(
+                sources,
                 question=turn.question,
-                workspace=workspace,
-                known_commands=frozenset(self.known_commands),
-                threshold=self.threshold,
-                all_calls_seen=turn.all_calls_seen,
-            )
-        except Exception as error:
-            return _crashed(report, "reading the answer and its sources", error)
-        if not context.answer.regions.visible.strip() and "</" not in turn.answer:
-            detail = "the answer ends within its reasoning; allow the model more tokens"
-            return _unchecked(report, Reason.INCOMPLETE_ANSWER, detail)
-        report = self._run_checks(context, report)
-        context.answer.forget_views()
-        context.evidence.forget_views()
-        return report
+                history=turn.history,
+                numbering_known=turn.numbering_known,
+            ),
+            question=turn.question,
+            workspace=workspace,
+            known_commands=frozenset(self.known_commands),
+            threshold=self.threshold,
+            all_calls_seen=turn.all_calls_seen,
+        )
 
     def _obstacle(self, turn: Turn, sources: Sequence[Source]) -> tuple[Reason, str] | None:
         if turn.sources is None:
@@ -207,75 +214,6 @@ class Checker:
         if sources and not any(source.readable or source.text.strip() for source in sources):
             return Reason.UNREADABLE_EVIDENCE, "no source has text; pass their text or captions"
         return None
-
-    def _run_checks(self, context: Context, report: Report) -> Report:
-        claims: list[Claim] = []
-        language = context.answer.language
-        skipped = [
-            Skipped(check=check.name, reason=SWITCHED_OFF)
-            for check in (builtin_checks() if self.disable or self.only is not None else ())
-            if not self._is_on(check.name)
-        ]
-        try:
-            self._require_few_parts(context.answer)
-        except _TooManyClaimsError as error:
-            return _unchecked(report, Reason.TOO_LARGE, str(error))
-        for checks in self._phases:
-            if len(claims) > len(context.claims):
-                context = replace(context, claims=tuple(claims))
-            for check in checks:
-                if check.languages is not None and language not in check.languages:
-                    reason = f"reads only {', '.join(sorted(check.languages))}, not {language}"
-                    skipped.append(Skipped(check=check.name, reason=reason))
-                    continue
-                try:
-                    claims += self._run_check(check, context)
-                    skipped += (
-                        Skipped(check=check.name, reason=why) for why in check.unread(context)
-                    )
-                except _TooManyClaimsError as error:
-                    return _unchecked(report, Reason.TOO_LARGE, str(error))
-                except Exception as error:
-                    report = _crashed(report, f"the {check.name} check", error)
-        report = report.with_claims(claims)
-        return report.model_copy(update={"skipped": tuple(skipped)}) if skipped else report
-
-    def _run_check(self, check: Check[Any], context: Context) -> list[Claim]:
-        found = list(islice(check.find(context.answer), self.max_claims + 1))
-        if not found:
-            return []
-        self._require_few(len(found), f"candidates for the {check.name} check")
-        in_order = sorted(found, key=lambda candidate: candidate.start)
-        claims = []
-        for claim in check.judge(found, context):
-            if context.answer.text[claim.start : claim.end] != claim.text:
-                raise ValueError(f"a claim's text is not answer[{claim.start}:{claim.end}]")
-            if claim.status is Status.SUPPORTED:
-                claims.append(claim)
-                continue
-            last = bisect_left(in_order, claim.end, key=lambda candidate: candidate.start) - 1
-            flag = Flag(claim, in_order[max(last, 0)], context)
-            if reported := softening.as_reported(flag, check, self.allow, self.disable):
-                claims.append(reported)
-        return claims
-
-    def _require_few_parts(self, answer: Answer) -> None:
-        """Refuse at once what some check would, only after the others had spent long on it."""
-        if len(answer.text) > self.max_claims:
-            self._require_few(len(answer.sentences), "sentences")
-            self._require_few(len(answer.regions.inline_code), "stretches of code")
-            self._require_few(len(_NUMERAL.findall(answer.folded)), "numbers")
-
-    def _require_few(self, count: int, what: str) -> None:
-        if count > self.max_claims:
-            raise _TooManyClaimsError(
-                f"the answer has more than {self.max_claims:,} {what}; "
-                "raise the limit with Checker(max_claims=...)"
-            )
-
-
-class _TooManyClaimsError(Exception):
-    pass
 
 
 def _as_tuple(given: object) -> tuple[Any, ...]:
@@ -301,12 +239,3 @@ def _require_known(
         if name not in known and name not in retired:
             options = nearest(str(name), known, cutoff=60) or sorted(set(known))
             raise ValueError(f"there is no {what} {name!r}; try: {', '.join(options)}")
-
-
-def _unchecked(report: Report, reason: Reason, detail: str) -> Report:
-    return report.model_copy(update={"failure": reason, "detail": detail})
-
-
-def _crashed(report: Report, step: str, error: Exception) -> Report:
-    logger.error("%s failed", step, exc_info=error)
-    return _unchecked(report, Reason.ERROR, f"{step} raised {type(error).__name__}: {error}")

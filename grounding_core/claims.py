@@ -14,9 +14,10 @@ from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Claim, Status
 from grounding_core.report import Report, UncheckedError
 from grounding_core.text.answer import Answer
+from grounding_core.text.markup import plain_answer
 from grounding_core.text.messages import excerpt
 from grounding_core.text.model_output import answer_text
-from grounding_core.text.spans import SpanSet
+from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.stance import Stance
 
 NOT_CLASSIFIED_CODE = "not_classified"
@@ -31,7 +32,7 @@ class ExtractedClaim(Claim):
 
 def extract_claims(answer: object, *, checker: Checker | None = None) -> list[ExtractedClaim]:
     """The specifics and statements in an answer, in order. Each is `unverified` so far."""
-    parsed = Answer(answer_text(answer))
+    parsed = Answer(plain_answer(written := answer_text(answer)))
     found: dict[tuple[int, int, str], None] = {}
     specifics: list[Any] = []
     for check in (checker or Checker()).checks:
@@ -46,18 +47,19 @@ def extract_claims(answer: object, *, checker: Checker | None = None) -> list[Ex
             elif not taken.overlaps(span.start, span.end):
                 found[span.start, span.end, check.name] = None
                 specifics.append(span)
+    places = ((*parsed.markup.to_written(Span(start, end)), kind) for start, end, kind in found)
     return [
         ExtractedClaim(
             kind=kind,
-            text=parsed.text[start:end],
+            text=written[start:end],
             start=start,
             end=end,
             status=Status.UNVERIFIED,
             code=NOT_CLASSIFIED_CODE,
-            message=f"{excerpt(parsed.text[start:end])} has not been checked.",
-            answer=parsed.text,
+            message=f"{excerpt(written[start:end])} has not been checked.",
+            answer=written,
         )
-        for start, end, kind in sorted(found)
+        for start, end, kind in sorted(places)
     ]
 
 

@@ -6,10 +6,11 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from grounding_core.checks.base import Check, Flag, Softener
+from grounding_core.checks.base import Check, Context, Flag, Softener
 from grounding_core.evidence.tools.activity import is_exploring
 from grounding_core.model import Claim, Stage, Status
 from grounding_core.report import HARD_STATUSES, MARKED_UNVERIFIED_CODE
+from grounding_core.text.markup.citations import RESULT_MARKER
 from grounding_core.text.messages import excerpt
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import fold
@@ -75,12 +76,19 @@ _UNREADABLE: Softener[Any] = Softener(
     lambda flag: not flag.context.evidence.readable,
     code="evidence_unreadable",
 )
+_OWN_NUMBERING: Softener[Any] = Softener(
+    "provider_numbering",
+    "the provider numbers its results itself",
+    lambda flag: RESULT_MARKER.match(flag.context.answer.as_written(flag.claim)) is not None,
+    code="citation_unresolved",
+    softens=("citation_not_found",),
+)
 
 
 def softeners_of(check: Check[Any]) -> list[Softener[Any]]:
     """The softeners that a check's flags pass through, in order."""
     examples = [] if check.reads_examples else [_EXAMPLE]
-    return [_MARKED, _GUESS, *examples, _EARLIER, _UNREADABLE, *check.softeners]
+    return [_MARKED, _GUESS, *examples, _EARLIER, _UNREADABLE, _OWN_NUMBERING, *check.softeners]
 
 
 def as_reported(
@@ -92,23 +100,23 @@ def as_reported(
         message = f"{excerpt(claim.text)} is on the allow list."
         update = {"status": Status.SUPPORTED, "code": "allowed", "message": message, "score": None}
         return claim.model_copy(update=update)
-    if not _is_asserted(flag):
+    stance = _stance(flag)
+    if stance is Stance.QUESTION or (
+        stance is Stance.ABSENCE and claim.status is Status.FABRICATED
+    ):
         return None
     for softener in softeners_of(check):
         in_reach = claim.status in softener.softens or claim.code in softener.softens
         if in_reach and softener.name not in disabled and softener.applies(flag):
-            return _softened(claim, softener)
-    return claim
+            claim = _softened(claim, softener)
+            break
+    return None if stance is Stance.INTENT and _is_next_step(claim, flag.context) else claim
 
 
-def _is_asserted(flag: Flag[Any]) -> bool:
-    stance, claim, context = _stance(flag), flag.claim, flag.context
-    if stance is Stance.ABSENCE:
-        return claim.status is not Status.FABRICATED
-    if stance is Stance.INTENT and not claim.status.hard and claim.stage is Stage.RULE:
-        # An agent names what it is about to look up or try, and will soon know of.
-        return context.workspace is not None or not context.evidence.view(is_exploring)
-    return stance is not Stance.QUESTION
+def _is_next_step(claim: Claim, context: Context) -> bool:
+    """Whether an agent names what it is about to look up or try, and will soon know of."""
+    is_doubt = not claim.status.hard and claim.stage is Stage.RULE
+    return is_doubt and context.workspace is None and context.evidence.view(is_exploring)
 
 
 def _matches(entry: Allowed, text: str) -> bool:

@@ -5,18 +5,28 @@ from __future__ import annotations
 import re
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cache
 
+from grounding_core.evidence.authorship import without_echoes
 from grounding_core.model import Role, Source
+from grounding_core.text.cues import pooled
+from grounding_core.text.edits import Edited
 from grounding_core.text.lexicon import any_of, lexicon
+from grounding_core.text.markup import plain_source
 from grounding_core.text.sentences import Sentence, split_sentences
 from grounding_core.text.views import Viewable, lazy
 from grounding_core.text.words import fold
 
 _PATH_KEYS = ("file_path", "filepath", "path", "source", "file_name", "filename")
-_SHORTEST_ECHO = 3
-_LONGEST_NOTICE = 300
+_SUFFIX = re.compile(r"\.([A-Za-z]\w{0,5})$")
+_NAMES_FILE_OR_COMMAND = re.compile("path|file|dir|command|cmd|code|script|pattern", re.IGNORECASE)
+_OPENS_AS_DATA = re.compile(r"\$ |\{|\[\s*+[\[{(\"']|Traceback ")
+_CODE_LINE = re.compile(
+    r"\n(?:(?<=[{}]\n)|(?<=\);\n)|\s*+"
+    r"(?:def \w++\(|class \w++[(:]|import \w|from \S++ import |#include))"
+)
+_SAMPLE_CHARS = 3_000
 _ESCAPE = re.compile(r"\\.")
 _UNESCAPED = {r"\n": " \n", r"\r": "  ", r"\t": " \t", r"\"": ' "'}
 
@@ -31,17 +41,29 @@ class Content(Viewable):
 
     Attributes:
         source: The source as given.
-        printed: Its text, with real lines where a tool wrapped its output in JSON.
-        text: `printed`, blank where a fruitless tool call only echoes the model's arguments.
+        markup: The map between the texts below and the source's own.
+        printed: Its plain text, with real lines where a tool wrapped its output in JSON.
+        text: `printed`, blank where it only echoes the model's arguments.
         path: The file that it comes from, by its own field or its metadata.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, echoes: Sequence[str] = ()) -> None:
         super().__init__()
         self.source = source
-        self.printed = _unwrapped(source.text) if source.tool_call else source.text
-        self.text = _without_echoes(self.printed, source)
         self.path = _path_of(source)
+        printed = _unwrapped(source.text) if source.tool_call else source.text
+        text = without_echoes(printed, echoes)
+        if _is_verbatim(source, self.path):
+            self.markup, self.printed, self.text = Edited(text), printed, text
+        else:
+            keeps_lines = (
+                source.whole_file
+                or source.start_line is not None
+                or bool(self.path and self.path.endswith(".md"))
+            )
+            self.markup = plain_source(text, keeps_lines=keeps_lines)
+            self.text = self.markup.text
+            self.printed = printed if self.text == text else self.text
 
     @lazy
     def folded(self) -> str:
@@ -71,6 +93,19 @@ def _path_of(source: Source) -> str | None:
     return next((at for at in named if at and isinstance(at, str) and "://" not in at), None)
 
 
+def _is_verbatim(source: Source, path: str | None) -> bool:
+    """Whether a source is code, a record or a program's output, where every character counts."""
+    suffix = _SUFFIX.search(path or "")
+    if suffix and suffix[1].lower() not in pooled("markup", "document_suffixes"):
+        return True
+    arguments = source.tool_call.arguments if source.tool_call else ()
+    if any(map(_NAMES_FILE_OR_COMMAND.search, arguments)):
+        return True
+    opening = source.text[:_SAMPLE_CHARS].lstrip()
+    is_marked_up = opening.startswith("<") or "```" in opening
+    return bool(_OPENS_AS_DATA.match(opening) or (not is_marked_up and _CODE_LINE.search(opening)))
+
+
 def _unwrapped(text: str) -> str:
     """Output that is a string in JSON or a repr, on lines of its own and at the same offsets."""
     return _wrapped_output().sub(_as_lines, text) if text.startswith("{") else text
@@ -94,35 +129,6 @@ def _wrapped_output() -> re.Pattern[str]:
     )
 
 
-def _without_echoes(text: str, source: Source) -> str:
-    call = source.tool_call
-    if call is None:
-        return text
-    came_to_nothing = not call.succeeded or (len(text) < _LONGEST_NOTICE and _nothing().match(text))
-    for argument in _argument_values(call.arguments):
-        is_all = " " in argument and argument.strip() == text.strip()
-        if is_all or (came_to_nothing and len(argument) >= _SHORTEST_ECHO):
-            text = text.replace(argument, " " * len(argument))
-    return text
-
-
-@cache
-def _nothing() -> re.Pattern[str]:
-    """One line that tells of an error or of no results, as many tools return instead of raising."""
-    notices = any_of(lexicon("actions")["output"]["nothing"])
-    return re.compile(
-        rf"""(?:\W{{0,4}}error\b(?!["']: ?(?:null|none|false))|.*\b{notices}\b).*$""", re.I
-    )
-
-
-def _argument_values(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _argument_values(item)
-    else:
-        yield str(value)
-
-
 _Key = tuple[str, str | None, int | None, Role, bool, str]
 
 
@@ -135,18 +141,18 @@ class ContentCache:
         self._entries: OrderedDict[_Key, Content] = OrderedDict()
         self._lock = threading.RLock()  # a finaliser may start a check at any allocation
 
-    def read(self, source: Source) -> Content:
+    def read(self, source: Source, echoes: Sequence[str] = ()) -> Content:
         """The source's content, shared with any equal source seen lately."""
         # The id and label say where a source stands in one turn, so they are no part of this.
-        extras = repr((source.tool_call, source.metadata))
+        extras = repr((source.tool_call, source.metadata, echoes))
         key = source.text, source.path, source.start_line, source.role, source.whole_file, extras
         if _estimated_bytes(key) > self._max_bytes:
-            return Content(source)
+            return Content(source, echoes)
         with self._lock:
             if key in self._entries:
                 self._entries.move_to_end(key)
                 return self._entries[key]
-            content = self._entries[key] = Content(source)
+            content = self._entries[key] = Content(source, echoes)
             self._bytes += _estimated_bytes(key)
             while self._bytes > self._max_bytes:
                 self._bytes -= _estimated_bytes(self._entries.popitem(last=False)[0])

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from grounding_core.evidence.authorship import Author, author_of, echoes_in
 from grounding_core.evidence.content import CONTENT_CACHE, Content
 from grounding_core.evidence.tools.effects import effects_of
 from grounding_core.model import Evidence, Role, Source
 from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import Span
 from grounding_core.text.views import Viewable, lazy
 
 T = TypeVar("T")
@@ -31,9 +33,14 @@ class IndexedSource:
     id: str
     position: int | None = None
     label: str | None = None
+    author: Author = Author.DOCUMENT
 
     def quote(self, start: int, end: int) -> Evidence:
-        """A stretch of this source, as a claim's evidence."""
+        """A stretch of the content's text, as a claim's evidence."""
+        return self.quote_written(*self.content.markup.to_written(Span(start, end)))
+
+    def quote_written(self, start: int, end: int) -> Evidence:
+        """A stretch of the source's own text, as a claim's evidence."""
         text = self.content.source.text[start:end]
         return Evidence(
             source_id=self.id, start=start, end=end, text=text, source_index=self.position
@@ -91,34 +98,39 @@ class EvidenceIndex(Viewable):
         self.documents: list[IndexedSource] = []
         self.background: list[IndexedSource] = []
         self.earlier_answers: list[IndexedSource] = []
-        for position, source in enumerate(sources):
-            self._add(source, position)
+        for position, echoes in enumerate(echoes_in(sources)):
+            self._add(sources[position], position, echoes)
         for number, message in enumerate(history, start=1):
-            self._add_background(message, f"history {number}", Role.USER)
-        self._add_background(question or "", "question", Role.USER)
+            self._add_background(Source(text=message, role=Role.USER), f"history {number}")
+        self._add_background(Source(text=question or "", role=Role.USER), "question")
         self.supporting = self.documents + self.background
         self.readable = all(source.readable for source in sources)
         self.numbering_known = numbering_known
         self._closest: dict[frozenset[str], list[Passage]] = {}
         self._passages: dict[str, list[Passage]] = {}
 
-    def _add(self, source: Source, position: int) -> None:
-        id = source.id or str(position + 1)
-        indexed = IndexedSource(CONTENT_CACHE.read(source), id, position, source.label)
-        if source.role is Role.EARLIER_ANSWER:
+    def _add(self, source: Source, position: int, echoes: Sequence[str]) -> None:
+        id, author = source.id or str(position + 1), author_of(source)
+        content = CONTENT_CACHE.read(source, echoes)
+        indexed = IndexedSource(content, id, position, source.label, author)
+        if author is Author.MODEL:
             self.earlier_answers.append(indexed)
-        elif source.role in (Role.INSTRUCTIONS, Role.USER):
+        elif author is not Author.DOCUMENT:
             self.background.append(indexed)
         else:
             self.documents.append(indexed)
-            self._add_background("\n".join(_naming_lines(source)), f"{id} metadata", Role.DOCUMENT)
-            for effect in indexed.content.view(effects_of):
-                self.background.append(IndexedSource(CONTENT_CACHE.read(effect), f"{id} call"))
+            if names := "\n".join(_naming_lines(source)):
+                self._add_background(Source(text=names), f"{id} metadata", Author.INDEX)
+            for effect in content.view(effects_of):
+                self._add_background(effect, f"{id} call", Author.APPLICATION)
 
-    def _add_background(self, text: str, id: str, role: Role) -> None:
-        if text:
-            content = CONTENT_CACHE.read(Source(text=text, role=role))
-            self.background.append(IndexedSource(content, id))
+    def _add_background(self, source: Source, id: str, author: Author = Author.USER) -> None:
+        if source.text:
+            self.background.append(IndexedSource(CONTENT_CACHE.read(source), id, author=author))
+
+    def written_by(self, *authors: Author) -> list[IndexedSource]:
+        """The supporting sources of some authors."""
+        return [source for source in self.supporting if source.author in authors]
 
     @lazy
     def terms(self) -> frozenset[str]:

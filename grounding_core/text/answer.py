@@ -5,10 +5,11 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict
 
+from grounding_core.text.edits import Edited
 from grounding_core.text.language import detect_language
 from grounding_core.text.markdown import read_regions
 from grounding_core.text.sentences import Sentence, sentence_spans
-from grounding_core.text.spans import Span, SpanSet
+from grounding_core.text.spans import Located, Span, SpanSet
 from grounding_core.text.stance import Stance, carried_stances, read_stances
 from grounding_core.text.views import Viewable, lazy
 from grounding_core.text.words import fold
@@ -18,7 +19,8 @@ class Answer(Viewable):
     """The structure of an answer. All its texts have the same length, so offsets are shared.
 
     Attributes:
-        text: The answer as written.
+        text: The answer. The built-in checks are given it without its markup.
+        markup: The map between `text` and the answer as written.
         regions: Its code, URLs and links.
         prose: The text, blank where it is thinking, code, a URL or a list marker.
         folded: `prose` in lower case with plain typography.
@@ -26,9 +28,10 @@ class Answer(Viewable):
         language: A code such as "en", or "und" when no word list matches.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str | Edited) -> None:
         super().__init__()
-        self.text = text
+        self.markup = Edited(text) if isinstance(text, str) else text
+        self.text = text = self.markup.text
         self.regions = read_regions(text)
         self.prose = self.regions.prose
         self.folded = fold(self.prose)
@@ -50,6 +53,10 @@ class Answer(Viewable):
         if position >= 0 and offset < self.sentences[position].end:
             return self.sentences[position]
         return None
+
+    def as_written(self, span: Located) -> str:
+        """A stretch of `text` with the markup that it had."""
+        return self.markup.written[slice(*self.markup.to_written(span))]
 
     def stance_at(self, offset: int) -> Stance:
         """How the answer puts what stands at an offset."""

@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from grounding_core.text.spans import Span, blank_out
 
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
 _THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
-_FENCE = re.compile(r"^[ \t>]{0,12}(`{3,}+|~{3,}+)([^\n`]*+)$", re.MULTILINE)
+_FENCE_MARK = re.compile(r"```|~~~")
+_LINE_END = re.compile(r"\r\n?|\n")
+# The parser is slow on hostile text, so it is given a few fences at a time.
+_MOST_MARKS_PARSED = 8
+_MOST_LINES_PARSED = 200
+_LONGEST_LINE_PARSED = 100
 _INLINE_CODE = re.compile(r"(?<!`)(`{1,3}+)(?!`)((?:[^`\n]|(?!\1)`){1,600}+)\1")
 URL = re.compile(r"(?<![A-Za-z0-9])(?:(?:https?|ftp)://|www\.)[!#-&(-;=?-\[\]_a-z~¡-ɏ]++")
 _LINK_TARGET = re.compile(r"\]\(((?:[^()\s]|\([^()\s]{0,80}+\)){1,600}+)(?: \"[^\"\n]{0,200}\")?\)")
@@ -17,18 +30,20 @@ _LINE_MARKER = re.compile(
     r"^[ \t]{0,16}+(?:(?:#{1,6}|[-*+•>]|\*{0,2}\(?\d{1,3}[.)]\*{0,2})[ \t]++)++", re.MULTILINE
 )
 _CITATION_AT_END = re.compile(r"(?:\[\d{1,3}\]){1,8}$")
+_NOWHERE = Span(0, 0)
 _AFTER_URL = ".,;:!?*_»"
 _CLOSING_BRACKETS = {")": "(", "]": "["}
 
 
 @dataclass(frozen=True, slots=True)
 class Code:
-    """Inline code or a fenced block. The offsets leave out the backticks."""
+    """Inline code or a fenced block. The offsets leave out the backticks; `outer` has them."""
 
     start: int
     end: int
     text: str
     language: str = ""
+    outer: Span = _NOWHERE
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +69,7 @@ def read_regions(text: str) -> Regions:
     """Find the regions. Every text in the result has the offsets of the original."""
     visible = blank_out(text, _thinking(text)) if "<" in text else text
     fenced = list(_fenced_blocks(visible)) if "```" in visible or "~~~" in visible else []
-    body = blank_out(visible, (outer for outer, _ in fenced))
+    body = blank_out(visible, (block.outer for block in fenced))
     body = _LINE_MARKER.sub(lambda marker: " " * len(marker[0]), body)
     inline = list(_INLINE_CODE.finditer(body)) if "`" in body else []
     targets = [Span(*link.span(1)) for link in _LINK_TARGET.finditer(body)]
@@ -63,8 +78,8 @@ def read_regions(text: str) -> Regions:
         visible=visible,
         body=body,
         prose=blank_out(body, [*(Span(*code.span()) for code in inline), *urls, *targets]),
-        code_blocks=[code for _, code in fenced],
-        inline_code=[Code(*code.span(2), code[2]) for code in inline],
+        code_blocks=fenced,
+        inline_code=[Code(*code.span(2), code[2], outer=Span(*code.span())) for code in inline],
         urls=urls,
         link_targets=targets,
     )
@@ -106,19 +121,45 @@ def _thinking(text: str) -> Iterator[Span]:
         yield Span(opened, len(text))
 
 
-def _fenced_blocks(text: str) -> Iterator[tuple[Span, Code]]:
-    opening: re.Match[str] | None = None
-    for fence in _FENCE.finditer(text):
-        if opening is None:
-            opening = fence
-        elif fence[1].startswith(opening[1]) and not fence[2].strip():
-            yield _block(text, opening, fence.start(), fence.end())
-            opening = None
-    if opening is not None:
-        yield _block(text, opening, len(text), len(text))
+@cache
+def _block_parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt  # slow to import, and most answers have no fence
+
+    # Models indent prose and fences freely, so indentation alone makes no code.
+    return MarkdownIt("zero").enable(["fence", "list", "blockquote"]).disable("inline")
 
 
-def _block(text: str, opening: re.Match[str], code_end: int, end: int) -> tuple[Span, Code]:
-    start = min(opening.end() + 1, code_end)
-    language = opening[2].strip().partition(" ")[0].lower()
-    return Span(opening.start(), end), Code(start, code_end, text[start:code_end], language)
+def _fenced_blocks(text: str) -> Iterator[Code]:
+    starts = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
+    lines = [text[start:end].rstrip("\r\n") for start, end in pairwise(starts)]
+    marked = [number for number, line in enumerate(lines) if _FENCE_MARK.search(line)]
+    place = 0
+    while place < len(marked):
+        first, fence = _next_fence(lines, marked[place : place + _MOST_MARKS_PARSED])
+        place = bisect_right(marked, first)
+        if fence is None:
+            continue
+        # By CommonMark a fence ends with its list item, but models often fail to indent the code.
+        while place < len(marked) and not _closes(lines[marked[place]], fence.markup):
+            place += 1
+        last = marked[place] if place < len(marked) else None
+        start, end = starts[first + 1], len(text) if last is None else starts[last]
+        opening = starts[first] + lines[first].index(fence.markup)
+        outer = Span(opening, end if last is None else end + len(lines[last]))
+        yield Code(start, end, text[start:end], fence.info.strip().partition(" ")[0].lower(), outer)
+        place += 1
+
+
+def _next_fence(lines: list[str], marked: list[int]) -> tuple[int, Token | None]:
+    """The first fence that opens on one of some lines; failing that, the last line looked at."""
+    end = min(marked[-1], marked[0] + _MOST_LINES_PARSED) + 1
+    part = "\n".join(line[:_LONGEST_LINE_PARSED] for line in lines[marked[0] : end])
+    for token in _block_parser().parse(part):
+        if token.type == "fence" and token.map:
+            return marked[0] + token.map[0], token
+    return end - 1, None
+
+
+def _closes(line: str, opening: str) -> bool:
+    mark = line.strip(" \t>")
+    return mark.startswith(opening) and not mark.strip(opening[0])

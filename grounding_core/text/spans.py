@@ -43,13 +43,13 @@ class SpanSet:
         return before >= 0 and self._ends[before] > start
 
 
-def blank_out(text: str, spans: Iterable[Located]) -> str:
+def blank_out(text: str, spans: Iterable[Located], filler: str = " ") -> str:
     """The text with spaces in place of the spans, so that offsets still hold."""
     pieces = []
     position = 0
     for start, end in sorted((span.start, span.end) for span in spans):
         if end > position:
             start = max(start, position)
-            pieces += [text[position:start], " " * (end - start)]
+            pieces += [text[position:start], filler * (end - start)]
             position = end
     return "".join(pieces) + text[position:]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from grounding_core import Checker, claims, softening
+from grounding_core.checks.agent.arguments import check as arguments
 from grounding_core.model import REVIEW_CODES
 from grounding_core.plans import references
 from grounding_core.retired import RETIRED_CODES
@@ -16,6 +17,7 @@ def codes_by_origin():
     return {
         **origins,
         "any check": softening.CODES,
+        "`argument`": arguments.CODES,
         "a reviewer": REVIEW_CODES,
         "`check_plan`": references.CODES,
         "`extract_claims`": claims.CODES,

@@ -13,7 +13,9 @@ def test_an_agents_fiftieth_turn_reads_only_its_new_source(monkeypatch):
 
     turn(49)
     made, original = [], content.Content
-    monkeypatch.setattr(content, "Content", lambda source: made.append(source) or original(source))
+    monkeypatch.setattr(
+        content, "Content", lambda *given: made.append(given[0]) or original(*given)
+    )
 
     assert turn(50).verdict == "grounded"
     assert ["step_49" in source.text for source in made] == [True]

@@ -1,0 +1,28 @@
+"""Characters with a plainer form: ligatures, full-width digits, and joints between scripts."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from grounding_core.text.edits import Edit
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_INVISIBLE = "\u00ad\u200b\u2060\ufeff"
+_UNUSUAL = re.compile(
+    rf"[ﬀ-ﬆ０-９Ａ-Ｚａ-ｚ％＄＠￥{_INVISIBLE}，．：／－](?:(?<![，．：／－])|(?<=\d.)(?=\d))"
+)
+_ANY_CJK = re.compile(f"[{_CJK}]")
+_JOINT = re.compile(rf"(?<=[{_CJK}])(?=[A-Za-z0-9])|(?<=[A-Za-z])(?=[{_CJK}])")
+
+
+def character_edits(text: str) -> Iterator[Edit]:
+    """Plain characters, and a space wherever Latin text touches Chinese, Japanese or Korean."""
+    if text.isascii():
+        return
+    for found in _UNUSUAL.finditer(text):
+        plain = "" if found[0] in _INVISIBLE else unicodedata.normalize("NFKC", found[0])
+        yield (*found.span(), plain)
+    if _ANY_CJK.search(text):
+        yield from ((*joint.span(), " ") for joint in _JOINT.finditer(text))
