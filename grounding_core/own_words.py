@@ -6,6 +6,10 @@ import re
 
 from grounding_core.report import FEEDBACK_OPENING
 
+GO_ON = (
+    "The user has already been shown the start of your answer. Do not repeat it: write only what "
+    "follows these last words of it:"
+)
 _NOTE_OPENINGS = (
     "Note: the sources do not support these claims:",
     "Note: this answer could not be checked against its sources",

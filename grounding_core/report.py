@@ -9,6 +9,8 @@ from typing import Any, Self
 
 from pydantic import Field, computed_field, model_validator
 
+from grounding_core.editing.citing import Citation, Marker, find_citations, with_markers
+from grounding_core.editing.repair import Repair, repair
 from grounding_core.model import Claim, Frozen, JsonObject, Review, Source, Status
 from grounding_core.risk import estimate_risk
 
@@ -54,7 +56,11 @@ class EvidenceOrigin(StrEnum):
 
 
 class RunInfo(Frozen):
-    """The framework run that produced an answer."""
+    """The framework run that produced an answer.
+
+    Attributes:
+        check_seconds: How long the rules took. A report with no run is the same each time.
+    """
 
     id: str | None = None
     time: datetime | None = None
@@ -62,6 +68,7 @@ class RunInfo(Frozen):
     metadata: JsonObject = Field(default_factory=dict)
     model: str | None = None
     evidence_from: tuple[EvidenceOrigin, ...] = ()
+    check_seconds: float | None = None
 
 
 class Skipped(Frozen):
@@ -87,8 +94,10 @@ class Report(Frozen):
 
     Attributes:
         failure: Set when the answer could not be checked; `detail` then names the cause.
-        block_on: The statuses and codes that make `passed` false.
-        attempts: After a retry, every draft in order, this answer last. Otherwise empty.
+        block_on: The statuses and codes that make `passed` false. "-code" never blocks.
+        attempts: After a retry or a repair, every draft in order, this answer last.
+        history: The user's earlier messages.
+        repairs: What `on_fail="repair"` changed in the model's draft to give this answer.
     """
 
     schema_version: int = SCHEMA_VERSION
@@ -103,6 +112,8 @@ class Report(Frozen):
     review: Review | None = None
     attempts: tuple[Attempt, ...] = ()
     run: RunInfo | None = None
+    history: tuple[str, ...] = ()
+    repairs: tuple[Repair, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -133,6 +144,7 @@ class Report(Frozen):
             for flag in self.flags
             if (every or flag.status in self.block_on or flag.code in self.block_on)
             and flag.code != MARKED_UNVERIFIED_CODE
+            and f"-{flag.code}" not in self.block_on
         ]
 
     @computed_field  # type: ignore[prop-decorator]
@@ -181,6 +193,32 @@ class Report(Frozen):
             "and say so if the sources do not hold the answer."
         )
 
+    def repaired(self) -> str:
+        """The answer without the sentences, list items and rows that hold a blocking claim.
+
+        A wrong number is corrected instead where the evidence gives one value for that very
+        subject. The text is empty when what was dropped was the answer itself.
+
+        Raises:
+            UncheckedError: The answer could not be checked, so no part of it is known to be sound.
+        """
+        if self.failure:
+            raise UncheckedError(self)
+        return self.answer if self.passed else repair(self.answer, self.blocking, self.question)[0]
+
+    def citations(self) -> list[Citation]:
+        """Each supported sentence or row, with the source that supports it."""
+        return list(find_citations(self.answer, self.claims, self.sources))
+
+    def cited(self, marker: Marker = "[{label}]") -> str:
+        """The answer with a marker on each supported sentence that does not cite already.
+
+        Args:
+            marker: A function of a `Citation`, or a template that may name `{label}`, `{id}`
+                and keys of the source's metadata.
+        """
+        return with_markers(self.answer, self.citations(), self.claims, marker)
+
     def summary(self) -> str:
         """The verdict, a line for each flag, and one for whatever was not checked."""
         if self.reason:
@@ -190,6 +228,8 @@ class Report(Frozen):
         return "\n".join(filter(None, lines))
 
     def _gaps(self) -> Iterator[str]:
+        if self.repairs:
+            yield f"Repaired: {len(self.repairs)} of the draft's parts dropped or corrected"
         checks_by_reason: dict[str, list[str]] = {}
         for skipped in self.skipped:
             if skipped.reason != SWITCHED_OFF:

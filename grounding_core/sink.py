@@ -5,20 +5,18 @@ from __future__ import annotations
 import json
 import logging
 import os
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from grounding_core.locks import ProcessLock
 from grounding_core.model import Source
 from grounding_core.report import Report
 
 logger = logging.getLogger("grounding")
 
-# One lock for all sinks: two may share a file, and a sink without a lock can be pickled.
-# Re-entrant, since collecting an abandoned stream can publish a report in the middle of a write.
-_APPENDING = threading.RLock()
+_APPENDING = ProcessLock()  # one for all sinks, since two may share a file
 
 
 class ReportSink:
@@ -28,8 +26,8 @@ class ReportSink:
 
     Args:
         path: The file. It is created at once, so that a bad path fails here and not in a run.
-        include_sources: Also save the sources' text and metadata. By default only their ids and
-            the quoted evidence are kept.
+        include_sources: Also save the sources' text and metadata, and the user's earlier
+            messages. By default only the sources' ids and the quoted evidence are kept.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, include_sources: bool = False) -> None:
@@ -40,18 +38,21 @@ class ReportSink:
 
     def __call__(self, report: Report) -> None:
         line = report_line(report, include_sources=self.include_sources)
-        with _APPENDING, self.path.open("a+b") as file:
+        # Unbuffered, so that a forked child inherits no half line to write again.
+        with _APPENDING, self.path.open("a+b", buffering=0) as file:
             if file.tell():
                 file.seek(-1, os.SEEK_END)
                 if file.read(1) != b"\n":  # a writer was killed; do not join its half line
                     line = b"\n" + line
-            file.write(line)
+            while line:
+                line = line[file.write(line) :]
 
 
 def report_line(report: Report, *, include_sources: bool = False) -> bytes:
     """A report as it is saved, with its line break."""
     if not include_sources:
-        report = report.model_copy(update={"sources": tuple(map(_withheld, report.sources))})
+        withheld = {"sources": tuple(map(_withheld, report.sources)), "history": ()}
+        report = report.model_copy(update=withheld)
     return f"{report.model_dump_json()}\n".encode()
 
 

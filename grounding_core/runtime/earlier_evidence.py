@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import threading
 from collections import OrderedDict
 from collections.abc import Iterable
 
+from grounding_core.locks import ProcessLock
 from grounding_core.model import Role, Source
 from grounding_core.own_words import without_own_words
 from grounding_core.runtime.conversation import Message
@@ -25,7 +25,7 @@ class EarlierEvidence:
         self._max_chars = max_chars
         self._chars = 0
         self._entries: OrderedDict[int, tuple[list[Source], int]] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock = ProcessLock()
 
     def remember(self, question: str, answer: str, sources: Iterable[Source]) -> None:
         """Keep the documents and tool results that were fetched for an answer."""

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import sys
-import threading
 from collections import deque
+from typing import Unpack
 
+from grounding_core.locks import ProcessLock
 from grounding_core.report import Report
+from grounding_core.runtime.policy import Options, Policy
 
 DEFAULT_MAX_REPORTS = 1_000
 DEFAULT_MAX_BYTES = 64_000_000
@@ -25,8 +27,7 @@ class ReportStore:
         self._max_bytes = max_bytes
         self._entries: deque[tuple[Report, int]] = deque()
         self._bytes = 0
-        # The collector may close an abandoned stream, and so add a report, at any allocation.
-        self._lock = threading.RLock()
+        self._lock = ProcessLock()
 
     def add(self, report: Report) -> None:
         """Keep a report, dropping the oldest to make room."""
@@ -63,9 +64,33 @@ class ReportStore:
             self._bytes = 0
 
 
+class Observer(ReportStore):
+    """What both frameworks' handlers are: a store, and a policy that never acts."""
+
+    def __init__(
+        self,
+        *,
+        max_reports: int = DEFAULT_MAX_REPORTS,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        **options: Unpack[Options],
+    ) -> None:
+        if "on_fail" in options or "release" in options:
+            raise TypeError("a handler only observes; to act on an answer use guard(on_fail=...)")
+        ReportStore.__init__(self, max_reports=max_reports, max_bytes=max_bytes)
+        self._policy = Policy(**options)
+
+    def _keep(self, report: Report) -> None:
+        self.add(report)  # first, so that `on_report` finds it here
+        self._policy.publish(report)
+
+    async def _akeep(self, report: Report) -> None:
+        self.add(report)
+        await self._policy.apublish(report)
+
+
 def _estimated_bytes(report: Report) -> int:
     texts = [report.answer, report.question or "", repr(report.run.metadata) if report.run else ""]
-    texts += [attempt.answer for attempt in report.attempts]
+    texts += [*report.history, *(attempt.answer for attempt in report.attempts)]
     for source in report.sources:
         texts += [source.text, repr((source.metadata, source.tool_call))]
     quotes = [quote.text for claim in report.claims for quote in claim.evidence]

@@ -117,7 +117,8 @@ async def test_a_large_check_leaves_the_event_loop():
     ("options", "message"),
     [
         ({"on_fail": "block"}, "'warn'"),
-        ({"on_report": asyncio.sleep}, "never be awaited"),
+        ({"release": "word"}, "'sentence'"),
+        ({"release": "sentence"}, 'on_fail="raise"'),
         ({"allow": ["x"]}, "checker=Checker"),
         ({"workspace": "."}, "Workspace"),
         ({"max_retries": -1}, "0 or more"),
