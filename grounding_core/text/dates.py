@@ -28,6 +28,9 @@ _ALSO_WORDS = frozenset({"may", "march", "mar", "sep", "sept", "dec"})
 _WORD_NEXT = re.compile(r" [a-z]")
 _LONGEST_LEAD = 28
 _CENTURY_PIVOT = 50
+_LEAP_YEAR = 2000
+_MID_MONTH = 15
+_SHORT_YEAR = re.compile(r"-(\d\d)(?![\d:-])")
 
 
 class Day(NamedTuple):
@@ -42,6 +45,15 @@ class Day(NamedTuple):
         if self.year and self.day and self.day <= calendar.monthrange(self.year, self.month)[1]:
             return datetime.date(self.year, self.month, self.day)
         return None
+
+    def days_from(self, other: Day) -> int:
+        """Roughly how far off another day is. One without a year is in the other's."""
+        year = self.year or other.year or _LEAP_YEAR
+        one, two = (
+            datetime.date(day.year or year, day.month, 1).toordinal() + (day.day or _MID_MONTH)
+            for day in (self, other)
+        )
+        return abs(one - two)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -78,13 +90,13 @@ def _patterns() -> _Patterns:
     return _Patterns(
         before=re.compile(
             rf"(?<![\w.,:$/])(?:(?P<first>{_DAY})\.?{link})?(?P<day>{_DAY})"
-            r"(?:\.? |-|\.| of | de | day of )?$"
+            r"(?:\.?\s{1,12}|-|\.| of | de | day of )?$"
         ),
         after=re.compile(
-            rf"\.?[ -]{{1,2}}(?:the )?(?P<first>{_DAY}){not_a_day}"
+            rf"\.?(?:-|\s{{1,12}})(?:the )?(?P<first>{_DAY}){not_a_day}"
             rf"(?:{link}(?P<day>{_DAY}){not_a_day}(?! [a-z]{{3,9}}\.? {_YEAR}))?"
         ),
-        year=re.compile(rf"\.?(?: ?,\s{{0,2}}|\s{{1,2}}|-| of | del? )({_YEAR})(?!\d|[.,]\d\d)"),
+        year=re.compile(rf"\.?(?: ?,\s{{0,12}}|\s{{1,12}}|-| of | del? )({_YEAR})(?!\d|[.,]\d\d)"),
     )
 
 
@@ -115,11 +127,14 @@ def _in_digits(match: re.Match[str]) -> Date | None:
     if len(written[0]) == 4:
         readings = [Day(first, second, third)]
     else:
-        if len(written[2]) == 2:
-            third += 2000 if third < _CENTURY_PIVOT else 1900
+        third = _full_year(third) if len(written[2]) == 2 else third
         readings = [Day(third, first, second), Day(third, second, first)]
     valid = tuple(dict.fromkeys(filter(_is_valid, readings)))
     return Date(*match.span(), valid) if valid else None
+
+
+def _full_year(short: int) -> int:
+    return short + (2000 if short < _CENTURY_PIVOT else 1900)
 
 
 def _is_valid(day: Day) -> bool:
@@ -139,6 +154,8 @@ def _around_month(name: re.Match[str]) -> Iterator[Date]:
         start, end = min(start, days.start()), max(end, days.end())
     stated = patterns.year.match(folded, end)
     year, end = (int(stated[1]), stated.end()) if stated else (None, end)
+    if before and not stated and (short := _SHORT_YEAR.match(folded, end)):
+        year, end = _full_year(int(short[1])), short.end()
     if (
         not stated
         and not before

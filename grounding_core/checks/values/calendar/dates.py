@@ -14,13 +14,8 @@ from grounding_core.checks.values.calendar.index import (
     written_calendar,
     years_of,
 )
-from grounding_core.checks.values.calendar.offsets import (
-    bare_months,
-    days_apart,
-    may_be_worked_out,
-    offset_from_another,
-)
-from grounding_core.checks.values.figures import in_digits
+from grounding_core.checks.values.calendar.offsets import sums_near
+from grounding_core.checks.values.calendar.softeners import DATE_SOFTENERS
 from grounding_core.checks.values.stated import stated_dates
 from grounding_core.checks.values.value_in_context import Wording
 from grounding_core.checks.values.wrong_subject import Held, Rivals
@@ -31,7 +26,6 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.cues import ranked, weekday_name
 from grounding_core.text.dates import Date, Day
 from grounding_core.text.messages import excerpt, not_in_sources
-from grounding_core.text.ordered import holding
 
 _WORD_BEFORE = re.compile(r"([^\W\d_]+),?(?: the| den| le| el)? $")
 _LOOK_BACK = 24
@@ -43,6 +37,7 @@ class DateCheck(Check[Date]):
 
     name = "date"
     phase = Phase.NAME
+    softeners = DATE_SOFTENERS
     codes: ClassVar[Mapping[str, str]] = {
         "date_found": "The evidence gives the date.",
         "date_derived": "The date is a stated span of time from one that the evidence gives.",
@@ -57,14 +52,18 @@ class DateCheck(Check[Date]):
         return answer.view(stated_dates)
 
     def judge(self, found: Sequence[Date], context: Context) -> Iterator[Claim]:
-        for number, date in enumerate(found):
+        searches = _SEARCHED_PER_ANSWER
+        for date in found:
             if context.claimed(date):
                 continue
             wording = Wording(context.answer, date, found)
             if places := _places(date, context.evidence):
                 yield self._held(wording, places, context)
+            elif (searches := searches - 1) >= 0:
+                yield self._missing(wording, context)
             else:
-                yield self._missing(wording, context, search=number < _SEARCHED_PER_ANSWER)
+                message = not_in_sources(wording.written)
+                yield self.claim(context, date, Status.UNVERIFIED, "date_unconfirmed", message)
 
     def _held(self, wording: Wording[Date], places: list[Held[Date]], context: Context) -> Claim:
         date, written = wording.value, excerpt(wording.written)
@@ -90,25 +89,25 @@ class DateCheck(Check[Date]):
         message, quoted = f"{written} is in the sources.", [places[0].quote()]
         return self.claim(context, date, Status.SUPPORTED, "date_found", message, evidence=quoted)
 
-    def _missing(self, wording: Wording[Date], context: Context, *, search: bool) -> Claim:
+    def _missing(self, wording: Wording[Date], context: Context) -> Claim:
         date, evidence = wording.value, context.evidence
-        if search and (offset := offset_from_another(date, evidence)):
-            anchor, working = offset
+        sums = sums_near(date, context.answer.text[slice(*wording.sentence)], evidence)
+        if sums and not sums[0].missed_by:
             return self.claim(
                 context,
                 date,
                 Status.SUPPORTED,
                 "date_derived",
-                f"{excerpt(wording.written)} follows from {excerpt(working)}.",
-                evidence=[anchor.quote()],
-                derivation=f"{working} = {wording.written}",
+                f"{excerpt(wording.written)} follows from {excerpt(sums[0].working)}.",
+                evidence=[sums[0].start.quote()],
+                derivation=f"{sums[0].working} = {wording.written}",
             )
-        suggestions = _nearest(date, evidence) if search else []
-        status, code = Status.FABRICATED, "date_not_found"
-        if not search or _in_parts(date, evidence) or may_be_worked_out(wording, evidence):
-            status, code = Status.UNVERIFIED, "date_unconfirmed"
-        message = not_in_sources(wording.written, suggestions)
-        return self.claim(context, date, status, code, message, suggestions=suggestions)
+        # Where there is a period to count by, the nearest date is only where to count from.
+        nearest = [] if sums else _nearest(date, evidence)
+        message = not_in_sources(wording.written, nearest)
+        return self.claim(
+            context, date, Status.FABRICATED, "date_not_found", message, suggestions=nearest
+        )
 
 
 def _places(date: Date, evidence: EvidenceIndex) -> list[Held[Date]]:
@@ -124,16 +123,6 @@ def _places(date: Date, evidence: EvidenceIndex) -> list[Held[Date]]:
             if places := known.holding(day) or (known.by_day.get(undated, []) if has_year else []):
                 return places
     return []
-
-
-def _bare_years(evidence: EvidenceIndex) -> frozenset[int]:
-    """The years that stand outside any date."""
-    return frozenset(
-        int(number.value)
-        for source in evidence.supporting
-        for number in source.content.view(in_digits)
-        if number.is_year and not holding(source.content.view(dates_of), number.start)
-    )
 
 
 def _are_alike(first: Date, second: Date) -> bool:
@@ -162,22 +151,7 @@ def _other_weekday(date: Date, place: Held[Date], context: Context) -> str | Non
     return weekday_name(days[0].weekday()) if days[0] else None
 
 
-def _in_parts(date: Date, evidence: EvidenceIndex) -> bool:
-    """Whether the evidence has the date's day and month, and may mean its year."""
-    written = evidence.view(written_calendar)
-    for year, month, day in date.readings:
-        has_year = year is None or year in evidence.view(_bare_years)
-        if day and has_year and written.holding(Day(None, month, day)):
-            return True
-        near = year and any(year + step in evidence.view(years_of) for step in (-1, 0, 1))
-        if day and near and Day(None, month, day) in written.by_day:
-            return True
-        if not day and near and month in evidence.view(bare_months):
-            return True
-    return False
-
-
 def _nearest(date: Date, evidence: EvidenceIndex) -> list[str]:
     known = evidence.view(written_calendar).by_day.items()
-    distances = ((days_apart(date.readings[0], day), held[0].written) for day, held in known)
+    distances = ((date.readings[0].days_from(day), held[0].written) for day, held in known)
     return list(dict.fromkeys(written for _, written in heapq.nsmallest(2, distances)))

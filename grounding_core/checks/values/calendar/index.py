@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
-from grounding_core.checks.values.calendar.read_times import Time, read_times
-from grounding_core.checks.values.figures import in_digits
+from grounding_core.checks.values.calendar.read_times import Time, read_bare_hours, read_times
 from grounding_core.checks.values.wrong_subject import Held
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.escapes import unescaped
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.text.dates import Date, Day, read_dates
+from grounding_core.text.cues import ranked
+from grounding_core.text.dates import Date, Day, month_names, read_dates
+from grounding_core.text.ordered import holding
 
 # Seconds or milliseconds since 1970, for the years 2001 to 2033.
 _TIMESTAMP = re.compile(r"1(?<![\d.]1)\d{9}(?=\d{3}(?!\d)|(?!\d))")
+_YEAR = re.compile(r"(?<![\d$.,])(?:1[5-9]|20)\d\d(?![.,]?\d{3}|\d)")
 _COMPACT_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\d)")
 _SHORT_DATE = re.compile(
     r"(?<![\d/.-])(?:((?:19|20)\d\d)[-/](\d\d)|(\d\d?)[/.](\d{4}|\d\d?))(?![\d/])"
@@ -34,8 +36,49 @@ def times_of(content: Content) -> list[Time]:
 
 def years_of(evidence: EvidenceIndex) -> frozenset[int]:
     """The years that the supporting sources name. Use as a view."""
-    numbers = (number for s in evidence.supporting for number in s.content.view(in_digits))
-    return frozenset(int(number.value) for number in numbers if number.is_year)
+    years = (_YEAR.findall(source.content.text) for source in evidence.supporting)
+    return frozenset(int(year) for found in years for year in found)
+
+
+def bare_months(evidence: EvidenceIndex) -> frozenset[int]:
+    """The months that are named without a year. Use as a view."""
+    months = ranked("calendar", "months")
+    return frozenset(
+        months[name[0]] + 1
+        for source in evidence.supporting
+        for name in month_names().finditer(source.content.folded)
+        if not (date := holding(source.content.view(dates_of), name.start()))
+        or not date.readings[0].year
+    )
+
+
+def clock_of(evidence: EvidenceIndex) -> dict[int, Held[Time]]:
+    """The first place of each minute of the day that the sources write as a time. A view."""
+    return _by_minute(evidence, times_of)
+
+
+def possible_clock(evidence: EvidenceIndex) -> dict[int, Held[Time]]:
+    """The same for what may be times without looking like them. Use as a view."""
+    return _by_minute(evidence, _possible_times)
+
+
+def _by_minute(
+    evidence: EvidenceIndex, reader: Callable[[Content], list[Time]]
+) -> dict[int, Held[Time]]:
+    return {
+        minute: Held(source, time)
+        for source in reversed(evidence.supporting)
+        for time in reversed(source.content.view(reader))
+        for minute in time.minutes
+    }
+
+
+def _possible_times(content: Content) -> list[Time]:
+    stamped = [
+        Time(start, end, frozenset({moment.hour * 60 + moment.minute}), marked=False)
+        for start, end, moment in content.view(moments_of)
+    ]
+    return stamped + read_bare_hours(content.folded)
 
 
 def moments_of(content: Content) -> list[tuple[int, int, datetime]]:

@@ -14,6 +14,8 @@ from grounding_core.text.lexicon import any_of
 WEEK = frozenset(range(7))
 _GROUPS = {"working_days": WEEK - {5, 6}, "weekend": frozenset({5, 6}), "every_day": WEEK}
 _LONGEST_LINK = 32
+_CAPITALISED_NEXT = re.compile(r" [A-Z][a-z]")
+_CLOSING = re.compile(r"\b(?:clos|end|until|to\b)|^ ?[|,] ?$")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -74,7 +76,9 @@ def read_days(text: str, folded: str, start: int = 0, end: int | None = None) ->
     last = 0
     for match in day.finditer(folded, start, len(folded) if end is None else end):
         kind = str(match.lastgroup)
-        if kind == "short" and not text[match.start()].isupper():
+        is_capital = text[match.start()].isupper()
+        in_a_name = is_capital and _CAPITALISED_NEXT.match(text, match.end())
+        if (kind == "short" and not is_capital) or (kind == "every_day" and in_a_name):
             continue
         named = kind not in _GROUPS
         lists = ranked("calendar", "weekdays") | ranked("calendar", "short_weekdays")
@@ -114,6 +118,3 @@ def read_hours(folded: str, times: Sequence[Time]) -> Iterator[Hours]:
             yield Hours(first, second)
             place += 1
         place += 1
-
-
-_CLOSING = re.compile(r"\b(?:clos|end|until|to\b)|^ ?[|,] ?$")

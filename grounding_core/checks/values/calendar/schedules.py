@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Check, Context, Phase
@@ -16,46 +16,43 @@ from grounding_core.checks.values.calendar.read_schedules import (
 )
 from grounding_core.checks.values.calendar.timetables import Timetable, timetables_of
 from grounding_core.checks.values.stated import stated_times
-from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.index import IndexedSource
 from grounding_core.evidence.verbatim import is_copied
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue, first_words, weekday_name
 from grounding_core.text.messages import excerpt
 from grounding_core.text.ordered import within
-from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Located, Span
 
 _MOST_TIMETABLES = 50
 _MOST_MENTIONS = 16
-_CLOSED_REACH = 28
+_CLOSED_REACH = 20
+_CLOSED_AFTER = re.compile(r"[ :*|-]{0,8}(?:is |are )?clos(?:ed|ures?)\b(?! (?:at|for|from))")
+_ADJOINS = re.compile(r"[ :*|(-]{0,8}(?:(?:on|from|open) )?[ *]{0,3}")
 
 
-@dataclass(frozen=True)
-class _Statement:
+class _Statement(NamedTuple):
     """What an answer says of some days: that they are closed, or open, perhaps for some hours.
 
     Attributes:
         days: The mentioned days, less those that the answer treats apart.
-        hours: The hours beside the mention, of which any may be meant.
+        minutes: Every time that may be meant as their opening or closing time.
+        named: For a group such as "daily", the days that the answer names one by one.
+        exact: False for an outline, as with "generally", and for a passing mention.
     """
 
     start: int
     end: int
     days: frozenset[int]
-    hours: Sequence[Hours]
+    minutes: frozenset[int]
+    named: frozenset[int]
     closed: bool
-    outline: bool
-    longer: bool
-
-
-class _Fault(NamedTuple):
-    day: int
-    is_certain: bool
+    exact: bool
 
 
 class ScheduleCheck(Check[_Statement]):
-    """Expands ranges such as "Monday to Friday", and compares each day with the timetable."""
+    """Compares each day with the timetable. A conflict is one that no reading avoids."""
 
     name = "schedule"
     phase = Phase.STATEMENT
@@ -72,184 +69,132 @@ class ScheduleCheck(Check[_Statement]):
             return
         opening = cue("calendar", "open", "closed")
         mentioned = [
-            (sentence, read_days(answer.text, answer.folded, sentence.start, sentence.end))
-            for sentence in answer.sentences
-            if within(times, sentence, 1) or opening.search(sentence.folded)
+            (stretch, read_days(answer.text, answer.folded, *stretch)[:_MOST_MENTIONS])
+            for stretch in _stretches(answer)
+            if within(times, stretch, 1) or opening.search(answer.folded, *stretch)
         ]
         mentions = list({days.days: days for _, found in mentioned for days in found}.values())
-        for sentence, found in mentioned:
-            ranges = list(read_hours(answer.folded, within(times, sentence)))
-            yield from _statements(answer, sentence, found[:_MOST_MENTIONS], ranges, mentions)
+        for stretch, found in mentioned:
+            yield from _statements(answer, stretch, found, mentions)
 
     def judge(self, found: Sequence[_Statement], context: Context) -> Iterator[Claim]:
-        timetables = context.evidence.view(_timetables)
-        for statement in found if 0 < len(timetables) <= _MOST_TIMETABLES else ():
-            faults = [(_fault(statement, table), source, table) for source, table in timetables]
-            fault, source, table = min(faults, key=lambda entry: _rank(entry[0], entry[2]))
-            if fault is None and table.hours.keys().isdisjoint(statement.days):
-                continue
-            if fault is None or not is_copied(context.answer, statement, context.evidence):
-                yield self._claim(context, statement, fault, source, table)
+        sources = context.evidence.supporting
+        tables = [(one, table) for one in sources for table in one.content.view(timetables_of)]
+        for said in found if 0 < len(tables) <= _MOST_TIMETABLES else ():
+            source, table = min(tables, key=lambda pair: _misfit(said, pair[1]))
+            if claim := self._compared(said, source, table, context):
+                yield claim
 
-    def _claim(
-        self,
-        context: Context,
-        statement: _Statement,
-        fault: _Fault | None,
-        source: IndexedSource,
-        table: Timetable,
-    ) -> Claim:
-        written = excerpt(context.answer.text[statement.start : statement.end])
-        quoted = source.quote(*(table.entries.get(fault.day, table.span) if fault else table.span))
-        status, code = Status.SUPPORTED, "schedule_found"
-        message = f"{written} agrees with the sources."
-        if fault:
-            status, code = Status.UNVERIFIED, "schedule_unconfirmed"
-            if fault.is_certain:
-                status, code = Status.CONTRADICTED, "schedule_conflict"
-            text = source.content.text
-            real = ", ".join(text[at.start : at.end] for at in table.hours.get(fault.day, ()))
-            day = weekday_name(fault.day)
-            message = f"The sources give {excerpt(real) or 'no hours'} for {day}, unlike {written}."
-        return self.claim(context, statement, status, code, message, evidence=[quoted])
+    def _compared(
+        self, said: _Statement, source: IndexedSource, table: Timetable, context: Context
+    ) -> Claim | None:
+        written = excerpt(context.answer.text[said.start : said.end])
+        day, is_certain = _fault(said, table)
+        if day is None:
+            message, quoted = f"{written} agrees with the sources.", [source.quote(*table.span)]
+            return self.claim(
+                context, said, Status.SUPPORTED, "schedule_found", message, evidence=quoted
+            )
+        if is_copied(context.answer, said, context.evidence):
+            return None
+        status, code = Status.UNVERIFIED, "schedule_unconfirmed"
+        if is_certain:
+            status, code = Status.CONTRADICTED, "schedule_conflict"
+        real = ", ".join(source.content.text[at.start : at.end] for at in table.hours.get(day, ()))
+        message = (
+            f"The sources give {excerpt(real) or 'no hours'} for {weekday_name(day)}, "
+            f"unlike {written}."
+        )
+        quoted = [source.quote(*table.entries.get(day, table.span))]
+        return self.claim(context, said, status, code, message, evidence=quoted)
+
+
+def _stretches(answer: Answer) -> list[Span]:
+    """The sentences, joined where the full stop of "p.m." may not end one."""
+    stretches: list[Span] = []
+    for sentence in answer.sentences:
+        goes_on = stretches and answer.folded.endswith(".m. ", 0, sentence.start)
+        stretches.append(Span(stretches.pop().start if goes_on else sentence.start, sentence.end))
+    return stretches
 
 
 def _statements(
-    answer: Answer, sentence: Sentence, found: list[Days], ranges: list[Hours], mentions: list[Days]
+    answer: Answer, stretch: Span, found: list[Days], mentions: list[Days]
 ) -> Iterator[_Statement]:
-    folded = answer.folded
-    outline = bool(cue("calendar", "varying").search(sentence.folded))
-    is_about_opening = bool(cue("calendar", "open").search(sentence.folded))
-    for place, days in enumerate(found):
-        start = found[place - 1].end if place else sentence.start
-        end = found[place + 1].start if place + 1 < len(found) else sentence.end
-        before, after = within(ranges, Span(start, days.start)), within(ranges, Span(days.end, end))
-        closed = _is_closed(folded, days, max([start, *(at.end for at in before)]), end)
-        if _is_exception(folded, days, start):
-            before = ()
-        if closed and after:
-            closed = False  # "except on Sundays, when it opens from 10 to 4"
-        if not (closed or before or after or is_about_opening):
-            continue
-        # "On weekdays ..., but on Fridays and Saturdays ..." treats Friday apart.
-        apart = [
-            other.days
-            for other in mentions
-            if other.days < days.days
-            or (
-                other.by_name
-                and not days.by_name
-                and other.days != WEEK
-                and len(other.days) < len(days.days)
-            )
-        ]
-        beside = [] if closed else _beside(days, found, before, after, ranges)
-        span: list[Located] = [days, *beside[:1]] if len(beside) == 1 else [days]
-        yield _Statement(
-            min(part.start for part in span),
-            max(part.end for part in span),
-            days.days.difference(*apart),
-            beside,
-            closed,
-            outline,
-            bool(
-                cue("calendar", "longer").search(
-                    folded, max(start, days.start - _CLOSED_REACH), days.start
-                )
-            ),
-        )
-
-
-def _beside(
-    days: Days,
-    found: list[Days],
-    before: Sequence[Hours],
-    after: Sequence[Hours],
-    ranges: list[Hours],
-) -> list[Hours]:
-    """The hours that a mention of days may go with."""
-    if days.days == WEEK and len(found) > 1 and not before:
-        # In "open daily, from 9 to 5 on weekdays and ...", the hours go with the next days.
-        return (
-            list(after) if (ranges and ranges[-1].start > found[-1].end) or len(after) > 1 else []
-        )
-    if len(found) == len(ranges) > 1:
-        if found[0].start < ranges[0].start and after and found[-1].start < ranges[-1].start:
-            return list(after)
-        if found[0].start > ranges[0].start and before and found[-1].start > ranges[-1].start:
-            return list(before)
-    return [*before, *after]
-
-
-def _is_exception(folded: str, days: Days, start: int) -> bool:
-    return bool(
-        cue("calendar", "closed").search(folded, max(start, days.start - _CLOSED_REACH), days.start)
+    folded, times = answer.folded, within(answer.view(stated_times), stretch)
+    ranges = list(read_hours(folded, times))
+    is_outline = cue("calendar", "varying").search(folded, *stretch) is not None
+    open_days = [days for days in found if not _is_closed(folded, days, bool(ranges), stretch)]
+    # Only a plain list shows which hours go with which days.
+    is_list = len(open_days) == len(ranges) == len(times) / 2 and all(
+        map(_adjoin, [folded] * len(ranges), open_days, ranges)
     )
-
-
-def _is_closed(folded: str, days: Days, start: int, end: int) -> bool:
-    closed = cue("calendar", "closed")
-    lead = closed.search(folded, max(start, days.start - _CLOSED_REACH), days.start)
-    if lead:
-        opens_again = cue("calendar", "open").search(folded, lead.end(), days.start)
-        tail = folded[days.end : end]
-        is_exception = not lead[0].startswith(("clos", "not"))
-        return not opens_again and not (is_exception and any(map(str.isdigit, tail)))
-    tail = folded[days.end : min(end, days.end + 12)].lstrip(" :*|-")
-    return bool(closed.match(tail)) and tail.startswith("clos") and end - days.end < _CLOSED_REACH
-
-
-def _timetables(evidence: EvidenceIndex) -> list[tuple[IndexedSource, Timetable]]:
-    return [(s, table) for s in evidence.supporting for table in s.content.view(timetables_of)]
-
-
-def _rank(fault: _Fault | None, table: Timetable) -> tuple[int, int]:
-    return (0 if fault is None else 1 + fault.is_certain), -table.listed
-
-
-def _fault(statement: _Statement, table: Timetable) -> _Fault | None:
-    faults = [fault for day in sorted(statement.days) if (fault := _on_day(statement, table, day))]
-    return max(faults, key=lambda fault: fault.is_certain, default=None)
-
-
-def _on_day(statement: _Statement, table: Timetable, day: int) -> _Fault | None:
-    real = table.hours.get(day)
-    if real and day not in table.open_days:
-        doubtful = statement.hours or (table.open_days and not statement.closed)
-        return (
-            _Fault(
-                day, is_certain=bool(statement.hours and table.open_days) and not statement.outline
+    named = frozenset().union(*(other.days for other in mentions if other.by_name))
+    for days in found:
+        closed = days not in open_days
+        own = [ranges[open_days.index(days)]] if is_list and not closed else []
+        meant = [own[0].opens, own[0].closes] if own else times if ranges else []
+        adjoining = own or [hours for hours in ranges if _adjoin(folded, days, hours)]
+        is_whole = days.days == WEEK or (days.by_name and len(days.days) > 1)
+        is_said_open = is_whole and cue("calendar", "open").search(folded, *stretch)
+        apart = [other.days for other in mentions if _overrides(other, days)]
+        parts: list[Located] = [days, *own]
+        if (closed or adjoining or is_said_open) and (left := days.days.difference(*apart)):
+            yield _Statement(
+                min(part.start for part in parts),
+                max(part.end for part in parts),
+                left,
+                frozenset().union(*(time.minutes for time in meant if adjoining)),
+                frozenset() if days.by_name else named,
+                closed,
+                exact=not (is_outline and adjoining) or bool(own and days.by_name),
             )
-            if doubtful
-            else None
-        )
-    if real and statement.longer and not _is_longer(real, table, statement.days):
-        return _Fault(
-            day,
-            is_certain=not any(
-                _is_longer(table.hours.get(d, []), table, statement.days) for d in statement.days
-            ),
-        )
-    if statement.closed:
-        return _Fault(day, is_certain=True) if real else None
-    if not real:
-        return _Fault(day, is_certain=real is not None or table.is_complete)
-    if not statement.hours or any(_agree(stated, real) for stated in statement.hours):
-        return None
-    return _Fault(day, is_certain=not statement.outline)
 
 
-def _is_longer(real: list[Hours], table: Timetable, days: frozenset[int]) -> bool:
-    """Whether a day opens earlier or closes later than some day outside a group."""
-    others = [hours for day in table.open_days - days for hours in table.hours[day]]
-    return not others or any(
-        min(ours.opens.minutes) < min(other.opens.minutes)
-        or min(ours.opens.minutes) + ours.length > min(other.opens.minutes) + other.length
-        for ours in real
-        for other in others
-    )
+def _overrides(other: Days, days: Days) -> bool:
+    """Whether a mention makes an exception: "weekdays 9 to 5, Friday and Saturday to 8"."""
+    is_narrower = other.by_name and not days.by_name and len(other.days) < len(days.days)
+    return other.days < days.days or is_narrower
 
 
-def _agree(stated: Hours, real: list[Hours]) -> bool:
-    opens = any(stated.opens.minutes & hours.opens.minutes for hours in real)
-    return opens and any(stated.closes.minutes & hours.closes.minutes for hours in real)
+def _adjoin(folded: str, days: Days, hours: Hours) -> bool:
+    gap = min(days.end, hours.end), max(days.start, hours.start)
+    return _ADJOINS.fullmatch(folded, *gap) is not None
+
+
+def _is_closed(folded: str, days: Days, has_hours: bool, stretch: Span) -> bool:
+    before = folded[max(days.start - _CLOSED_REACH, 0) : days.start].rstrip(" :*")
+    lead = before.removesuffix(" on").removesuffix(" for").removesuffix(" every")
+    if lead.endswith(("closed", "not open")) or _CLOSED_AFTER.match(folded, days.end):
+        return True
+    # "Except on Sundays, when it opens from 10 to 4" only sets the day apart.
+    gives_more = has_hours and any(map(str.isdigit, folded[days.end : stretch.end]))
+    return lead.endswith(("except", "excluding")) and not gives_more
+
+
+def _misfit(said: _Statement, table: Timetable) -> tuple[int, int]:
+    day, is_certain = _fault(said, table)
+    return (day is not None) + is_certain, -table.listed
+
+
+def _fault(said: _Statement, table: Timetable) -> tuple[int | None, bool]:
+    """A day on which the timetable differs, and whether it surely does."""
+    open_days, days = table.open_days, said.days
+    if said.closed:
+        return min(days & open_days, default=None), bool(days & open_days)
+    if open_days and open_days <= said.named:
+        days &= open_days  # "Tuesday to Saturday, daily from 9 to 5"
+    for day in sorted(days):
+        real = table.hours.get(day, [])
+        if said.minutes and real and not _agree(said.minutes, real):
+            return day, said.exact
+        if not real and (day in table.hours or table.is_complete):
+            return day, said.exact
+    # The same time twice may mean closed or open all day.
+    unknown = days - (table.hours.keys() if said.minutes or not open_days else open_days)
+    return min(unknown, default=None), False
+
+
+def _agree(minutes: frozenset[int], real: list[Hours]) -> bool:
+    opens = any(minutes & hours.opens.minutes for hours in real)
+    return opens and any(minutes & hours.closes.minutes for hours in real)

@@ -1,0 +1,193 @@
+"""The grounds on which a date or a time that the evidence lacks is only `unverified`."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from grounding_core.checks.base import Flag, Softener
+from grounding_core.checks.values.calendar.index import (
+    bare_months,
+    clock_of,
+    dates_of,
+    moments_of,
+    times_of,
+    written_calendar,
+    years_of,
+)
+from grounding_core.checks.values.calendar.offsets import stated_periods, sums_near
+from grounding_core.checks.values.calendar.read_times import DAY_MINUTES, Time
+from grounding_core.checks.values.durations import stated_durations
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.language import is_all_english
+from grounding_core.model import Role
+from grounding_core.text.cues import cue
+from grounding_core.text.dates import Date, Day
+from grounding_core.text.ordered import within
+from grounding_core.text.stance import Stance
+from grounding_core.text.words import content_terms
+
+_ZONED_TIME = re.compile(r":\d\d(?:\.\d+)?(?:z\b|[+-]\d\d:?\d\d| ?(?:utc|gmt))")
+_NO_CLOCK_TIME = re.compile(r" ?(?:/|per )(?:km|mi)|:\d")
+_LOOK_BACK = 28
+_REACH = 400
+_SHORTEST_MONTH = 28
+_WEEK = 7
+_ROUNDED_MINUTES = 5
+_MOST_SPANS = 12
+
+
+def own_sentence(flag: Flag[Any]) -> str:
+    """The folded sentence of a flag, or as much of a very long one as is near."""
+    claim, answer = flag.claim, flag.context.answer
+    sentence = answer.sentence_at(claim.start) or claim
+    start, end = max(sentence.start, claim.start - _REACH), min(sentence.end, claim.end + _REACH)
+    return answer.folded[start:end]
+
+
+def _follows(flag: Flag[Any], key: str) -> bool:
+    start = flag.claim.start
+    lead = cue("calendar", key).search(
+        flag.context.answer.folded, max(start - _LOOK_BACK, 0), start
+    )
+    return lead is not None
+
+
+def _is_proposed(flag: Flag[Any]) -> bool:
+    """An offer of the answer's own. "We will open at 9" tells of a fact."""
+    is_intent = flag.context.answer.stance_at(flag.claim.start) is Stance.INTENT
+    return is_intent and not own_sentence(flag).startswith(("we ", "we'"))
+
+
+def _may_be_in_words(flag: Flag[Any]) -> bool:
+    evidence = flag.context.evidence
+    if isinstance(flag.found, Date):
+        is_named = any(day.month in evidence.view(bare_months) for day in flag.found.readings)
+        is_unread = is_named and not evidence.view(written_calendar).by_day
+    else:
+        is_unread = not any(held.written[0].isdigit() for held in evidence.view(clock_of).values())
+    return is_unread and not is_all_english(flag.context.answer, evidence)
+
+
+def _is_in_parts(flag: Flag[Date]) -> bool:
+    """Whether the evidence has the day and month, or the month, and may mean the year."""
+    evidence = flag.context.evidence
+    years, written = evidence.view(years_of), evidence.view(written_calendar)
+    for year, month, day in flag.found.readings:
+        may_be_meant = not years or any(abs(other - (year or other)) <= 1 for other in years)
+        has_rest = (
+            Day(None, month, day) in written.by_day if day else month in evidence.view(bare_months)
+        )
+        if has_rest and may_be_meant:
+            return True
+    return False
+
+
+def _has_zoned_time(evidence: EvidenceIndex) -> bool:
+    contents = (source.content for source in evidence.supporting)
+    return any(_ZONED_TIME.search(one.folded) or one.view(moments_of) for one in contents)
+
+
+def _is_in_other_zone(flag: Flag[Any]) -> bool:
+    """Zones lie whole half hours, and less than a day, apart."""
+    evidence = flag.context.evidence
+    if not (evidence.view(_has_zoned_time) or cue("calendar", "zones").search(own_sentence(flag))):
+        return False
+    moments = [at for one in evidence.supporting for *_, at in one.content.view(moments_of)]
+    if isinstance(flag.found, Time):
+        known = {minute % 30 for minute in (*evidence.view(clock_of), *(m.minute for m in moments))}
+        return any(
+            (minute - step) % 30 in known for minute in flag.found.minutes for step in (0, 1)
+        )
+    timed = [
+        date.readings[0]
+        for source in evidence.supporting
+        for date in source.content.view(dates_of)
+        if ":" in source.content.text[date.end : date.end + _LOOK_BACK // 2]
+    ]
+    days = [*timed, *(Day(at.year, at.month, at.day) for at in moments)]
+    return any(
+        day.day and day.days_from(other) <= 1 for day in flag.found.readings for other in days
+    )
+
+
+def _ends_a_period(flag: Flag[Date]) -> bool:
+    """Whether it is the last day of a quarter or a term, which the evidence gives otherwise."""
+    day, evidence = flag.found.readings[0], flag.context.evidence
+    if (day.day or 0) >= _SHORTEST_MONTH:
+        firsts = (at.month for at in evidence.view(written_calendar).by_day if at.day == 1)
+        if _follows(flag, "period_ends") or day.month % 12 + 1 in firsts:
+            return True
+    return any(one.missed_by <= 1 for one in sums_near(flag.found, own_sentence(flag), evidence))
+
+
+def _may_be_counted(flag: Flag[Date]) -> bool:
+    """Whether it is counted from another date in a way that no one sum shows."""
+    day, sentence, evidence = flag.found.readings[0], own_sentence(flag), flag.context.evidence
+    dates, periods = evidence.view(written_calendar).by_day, evidence.view(stated_periods)
+    if not day.day:
+        return bool(dates) and _follows(flag, "roughly")
+    texts = [sentence]
+    for source, passage in evidence.closest(content_terms(sentence))[:1]:
+        if not within(source.content.view(dates_of), passage):
+            texts.append(passage.folded)
+    is_near = any(day.days_from(other) <= 2 * _WEEK for other in dates)
+    if is_near and any(map(cue("calendar", "relative").search, texts)):
+        return True  # "tomorrow", "last Friday"
+    typed = any(held[-1].source.content.source.role is not Role.DOCUMENT for held in dates.values())
+    is_aimed_at = _follows(flag, "deadlines") and not any(day.days_from(at) <= 3 for at in dates)
+    if len(dates) == len(periods) == 1 and not periods[0][0].only_working_days:
+        return False  # there is only one sum to do
+    return bool(dates and periods) and (typed or is_aimed_at)
+
+
+def _seconds(evidence: EvidenceIndex) -> list[float]:
+    return [figure.value.value * unit.size for figure, unit in evidence.view(stated_durations)]
+
+
+def _is_a_duration(flag: Flag[Time]) -> bool:
+    """Whether "1:30" is a pace, an offset, a stated span or the gap between two stated times."""
+    time, folded, evidence = flag.found, flag.context.answer.folded, flag.context.evidence
+    length, clock = time.literal, evidence.view(clock_of)
+    if length is None:
+        return False
+    if not clock or _NO_CLOCK_TIME.match(folded, time.end) or _follows(flag, "offsets"):
+        return True
+    is_gap = any(known + length in clock for known in clock) and not _follows(flag, "clock_leads")
+    return is_gap or any(length in (round(span), span / 60) for span in evidence.view(_seconds))
+
+
+def _may_be_shifted(flag: Flag[Time]) -> bool:
+    """Whether a stated span, or rounding, leads to it from a stated time."""
+    evidence = flag.context.evidence
+    spans = sorted({round(span / 60) for span in evidence.view(_seconds)})[:_MOST_SPANS]
+    if spans and not any(source.content.view(times_of) for source in evidence.documents):
+        # The user's own time may be moved by several spans in turn.
+        return bool(evidence.view(clock_of)) or _follows(flag, "deadlines")
+    shifts = {1, *spans, *(span + -span % _ROUNDED_MINUTES for span in spans)}
+    if _follows(flag, "roughly"):
+        shifts.update(range(_MOST_SPANS + _ROUNDED_MINUTES))
+    reached = (minute + by for minute in flag.found.minutes for at in shifts for by in (at, -at))
+    return any(minute % DAY_MINUTES in evidence.view(clock_of) for minute in reached)
+
+
+def _common(code: str) -> list[Softener[Any]]:
+    return [
+        Softener("proposed_time", "offered as a proposal", _is_proposed, code),
+        Softener("other_time_zone", "it may be in another time zone", _is_in_other_zone, code),
+        Softener("spelled_out_time", "the sources may give it in words", _may_be_in_words, code),
+    ]
+
+
+_DATE, _TIME = "date_unconfirmed", "time_unconfirmed"
+DATE_SOFTENERS = (
+    *_common(_DATE),
+    Softener("date_in_parts", "the sources give it without the year", _is_in_parts, _DATE),
+    Softener("end_of_period", "it may be the last day of a period", _ends_a_period, _DATE),
+    Softener("counted_date", "it may be counted from another date", _may_be_counted, _DATE),
+)
+TIME_SOFTENERS = (
+    *_common(_TIME),
+    Softener("length_of_time", "it may be a length of time", _is_a_duration, _TIME),
+    Softener("counted_time", "it may be counted from another time", _may_be_shifted, _TIME),
+)
