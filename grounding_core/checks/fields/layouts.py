@@ -15,6 +15,7 @@ _LABELLED_LINE = re.compile(
     r"^[ \t]{0,12}+(?:[-*] )?\*{0,2}+([A-Za-z][\w ?-]{0,40}+)\*{0,2}+:\*{0,2}+ ++([^\n]{1,80}+)$",
     re.MULTILINE,
 )
+_UNINDENTED = re.compile(r"\n(?:\n+(?![ \n])|\n$|[^ \n])")
 
 
 def all_fields(content: Content) -> list[Field]:
@@ -48,7 +49,11 @@ def _runs_of_lines(text: str) -> list[Record]:
     records: list[Record] = []
     end = 0
     for line in _LABELLED_LINE.finditer(text):
-        if not records or line.start() > end + 1 or _starts_again(records[-1], line[1]):
+        # In YAML, deeper lines and the items of a list lie between the keys of one record.
+        is_apart = _UNINDENTED.search(text, end, line.start()) or (
+            line[0].startswith("- ") and text.startswith("\n  ", line.end())
+        )
+        if not records or is_apart or _starts_again(records[-1], line[1]):
             records.append(_new_record())
         raw, end = line[2].rstrip(), line.end()
         _add(

@@ -18,6 +18,7 @@ _NOT_A_DENIAL = re.compile(
 )
 _FREE_OF = re.compile(r"-(?:free|less)\b")
 _NEXT_WORD = re.compile(r" ([a-z']++)")
+_BRACKETED = re.compile(r"\([^()]{0,200}\)")
 _CLAUSE_REACH = 240
 _VERB_REACH = 3
 _JOINERS = frozenset({",", "and", "or", "nor"})
@@ -62,8 +63,13 @@ def read_mention(sentence: Sentence, mention: Span, lead_in: str = "") -> Readin
     if _FREE_OF.match(sentence.folded, end):
         return Reading(present=False, plain=False)
     earlier = (lead_in + sentence.folded[max(start - _CLAUSE_REACH, 0) : start])[-_CLAUSE_REACH:]
+    # What stands in brackets is said of what is in them.
+    earlier = _BRACKETED.sub("", earlier)
+    if "(" in earlier and _any("negators", _TOKEN.findall(earlier.rpartition("(")[0])):
+        earlier = earlier.rpartition("(")[2]
     before = _TOKEN.findall(_NOT_A_DENIAL.sub("", _clause_break().split(earlier)[-1]))
     later = sentence.folded[end : end + _CLAUSE_REACH]
+    later = _BRACKETED.sub(_if_label, later).partition(")")[0]
     after = _TOKEN.findall(_NOT_A_DENIAL.sub("", _clause_break().split(later, maxsplit=1)[0]))
     if _states_nothing(before, after):
         return None
@@ -75,6 +81,12 @@ def read_mention(sentence: Sentence, mention: Span, lead_in: str = "") -> Readin
     if _any("negators", before):
         return _denied_before(before, after)
     return _by_predicate(before, after)
+
+
+def _if_label(brackets: re.Match[str]) -> str:
+    """Keeps "(not available)", and drops "(no valet)", which is about something else."""
+    words = _TOKEN.findall(brackets[0])[1:]
+    return brackets[0][:-1] if _ends_there(words) else ""
 
 
 def _states_nothing(before: list[str], after: list[str]) -> bool:

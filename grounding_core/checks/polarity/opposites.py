@@ -8,8 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from grounding_core.text.lexicon import lexicon
-from grounding_core.text.sentences import Sentence
-from grounding_core.text.words import stem, stopwords
+from grounding_core.text.words import stem
 
 
 class Pole(NamedTuple):
@@ -39,22 +38,6 @@ def opposites_of(stems: Iterable[str]) -> frozenset[str]:
     """The stems of every opposite of some stems."""
     opposites = _opposites_by_stem()
     return frozenset().union(*filter(None, map(opposites.get, stems)))
-
-
-def polar_stems(sentence: Sentence) -> set[str]:
-    """A sentence's stems that have an opposite, function words such as "before" included."""
-    small_words = map(stem, _polar_stopwords().intersection(sentence.words))
-    return {*_opposed_stems().intersection(sentence.terms), *small_words}
-
-
-@cache
-def _opposed_stems() -> frozenset[str]:
-    return frozenset(word for word, opposites in _opposites_by_stem().items() if opposites)
-
-
-@cache
-def _polar_stopwords() -> frozenset[str]:
-    return frozenset(word for word in stopwords() if stem(word) in _opposed_stems())
 
 
 def relatives_of(word_stem: str) -> frozenset[str]:

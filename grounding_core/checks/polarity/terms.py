@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
-from itertools import accumulate, filterfalse, islice, pairwise
+from itertools import accumulate, pairwise
 
 from grounding_core.checks.polarity.opposites import Pole, poles_by_stem
 from grounding_core.text.lexicon import lexicon
@@ -17,9 +17,8 @@ from grounding_core.text.words import stem, stopwords, words_in
 
 _CLAUSE_MARK = re.compile(r"[-;:()|](?:(?<!-)|(?<=\s-)|-)")
 _NEGATING_PREFIX = re.compile(
-    r"(?:un(?<!\wun)(?!der|i)|non)(\w{2,20}(?:ed|ble|al|ful|ant|ent|ive|ar|ic|y))"
+    r"(?:un(?<!\wun)(?!der|i)|non)(\w{2,20}(?:ed|ble|al|ful|ant|ent|ive|ar|ic|y|ous))"
 )
-_WORD_IN_UN = re.compile(r"un(?<!\wun)")
 _FIGURE = re.compile(r"\d[\d.,]{0,20}(?<=\d)")
 _BOUND_AXIS = "bound"
 _LONGEST_PHRASE_WORDS = 3
@@ -137,34 +136,14 @@ def read_terms(sentence: Sentence) -> list[Term]:
     return terms
 
 
-def cued_stems(sentence: Sentence, *, reach: int = _CONTEXT_WORDS) -> set[str]:
-    """The stems that a denial, an obligation or a bound may govern: a cheap, generous reading.
-
-    `reach` is how many content words count behind a cue.
-    """
+def cued_stems(sentence: Sentence) -> set[str]:
+    """The stems that a denial, an obligation or a bound may govern: a cheap, generous reading."""
     words, cues = sentence.words, polar_words("cues")
-    stems: set[str] = set()
-    if not cues.isdisjoint(words):
-        for position, word in enumerate(words):
-            if word in cues:
-                following = words[position + 1 : position + 1 + _CONTEXT_WORDS]
-                stems.update(map(stem, _governed(word, following, reach)))
-    folded = sentence.folded
-    if "non" in folded or ("un" in folded and _WORD_IN_UN.search(folded)):
-        stems.update(map(stem, _NEGATING_PREFIX.findall(sentence.folded)))
-    return stems
-
-
-def _governed(cue: str, following: list[str], reach: int) -> list[str]:
-    numbers = [word for word in following if word[0].isdigit() or word in polar_words("numbers")]
-    if cue in polar_words("bound_cues"):
-        return numbers
-    return [*numbers, *islice(filterfalse(_passed_over().__contains__, following), reach)]
-
-
-@cache
-def _passed_over() -> frozenset[str]:
-    return _unread_words().union(*_phrase_table())
+    governed = _NEGATING_PREFIX.findall(sentence.folded)
+    for position, word in enumerate(() if cues.isdisjoint(words) else words):
+        if word in cues:
+            governed += words[position + 1 : position + 1 + _CONTEXT_WORDS]
+    return set(map(stem, governed))
 
 
 @cache

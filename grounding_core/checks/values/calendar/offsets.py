@@ -72,9 +72,13 @@ def _sums(date: Date, day: Day, start: Held[Date], period: Period) -> Iterator[S
         year = day.year or wanted.year
         # Without a year, February may have either length, and no weekday is known.
         for first in [year] if year else [] if period.only_working_days else [2023, 2024]:
-            if wanted.day and (begins := day._replace(year=first).on_calendar()):
+            if bool(wanted.day) != bool(day.day) or not (day.day or period.months):
+                continue
+            if begins := Day(first, day.month, day.day or 1).on_calendar():
                 end = period.after(begins, sign)
-                if said := wanted._replace(year=wanted.year or end.year).on_calendar():
+                if said := Day(
+                    wanted.year or end.year, wanted.month, wanted.day or 1
+                ).on_calendar():
                     working = f"{start.written} {'+' if sign > 0 else '-'} {period.written}"
                     yield Sum(abs((said - end).days), start, working)
 

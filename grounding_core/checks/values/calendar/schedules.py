@@ -29,7 +29,7 @@ _MOST_TIMETABLES = 50
 _MOST_MENTIONS = 16
 _CLOSED_REACH = 20
 _CLOSED_AFTER = re.compile(r"[ :*|-]{0,8}(?:is |are )?clos(?:ed|ures?)\b(?! (?:at|for|from))")
-_ADJOINS = re.compile(r"[ :*|(-]{0,8}(?:(?:on|from|open) )?[ *]{0,3}")
+_ADJOINS = re.compile(r"[ :*|-]{0,8}(?:(?:on|from|open) )?[ *]{0,3}")
 
 
 class _Statement(NamedTuple):
@@ -159,7 +159,10 @@ def _overrides(other: Days, days: Days) -> bool:
 
 def _adjoin(folded: str, days: Days, hours: Hours) -> bool:
     gap = min(days.end, hours.end), max(days.start, hours.start)
-    return _ADJOINS.fullmatch(folded, *gap) is not None
+    between = folded[slice(*gap)]
+    return bool(
+        _ADJOINS.fullmatch(between.replace("(", "") if days.start < hours.start else between)
+    )
 
 
 def _is_closed(folded: str, days: Days, has_hours: bool, stretch: Span) -> bool:

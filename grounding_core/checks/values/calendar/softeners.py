@@ -21,7 +21,7 @@ from grounding_core.checks.values.durations import stated_durations
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
 from grounding_core.model import Role
-from grounding_core.text.cues import cue
+from grounding_core.text.cues import cue, pooled
 from grounding_core.text.dates import Date, Day
 from grounding_core.text.ordered import within
 from grounding_core.text.stance import Stance
@@ -29,6 +29,7 @@ from grounding_core.text.words import content_terms
 
 _ZONED_TIME = re.compile(r":\d\d(?:\.\d+)?(?:z\b|[+-]\d\d:?\d\d| ?(?:utc|gmt))")
 _NO_CLOCK_TIME = re.compile(r" ?(?:/|per )(?:km|mi)|:\d")
+_CLOCK_LEADS = tuple(f" {word} " for word in pooled("calendar", "before_hours"))
 _LOOK_BACK = 28
 _REACH = 400
 _SHORTEST_MONTH = 28
@@ -55,8 +56,15 @@ def _follows(flag: Flag[Any], key: str) -> bool:
 
 def _is_proposed(flag: Flag[Any]) -> bool:
     """An offer of the answer's own. "We will open at 9" tells of a fact."""
+    sentence = own_sentence(flag)
+    if (
+        sentence.startswith("if ")
+        and _follows(flag, "deadlines")
+        and "," in sentence.partition(flag.claim.text.lower())[2]
+    ):
+        return True  # "If it is not back by March 3, write to us."
     is_intent = flag.context.answer.stance_at(flag.claim.start) is Stance.INTENT
-    return is_intent and not own_sentence(flag).startswith(("we ", "we'"))
+    return is_intent and not sentence.startswith(("we ", "we'"))
 
 
 def _may_be_in_words(flag: Flag[Any]) -> bool:
@@ -127,7 +135,7 @@ def _may_be_counted(flag: Flag[Date]) -> bool:
     dates, periods = evidence.view(written_calendar).by_day, evidence.view(stated_periods)
     if not day.day:
         return bool(dates) and _follows(flag, "roughly")
-    texts = [sentence]
+    texts = [sentence, (flag.context.question or "").lower()]
     for source, passage in evidence.closest(content_terms(sentence))[:1]:
         if not within(source.content.view(dates_of), passage):
             texts.append(passage.folded)
@@ -153,7 +161,9 @@ def _is_a_duration(flag: Flag[Time]) -> bool:
         return False
     if not clock or _NO_CLOCK_TIME.match(folded, time.end) or _follows(flag, "offsets"):
         return True
-    is_gap = any(known + length in clock for known in clock) and not _follows(flag, "clock_leads")
+    is_gap = any(known + length in clock for known in clock) and not folded.endswith(
+        _CLOCK_LEADS, 0, time.start
+    )
     return is_gap or any(length in (round(span), span / 60) for span in evidence.view(_seconds))
 
 
