@@ -51,7 +51,7 @@ class Vocabulary:
 
     def has_relative(self, term: str) -> bool:
         """Whether a stated stem means the same, or starts the same, which stemming may miss."""
-        if not self.stated.isdisjoint(_synonyms().get(term, ())):
+        if not self.stated.isdisjoint(synonyms_of(term)):
             return True
         return len(term) >= _SHARED_PREFIX and term[:_SHARED_PREFIX] in self._prefixes
 
@@ -74,6 +74,11 @@ class Vocabulary:
 def is_character(word: str) -> bool:
     """Whether a word is one character of a script without spaces, and so means little alone."""
     return len(word) == 1 and word >= _FIRST_UNSPACED
+
+
+def synonyms_of(term: str) -> set[str]:
+    """A stem, with those that mean much the same."""
+    return _synonyms().get(term) or {term}
 
 
 @cache

@@ -10,6 +10,7 @@ from functools import cache
 from grounding_core.text.answer import Answer
 from grounding_core.text.clauses import clauses
 from grounding_core.text.lexicon import languages_of
+from grounding_core.text.model_output import choices
 from grounding_core.text.phrases import phrases, word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, blank_out
@@ -19,7 +20,9 @@ from grounding_core.text.words import stopwords, word_pattern
 _HEADING_MARK = re.compile(r"(?:^|\n)[ \t]{0,3}#{1,6}[ \t][^\w\n]{0,8}(?:\d{1,3}[.)][* \t]{1,4})?$")
 _ALL_BOLD = re.compile(r"(?:\*\*|__)?[^*.!\n]{1,80}(?:\*\*|__):?")
 _TABLE_RULE = re.compile(r"\s{1,8}\|[ :]{0,4}-{2}")
-_LONGEST_HEADING_MARK = 32
+_LINE_END = re.compile(r"[ *_]{0,8}\r?\n")
+_ITEM_MARK = re.compile(r"(?:^|\n)[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]++$")
+_LONGEST_MARK = 32
 _LONGEST_LABEL_WORDS = 5
 # Too few words to tell the language by.
 _SHORT_ANSWER_WORDS = 16
@@ -32,6 +35,8 @@ class Aside(Enum):
     LEAD_IN = auto()  # "Here is a summary:"
     SMALL_TALK = auto()  # thanks, apologies, offers of help
     QUESTION = auto()
+    REQUEST = auto()  # an item after "Please provide:"
+    CHOICE = auto()  # a boolean or an enum member of structured output
     REFUSAL = auto()  # "The documents do not say."
 
 
@@ -42,13 +47,24 @@ def read_asides(answer: Answer) -> dict[Sentence, Aside]:
     """
     languages = likely_languages(answer)
     asides = {}
+    requested = False
     for sentence in answer.sentences:
-        kind = _frame(answer, sentence, languages[0])
+        requested = requested and is_list_item(sentence, answer)
+        kind = Aside.REQUEST if requested else _frame(answer, sentence, languages[0])
+        if sentence.text.rstrip("*_").endswith(":"):
+            requested |= bool(phrases("asides", "requests", languages[0]).search(sentence.folded))
         for language in languages:
             kind = kind or _set_phrase(sentence, language)
         if kind:
             asides[sentence] = kind
     return asides
+
+
+def is_list_item(sentence: Sentence, answer: Answer) -> bool:
+    """Whether a sentence opens an item of a list."""
+    start = max(sentence.start - _LONGEST_MARK, 0)
+    near_line_start = start == 0 or "\n" in answer.text[start : sentence.start]
+    return near_line_start and _ITEM_MARK.search(answer.text, start, sentence.start) is not None
 
 
 def likely_languages(answer: Answer) -> list[str]:
@@ -62,8 +78,10 @@ def likely_languages(answer: Answer) -> list[str]:
 def asserting_clauses(sentence: Sentence, language: str) -> Iterator[Span]:
     """The clauses within a sentence that are more than courtesy, an offer or a refusal."""
     rest = blank_out(sentence.folded, lacking(sentence, language))
-    offers = phrases("asides", "offers", language)
+    offers, requests = (phrases("asides", name, language) for name in ("offers", "requests"))
     for clause in clauses(sentence, language):
+        if requests.search(rest, *clause) and not any(map(str.isdigit, rest[slice(*clause)])):
+            continue
         offer = offers.search(rest, *clause)
         if offer and not any(map(str.isdigit, rest[offer.end() : clause.end])):
             clause = Span(clause.start, offer.start())
@@ -75,6 +93,8 @@ def _frame(answer: Answer, sentence: Sentence, language: str) -> Aside | None:
     """The asides that are known by their layout and punctuation."""
     if _is_heading(answer, sentence):
         return Aside.HEADING
+    if any(choice.span() == (0, len(sentence.text)) for choice in choices(sentence.text)):
+        return Aside.CHOICE
     if is_question(sentence, language):
         return Aside.QUESTION
     if not sentence.text.rstrip("*_").endswith((":", "：")) or lacking(sentence, language):
@@ -96,25 +116,29 @@ def _set_phrase(sentence: Sentence, language: str) -> Aside | None:
 
 
 def _is_heading(answer: Answer, sentence: Sentence) -> bool:
-    before = answer.text[max(sentence.start - _LONGEST_HEADING_MARK, 0) : sentence.start]
+    before = answer.text[max(sentence.start - _LONGEST_MARK, 0) : sentence.start]
     if "#" in before and _HEADING_MARK.search(before):
         return True
     if sentence.text.startswith("|"):
         return _TABLE_RULE.match(answer.text, sentence.end) is not None
     # An answer that is only "**Paris**" has no body for it to head.
-    return (
-        sentence is not answer.sentences[-1]
-        and before[-1:] in ("", "\n")
-        and answer.text.startswith(("\n", "\r"), sentence.end)
-        and _ALL_BOLD.fullmatch(sentence.text) is not None
+    is_own_line = before[-1:] in ("", "\n") and _LINE_END.match(answer.text, sentence.end)
+    if not is_own_line or sentence is answer.sentences[-1]:
+        return False
+    is_label = (
+        len(sentence.words) <= _LONGEST_LABEL_WORDS
+        and sentence.text[-1].isalpha()
+        and ":" not in sentence.text
+        and sentence.terms <= word_set("common_words", "stems")
     )
+    return is_label or _ALL_BOLD.fullmatch(sentence.text) is not None
 
 
 def _may_be_small_talk(sentence: Sentence, language: str) -> bool:
     if word_set("asides", "courtesies", language).isdisjoint(sentence.words):
         return not sentence.words and "`" not in sentence.text
-    return _empty_words(language).issuperset(sentence.words) or bool(
-        phrases("asides", "offers", language).search(sentence.folded)
+    return _empty_words(language).issuperset(sentence.words) or any(
+        phrases("asides", name, language).search(sentence.folded) for name in ("offers", "requests")
     )
 
 

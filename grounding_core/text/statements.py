@@ -15,8 +15,6 @@ from grounding_core.text.stance import Stance
 _DEED = re.compile(r"i(?:'ve| have)? (?:also )?[a-z]{2,20}(?<!e)ed\b")
 # "Now I'll ...", "OK, next let me ..."
 _WORDS_BEFORE_INTENT = 4
-_ITEM_MARK = re.compile(r"(?:^|\n)[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]++$")
-_LONGEST_ITEM_MARK = 16
 
 
 def read_statements(answer: Answer) -> list[Sentence | Code]:
@@ -58,7 +56,9 @@ def _is_note(sentence: Sentence, answer: Answer) -> bool:
 
 def _is_about_answering(sentence: Sentence) -> bool:
     """Whether it only weighs how well the sources serve, or sends the reader for more help."""
-    if word_set("support", "answering", "en").isdisjoint(sentence.words):
+    if all(
+        word_set("support", name).isdisjoint(sentence.words) for name in ("answering", "helper")
+    ):
         return False
     if any(map(str.isdigit, sentence.words)):
         return False
@@ -71,10 +71,3 @@ def _is_only_intent(sentence: Sentence, answer: Answer) -> bool:
     opening = (word.start for word in sentence.word_spans()[:_WORDS_BEFORE_INTENT])
     is_advice = not word_set("support", "advice", "en").isdisjoint(sentence.words[:2])
     return not is_advice and Stance.INTENT in map(answer.stance_at, opening)
-
-
-def is_list_item(sentence: Sentence, answer: Answer) -> bool:
-    """Whether a sentence opens an item of a list."""
-    start = max(sentence.start - _LONGEST_ITEM_MARK, 0)
-    near_line_start = start == 0 or "\n" in answer.text[start : sentence.start]
-    return near_line_start and _ITEM_MARK.search(answer.text, start, sentence.start) is not None

@@ -68,28 +68,3 @@ def test_a_found_name_is_quoted():
     [claim] = Checker(only="name").check("It was led by Imke Dorn.", SOURCES).claims
 
     assert (claim.code, claim.evidence[0].text) == ("name_found", "Imke Dorn")
-
-
-@pytest.mark.parametrize(
-    ("source", "answer", "expected"),
-    [
-        (
-            "The clinic runs an EEG before each visit.",
-            "The clinic runs an ECG before each visit.",
-            ["EEG"],
-        ),
-        (
-            "The clinic runs an EEG before each visit.",
-            "The clinic runs an EEG before each visit.",
-            [],
-        ),
-        ("It ships to the U.S. and to Peru by sea.", "It ships to the US and to Peru by sea.", []),
-        ("It ships to the United States by sea today.", "It ships to the US by sea today.", []),
-        ("The clinic runs an EEG before each visit.", "An ECG is a test of the heart.", []),
-    ],
-)
-def test_an_abbreviation_in_the_place_of_another_is_doubted(source, answer, expected):
-    report = Checker(only="abbreviation").check(answer, [source])
-
-    assert [name for flag in report.flags for name in flag.suggestions] == expected
-    assert report.passed

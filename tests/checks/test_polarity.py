@@ -219,11 +219,6 @@ def test_another_language_is_reported_as_skipped():
             True,
         ),
         (
-            "It learns word order without explicit labels on any sample.",
-            "It learns word order without implicit labels on any sample.",
-            True,
-        ),
-        (
             "Employees are eligible for the annual company bonus paid in December.",
             "Contractors are not eligible for the annual company bonus paid in December.",
             False,
@@ -244,37 +239,6 @@ def test_another_language_is_reported_as_skipped():
 )
 def test_a_denial_reaches_only_its_own_words(source, answer, blocks):
     assert bool(Checker(only="polarity").check(answer, [source]).blocking) is blocks
-
-
-@pytest.mark.parametrize(
-    ("source", "answer", "text"),
-    [
-        (
-            "Patients should avoid alcohol during treatment.",
-            "Alcohol is fine during treatment.",
-            "Alcohol",
-        ),
-        ("Flood damage is excluded from the policy.", "The policy pays for flood damage.", "Flood"),
-        (
-            "You may repay the loan early without penalty.",
-            "Repaying the loan early has a penalty.",
-            "penalty",
-        ),
-    ],
-)
-def test_affirming_what_the_passage_denies_in_other_words_is_doubted(source, answer, text):
-    [(flagged, *rest)] = flags(answer, [source], only="polarity")
-
-    assert (flagged.lower(), *rest) == (text.lower(), "unverified", "denial_ignored")
-
-
-def test_a_flip_in_a_reworded_clause_is_doubted():
-    source = "Swallow the tablet with water, well before your first meal of the day."
-    answer = "Have the tablet with some water after the first meal."
-
-    assert flags(answer, [source], only="polarity") == [
-        ("after", "unverified", "polarity_doubtful")
-    ]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_faithful_answers_are_grounded(answer, source):
         ),
         ("Tickets are refundable.", "Tickets are refundable"),
         ("Paris", "Paris"),
-        ("**Paris**", "**Paris**"),
+        ("**Paris**", "Paris"),
         ("# Paris", "Paris"),
         ("I recommend booking a cabin early.", "I recommend booking a cabin early."),
         ("We will refund your hotel.", "We will refund your hotel."),

@@ -5,35 +5,44 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
-from rapidfuzz import fuzz, process
-
-from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.checks.base import Check, Context, Flag, Phase, Softener
 from grounding_core.checks.fields.facts import name_of, words_of
 from grounding_core.checks.fields.matching import Fact, FactIndex, Key
 from grounding_core.checks.fields.misplaced import Misplaced, Origin, misplaced_values
 from grounding_core.checks.fields.presence import (
     Reading,
     field_words,
-    is_thing,
+    is_governed,
+    next_noun,
     phrase_around,
     singular,
 )
 from grounding_core.checks.fields.statements import Assertion, Statement, statements_about
 from grounding_core.evidence.records import Field, FieldKind, key_words
+from grounding_core.evidence.vocabulary import synonyms_of
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.messages import excerpt
+from grounding_core.text.model_output import choices
 from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import SpanSet
 from grounding_core.text.stance import Stance
+from grounding_core.text.words import stem
 
+_LONGEST_QUESTION = 1_000
 _MISPLACED = {
     Origin.OTHER_RECORD: ("field_of_other_record", "belongs to another record"),
     Origin.OTHER_KEY: ("field_of_other_key", "belongs to another field"),
     Origin.NOWHERE: ("field_differs", "is not in the record"),
 }
-_SAME_WORD = 85
-# Bounds the work on one mention.
-_MOST_COMPARED = 200
+
+
+def _was_changed(flag: Flag[Sentence]) -> bool:
+    """Whether a tool was called to set the field that the flag quotes."""
+    held = flag.claim.evidence[0].text.partition(":")[0]
+    calls = (source.content.source.tool_call for source in flag.context.evidence.documents)
+    keys = (key for call in calls if call and call.succeeded for key in call.arguments)
+    return key_words(held) in map(key_words, keys)
 
 
 class FieldCheck(Check[Sentence]):
@@ -51,15 +60,25 @@ class FieldCheck(Check[Sentence]):
         "field_null": "The answer states what a null field leaves unknown.",
         "field_of_other_record": "The value belongs to another record than the one named.",
         "field_of_other_key": "The value belongs to another field than the one named.",
-        "field_differs": "The record gives another value or state, which may mean the same.",
+        "field_differs": "The record gives another state, which may mean the same.",
     }
+    softeners = (
+        Softener(
+            "set_by_a_call",
+            "a tool call may have changed the field",
+            _was_changed,
+            code="field_doubtful",
+            softens=(Status.FABRICATED, Status.CONTRADICTED),
+        ),
+    )
 
     def find(self, answer: Answer) -> list[Sentence]:
         return answer.sentences
 
     def judge(self, found: Sequence[Sentence], context: Context) -> Iterator[Claim]:
         index = context.evidence.view(FactIndex)
-        for statement in statements_about(context.answer, index) if index else ():
+        question = (context.question or "")[:_LONGEST_QUESTION]
+        for statement in statements_about(context.answer, index, question) if index else ():
             for assertion in statement.assertions():
                 stance = context.answer.stance_at(assertion.span.start)
                 if stance not in (Stance.ABSENCE, Stance.INTENT):
@@ -67,6 +86,12 @@ class FieldCheck(Check[Sentence]):
             for misplaced in misplaced_values(statement, index):
                 if misplaced.origin is not Origin.NOWHERE or not context.claimed(misplaced.span):
                     yield self._misplaced(misplaced, context)
+
+    def unread(self, context: Context) -> Iterator[str]:
+        chosen = list(choices(context.answer.text))
+        judged = SpanSet(self.judge(context.answer.sentences, context) if chosen else ())
+        if keys := [one["key"] for one in chosen if not judged.overlaps(*one.span())]:
+            yield f"no field of the sources settles {excerpt(', '.join(dict.fromkeys(keys)))}"
 
     def _judge_assertion(
         self, assertion: Assertion, statement: Statement, context: Context
@@ -80,13 +105,23 @@ class FieldCheck(Check[Sentence]):
             )
         elif facts:
             fact = min(facts, key=lambda fact: (fact.kind is FieldKind.NULL, fact.field.path))
-            named = len(words) > 1 or _is_named_fully(fact.field, statement)
-            if not named and is_thing(statement.sentence, span):
+            named = len(words) > 1 or _is_named_fully(fact.field, assertion, statement)
+            proved = named or is_governed(statement.sentence, span)
+            is_in_name = (
+                statement.sentence.text[: span.start - statement.sentence.start]
+                .rstrip()
+                .rpartition(" ")[2]
+                .istitle()
+                and context.answer.text[span.start].isupper()
+            )
+            if not proved and (is_in_name or not _is_about_record(assertion, statement, context)):
                 return
             assertion = assertion._replace(span=phrase_around(statement.sentence, span))
             # What a field denies or leaves open, a description or a review may still say.
             if not context.evidence.view(FactIndex).in_free_text(words):
-                yield self._conflict(assertion, fact, context, proved=sure and reading.plain)
+                yield self._conflict(
+                    assertion, fact, context, proved=proved and sure and reading.plain
+                )
             elif named and reading.plain and fact.kind is not FieldKind.NULL:
                 yield self._conflict(assertion, fact, context, proved=False)
 
@@ -137,13 +172,22 @@ def _agrees(fact: Fact, reading: Reading) -> bool:
     return reading.present == (fact.kind is FieldKind.TRUE)
 
 
-def _is_named_fully(field: Field, statement: Statement) -> bool:
+def _is_named_fully(field: Field, said: Assertion, statement: Statement) -> bool:
     """Whether one word names a field beyond doubt. In a group, that takes the group's name too."""
     group = name_of(field.path[:-1]).words
     if field.record.listed or not group or statement.header:
-        return True
-    words = [*words_of(statement.lead_in), *statement.sentence.words[:_MOST_COMPARED]]
-    return bool(process.extractOne(group[-1], words, scorer=fuzz.ratio, score_cutoff=_SAME_WORD))
+        return not next_noun(statement.sentence, said.span)
+    stems = {*map(stem, words_of(statement.lead_in)), *statement.sentence.terms}
+    return not stems.isdisjoint(synonyms_of(stem(group[-1])))
+
+
+def _is_about_record(said: Assertion, statement: Statement, context: Context) -> bool:
+    """False where the word qualifies something that the evidence's free text tells of."""
+    noun = next_noun(statement.sentence, said.span)
+    is_thing = statement.sentence.folded.endswith(
+        ("the ", "a "), 0, said.span.start - statement.sentence.start
+    )
+    return not (context.evidence.view(FactIndex).in_free_text([noun]) if noun else is_thing)
 
 
 def _shown(fact: Fact) -> str:

@@ -17,6 +17,7 @@ from grounding_core.text.spans import Span, blank_out
 from grounding_core.text.words import fold, stopwords, words_in
 
 _QUOTED_KEY = re.compile(r"""["'][\w -]{1,60}+["']: ?[\[{]""")
+_AMOUNT = re.compile(r"-?\d+\.\d+|true|false")
 _LONGEST_KEY = 60
 _LONGEST_VALUE = 60
 LONGEST_VALUE_WORDS = 6
@@ -80,7 +81,8 @@ def is_identifier(item: Field) -> bool:
     words = name_of(item.path).words
     if words and words[-1] in field_words("identifiers"):
         return True
-    return item.kind is FieldKind.TEXT and item.record.listed and item.record.fields[0] is item
+    is_first = item.record.listed and item.record.fields[0] is item
+    return is_first and item.kind is FieldKind.TEXT and not _AMOUNT.fullmatch(item.raw)
 
 
 def words_of(folded: str) -> Words:

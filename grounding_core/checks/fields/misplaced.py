@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from grounding_core.checks.fields.facts import is_identifier, words_of
+from grounding_core.checks.fields.facts import is_identifier, name_of, words_of
 from grounding_core.checks.fields.matching import Fact, FactIndex, KeyMention, ValueMention
 from grounding_core.checks.fields.presence import Reading, field_words, read_mention
 from grounding_core.checks.fields.statements import Statement
@@ -16,7 +16,6 @@ from grounding_core.text.words import fold, stopwords
 
 # Bounds the work on one very wide record.
 _MOST_FIELDS = 200
-_LONGEST_UNKNOWN_VALUE = 2
 
 
 class Origin(Enum):
@@ -47,7 +46,11 @@ def misplaced_values(statement: Statement, index: FactIndex) -> Iterator[Misplac
         return
     for span, origin, right in _candidates(statement, index):
         if right and words.isdisjoint(set(words_of(fold(right.field.value))) - stopwords()):
-            plain = origin is not Origin.NOWHERE and _says_little_else(statement)
+            names_subject = any(mention.value.identified for mention in statement.values)
+            is_proved = origin is Origin.OTHER_KEY or (
+                origin is Origin.OTHER_RECORD and names_subject
+            )
+            plain = is_proved and _says_little_else(statement)
             yield Misplaced(span, origin, right, plain)
 
 
@@ -59,7 +62,7 @@ def _candidates(
             yield statement.span(mention), Origin.OTHER_RECORD, right
         elif right := _value_of_named_key(statement, mention, index):
             yield statement.span(mention), Origin.OTHER_KEY, right
-    if unknown := _unknown_state(statement, index) or _unknown_value(statement, index):
+    if unknown := _unknown_state(statement, index):
         yield unknown[0], Origin.NOWHERE, unknown[1]
 
 
@@ -92,23 +95,6 @@ def _value_of_named_key(
     return _held(key, other.entity, index)
 
 
-def _unknown_value(statement: Statement, index: FactIndex) -> tuple[Span, Fact | None] | None:
-    """A sentence that ends "KEY is WORD", with a word that the evidence nowhere has."""
-    subject = _only_subject(statement, index)
-    if subject is None or not statement.keys:
-        return None
-    key, words = statement.keys[-1], statement.sentence.words
-    first = _value_start(statement, key)
-    if first is None or len(words) - first > _LONGEST_UNKNOWN_VALUE:
-        return None
-    if not all(map(str.isalpha, words[first:])) or not stopwords().isdisjoint(words[first:]):
-        return None
-    if any(index.in_free_text([word]) for word in words[first:]):
-        return None
-    span = Span(statement.word_spans[first].start, statement.word_spans[-1].end)
-    return span, _held(key, subject, index)
-
-
 def _unknown_state(statement: Statement, index: FactIndex) -> tuple[Span, Fact | None] | None:
     """A state, such as "delivered", that the evidence nowhere has, where it has another."""
     states, words = field_words("states"), statement.sentence.words
@@ -120,7 +106,12 @@ def _unknown_state(statement: Statement, index: FactIndex) -> tuple[Span, Fact |
     if read_mention(statement.sentence, span) != Reading(present=True, plain=True):
         return None
     facts = index.texts_of(subject)[:_MOST_FIELDS]
-    return span, next((fact for fact in facts if fold(fact.field.raw) in states), None)
+    return span, next((fact for fact in facts if _is_state(fact)), None)
+
+
+def _is_state(fact: Fact) -> bool:
+    is_status = not field_words("state_keys").isdisjoint(name_of(fact.field.path).words)
+    return is_status and fold(fact.field.raw) in field_words("states")
 
 
 def _only_subject(statement: Statement, index: FactIndex) -> Record | None:

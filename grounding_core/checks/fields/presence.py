@@ -149,14 +149,19 @@ def _ends_there(after: list[str]) -> bool:
     return True
 
 
-def is_thing(sentence: Sentence, mention: Span) -> bool:
-    """Whether a mention is a noun with its article, as in "on the street" or "a lot of"."""
-    before = sentence.folded[: mention.start - sentence.start][-_CLAUSE_REACH:]
-    after = _TOKEN.findall(sentence.folded[mention.end - sentence.start :][:_CLAUSE_REACH])[:1]
-    leading = _TOKEN.findall(before)[-3:]
-    if _ARTICLES.isdisjoint(leading[-2:]) or (_any("having", leading[-2:]) and after != ["of"]):
-        return False
-    return not after or after[0] in stopwords() - _JOINERS
+def is_governed(sentence: Sentence, mention: Span) -> bool:
+    """Whether a verb gives it to the subject: "is a casual café", not "for casual visitors"."""
+    before = _TOKEN.findall(sentence.folded[: mention.start - sentence.start][-_CLAUSE_REACH:])
+    leading = [word for word in before if word not in _ARTICLES][-2:]
+    verbs = (field_words("having") | field_words("negators")) - {"for", "with"}
+    is_counted = sentence.folded.startswith(" of ", mention.end - sentence.start)  # "has a lot of"
+    return not is_counted and (not before or bool(verbs.intersection(leading)))
+
+
+def next_noun(sentence: Sentence, mention: Span) -> str:
+    """The word that a mention only qualifies, if any: the "wedding" of "intimate wedding"."""
+    word = _NEXT_WORD.match(sentence.folded, mention.end - sentence.start)
+    return "" if not word or word[1] in stopwords() or _ends_there([word[1]]) else word[1]
 
 
 def phrase_around(sentence: Sentence, mention: Span) -> Span:

@@ -13,10 +13,11 @@ from grounding_core.checks.fields.matching import FactIndex, Key, KeyMention, Va
 from grounding_core.checks.fields.presence import Reading, field_words, read_mention
 from grounding_core.evidence.records import FieldKind, Record
 from grounding_core.text.answer import Answer
+from grounding_core.text.asides import is_list_item
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
-from grounding_core.text.statements import is_list_item
 from grounding_core.text.views import lazy
+from grounding_core.text.words import fold
 
 _CELL = re.compile(r"[^|]++")
 _TABLE_RULE = re.compile(r"[ \t]*+\r?\n[ |:]{0,8}+--")
@@ -106,16 +107,18 @@ class Statement:
         )
 
 
-def statements_about(answer: Answer, index: FactIndex) -> Iterator[Statement]:
-    """The sentences of an answer, but for rows of column names."""
-    subjects: list[Record] = []
+def statements_about(answer: Answer, index: FactIndex, question: str) -> Iterator[Statement]:
+    """The sentences of an answer, but for rows of column names. The question sets the subject."""
+    asked = index.values_in(Sentence(0, question, fold(question)))
+    subjects = list(dict.fromkeys(one for each in asked for one in each.value.identified))
     lead_in, header = "", None
     for sentence in answer.sentences:
         keys = list(islice(index.keys_in(sentence), _MOST_MENTIONS))
         values = list(islice(index.values_in(sentence), _MOST_MENTIONS))
         named = [one for each in values for one in each.value.identified[: _MOST_SUBJECTS + 1]]
-        subjects = list(dict.fromkeys(named)) or subjects
         is_item = is_list_item(sentence, answer)
+        starts_afresh = is_item and answer.text[sentence.start - 2 : sentence.start - 1] in ".)"
+        subjects = list(dict.fromkeys(named)) or ([] if starts_afresh else subjects)
         follows_on = is_item or not field_words("pronouns").isdisjoint(sentence.words[:1])
         header = header if "|" in sentence.text else None
         statement = Statement(

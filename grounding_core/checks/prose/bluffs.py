@@ -5,16 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import groupby
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.values.arithmetic.verify import read_working
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import may_translate
 from grounding_core.model import Claim, Role, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.asides import read_asides
-from grounding_core.text.citations import citation_spans
 from grounding_core.text.messages import excerpt
 from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
@@ -23,11 +22,12 @@ from grounding_core.text.stance import Stance
 from grounding_core.text.words import content_terms, fold, stem
 
 # A longer message is a task that brings its own facts, not a question to look up.
-_LONGEST_QUESTION_CHARS = 300
-_LONGEST_PASSAGE_WORDS = 100
+_LONGEST_QUESTION_CHARS = 200
+# An answer gives what was asked for at its start.
+_SENTENCES_READ = 2
 _ROOT_LETTERS = 5
-_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z](?:[a-z]|[A-Z]{2})\w*")
-_ARTICLES = ("a", "an", "the")
+_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z][a-z]\w*")
+_CASE = re.compile(r"\bfor (?:an? |the )?$")
 
 
 class BluffCheck(Check[Sentence]):
@@ -42,29 +42,27 @@ class BluffCheck(Check[Sentence]):
         "source mentions.",
     }
 
-    def find(self, answer: Answer) -> Iterator[Sentence]:
+    def find(self, answer: Answer) -> list[Sentence]:
         asides = answer.view(read_asides)
-        return (sentence for sentence in answer.sentences if sentence not in asides)
+        return [one for one in answer.sentences if one not in asides][:_SENTENCES_READ]
 
     def judge(self, found: Sequence[Sentence], context: Context) -> Iterator[Claim]:
-        question, answer = (context.question or "").strip(), context.answer
-        if len(question) > _LONGEST_QUESTION_CHARS or "\n" in question:
+        question, evidence = (context.question or "").strip(), context.evidence
+        # A tool's result answers its call, and need not repeat the question's words.
+        is_lookup = not any(one.content.source.tool_call for one in evidence.documents)
+        if len(question) > _LONGEST_QUESTION_CHARS or not is_lookup or not evidence.readable:
             return
         asked = content_terms(question) - _asking_terms()
         repeated = frozenset().union(*(asked & sentence.terms for sentence in found))
-        missing = {term for term in repeated if not _is_mentioned(term, context.evidence)}
-        if not missing or not context.evidence.readable or may_translate(answer, context.evidence):
-            return
-        if answer.view(read_working).steps:
+        missing = {term for term in repeated if not _is_mentioned(term, evidence)}
+        if not missing or may_translate(context.answer, evidence) or "=" in context.answer.text:
             return  # a ratio that the answer works out need not be named in the sources
         central = _central(question, asked, missing)
-        for sentence in found:
-            if subject := _subject(sentence, missing, central, context):
-                text = excerpt(answer.text[subject.start : subject.end])
-                message = f'The sources never mention "{text}", yet the answer speaks of it.'
-                code = "subject_not_in_sources"
-                yield self.claim(context, subject, Status.UNVERIFIED, code, message)
-                return
+        subjects = (span for one in found for span in _subjects(one, missing, central, context))
+        if subject := next(subjects, None):
+            text = excerpt(context.answer.text[subject.start : subject.end])
+            message = f'The sources never mention "{text}", yet the answer speaks of it.'
+            yield self.claim(context, subject, Status.UNVERIFIED, "subject_not_in_sources", message)
 
 
 def _central(question: str, asked: frozenset[str], missing: set[str]) -> set[str]:
@@ -72,68 +70,36 @@ def _central(question: str, asked: frozenset[str], missing: set[str]) -> set[str
     asks_yes_or_no = fold(question).partition(" ")[0] in word_set("bluffs", "closed_openers")
     if (asks_yes_or_no and len(missing) * 2 >= len(asked)) or len(missing) == len(asked) > 1:
         return missing
-    if question.istitle() or question.isupper():
-        return set()
-    return missing & content_terms(" ".join(_CAPITALISED.findall(question)))
+    names = [] if question.istitle() else _CAPITALISED.findall(question)
+    return missing & content_terms(" ".join(names))
 
 
 def _is_mentioned(term: str, evidence: EvidenceIndex) -> bool:
     """Whether any source but the question has the stem, or a word that starts like it."""
-    root = term[:_ROOT_LETTERS]
-    return any(character.isdigit() for character in term) or any(
-        root in source.content.folded
+    return any(map(str.isdigit, term)) or any(
+        term[:_ROOT_LETTERS] in source.content.folded
         for source in evidence.supporting
         if source.id != "question" or source.content.source.role is not Role.USER
     )
 
 
-def _subject(
+def _subjects(
     sentence: Sentence, missing: set[str], central: set[str], context: Context
-) -> Span | None:
-    """The first asserted run of missing words that is central, or that is given a figure."""
-    if missing.isdisjoint(sentence.terms):
-        return None
-    answer, spans = context.answer, sentence.word_spans()
-    gives_figure = any(
-        word.isdigit() and not answer.view(citation_spans).overlaps(*span)
-        for word, span in zip(sentence.words, spans, strict=True)
-    )
-    for first, last in _runs(sentence, missing):
-        lead = [word for word in sentence.words[max(first - 2, 0) : first] if word not in _ARTICLES]
-        names_a_case = lead[-1:] == ["for"] or first < last or _has_rival(sentence, last, context)
-        matters = (gives_figure and names_a_case) or central.intersection(
-            sentence.stems[first : last + 1]
-        )
-        if matters and answer.stance_at(spans[first].start) is Stance.ASSERTED:
-            return Span(spans[first].start, spans[last].end)
-    return None
-
-
-def _has_rival(sentence: Sentence, position: int, context: Context) -> bool:
-    """Whether a sentence opens with a word in whose place the sources have another subject."""
-    following = sentence.stems[position + 1 : position + 3]
-    if position > 1 or len(following) < 2:
-        return False
-    return any(
-        theirs.stems[at + 1] == following[0]
-        and word in theirs.terms
-        and word not in sentence.terms
-        and not following[0].isdigit()
-        for _, theirs in context.evidence.closest(sentence.terms)[:2]
-        for at, word in enumerate(
-            theirs.stems[: min(len(theirs.stems) - 1, _LONGEST_PASSAGE_WORDS)]
-        )
-    )
-
-
-def _runs(sentence: Sentence, missing: set[str]) -> list[tuple[int, int]]:
-    """The first and last position of each run of missing words, which "of" may join."""
-    runs: list[tuple[int, int]] = []
-    for position, word_stem in enumerate(sentence.stems):
-        if word_stem in missing:
-            joined = runs and sentence.words[runs[-1][1] + 1 : position] in ([], ["of"])
-            runs.append((runs.pop()[0] if joined else position, position))
-    return runs
+) -> Iterator[Span]:
+    """The asserted runs of missing words that are central, or that are given a figure."""
+    answer, stems = context.answer, sentence.stems
+    gives_figure = any(map(str.isdigit, sentence.words))
+    for is_missing, places in groupby(range(len(stems)), key=lambda at: stems[at] in missing):
+        run = list(places)
+        span = Span(sentence.word_span(run[0]).start, sentence.word_span(run[-1]).end)
+        if is_missing and answer.stance_at(span.start) is Stance.ASSERTED:
+            is_a_case = (
+                len(run) > 1
+                or run[0] <= 1
+                or _CASE.search(answer.folded, sentence.start, span.start)
+            )
+            if (gives_figure and is_a_case) or central.intersection(stems[at] for at in run):
+                yield span
 
 
 @cache

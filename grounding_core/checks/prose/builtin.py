@@ -1,6 +1,5 @@
 """The checks of this family that are on by default."""
 
-from grounding_core.checks.prose.abbreviations import AbbreviationCheck
 from grounding_core.checks.prose.bluffs import BluffCheck
 from grounding_core.checks.prose.citations import CitationCheck
 from grounding_core.checks.prose.names import NameCheck
@@ -10,7 +9,6 @@ from grounding_core.checks.prose.series import SeriesCheck
 from grounding_core.checks.prose.urls import UrlCheck
 
 CHECKS = (
-    AbbreviationCheck(),
     BluffCheck(),
     CitationCheck(),
     NameCheck(),

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.prose.cited_documents import Naming
+from grounding_core.checks.prose.cited_documents import Naming, pages_of
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.language import may_translate
 from grounding_core.model import Claim, Evidence, Status
@@ -17,6 +17,7 @@ from grounding_core.text.asides import read_asides
 from grounding_core.text.citations import Citation, Style, citation_words, read_candidates
 from grounding_core.text.messages import excerpt, nearest
 from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import SpanSet
 from grounding_core.text.speech import reporting_terms
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import content_terms, stem
@@ -25,6 +26,12 @@ _BETWEEN_MARKERS = re.compile(r"[ ,;]{0,3}")
 _REFERENCE_ENTRY = re.compile(r"^[ \t*-]{0,8}\[\^?(\d{1,3})\]:? ", re.MULTILINE)
 _NAME_SEPARATOR = re.compile(r"[,;|] ?| - | and ")
 _ID_OR_FILE = re.compile(r"\S*(?:\d|[a-z][._][a-z])\S*")
+_PAGE = re.compile(r"[,;:] ?(?:page|p\.) ?(\d{1,5})\b")
+_NAME_AND_PAGE = re.compile(rf"\((?P<name>[^(),;\n]{{1,120}}+){_PAGE.pattern}\)")
+_PLACEHOLDER = re.compile(
+    r"(?:source|doc|document|citation|chunk)(?:[ _-]?(?:id|name|number|n|x))?"
+)
+_RUN_ON = 20
 _FEWEST_TERMS = 3
 # Shares of a statement's content words.
 _HOLDS = 0.5
@@ -52,7 +59,14 @@ class CitationCheck(Check[Citation]):
     }
 
     def find(self, answer: Answer) -> list[Citation]:
-        return answer.view(read_candidates)
+        found = answer.view(read_candidates)
+        taken = SpanSet(found)
+        paged = (
+            Citation(*match.span(), Style.BRACKETED_TEXT, name=match["name"])
+            for match in _NAME_AND_PAGE.finditer(answer.folded)
+            if not taken.overlaps(*match.span())
+        )
+        return sorted([*found, *paged], key=lambda citation: citation.start)
 
     def judge(self, found: Sequence[Citation], context: Context) -> Iterator[Claim]:
         naming = context.evidence.view(Naming)
@@ -65,12 +79,23 @@ class CitationCheck(Check[Citation]):
                 sources = _named_sources(citation.name, naming)
                 search = not sources and number < _NAMES_SEARCHED
                 flag = self._unknown_name(citation, context) if search else None
-            if flag:
+            if flag := flag or self._other_page(citation, sources, context):
                 yield flag
             elif sources:
                 cited.append(_Cited(citation, sources))
         for terms, group in _statements(cited, context.answer):
             yield from self._support(terms, group, context)
+
+    def _other_page(
+        self, citation: Citation, sources: list[IndexedSource], context: Context
+    ) -> Claim | None:
+        page = _PAGE.search(context.answer.folded, citation.start, citation.end)
+        known = [pages_of(source.content) for source in sources] if page else []
+        if not page or not known or not all(known) or any(int(page[1]) in one for one in known):
+            return None
+        written = excerpt(context.answer.text[citation.start : citation.end])
+        message = f"{written} cites a page of that source that was not retrieved."
+        return self.claim(context, citation, Status.UNVERIFIED, "citation_unresolved", message)
 
     def _unknown_number(self, citation: Citation, context: Context) -> Claim | None:
         naming = context.evidence.view(Naming)
@@ -78,6 +103,12 @@ class CitationCheck(Check[Citation]):
         if not unknown or all(map(naming.is_used_within, unknown)):
             return None
         written = excerpt(context.answer.text[citation.start : citation.end])
+        # In "passage 1 or 450 °F" the list has run on, and "(ID: 4)" is a record's id.
+        runs_on = citation.style is Style.MENTION and unknown[0] > _RUN_ON * max(
+            citation.numbers[0], 1
+        )
+        if runs_on or written.lower().startswith("(id"):
+            return None
         count = len(context.evidence.documents)
         own_list = context.answer.view(_own_references)
         # The model may count from 0, by position, or by the records within a tool's result.
@@ -95,6 +126,10 @@ class CitationCheck(Check[Citation]):
     def _unknown_name(self, citation: Citation, context: Context) -> Claim | None:
         naming = context.evidence.view(Naming)
         like_an_id = naming.looks_like_a_name(citation.name)
+        written = excerpt(context.answer.text[citation.start : citation.end])
+        if _PLACEHOLDER.fullmatch(citation.name):
+            message = f"{written} is a placeholder, and names no source."
+            return self.claim(context, citation, Status.UNVERIFIED, "citation_unresolved", message)
         if context.claimed(citation) or (citation.style is Style.BRACKETED_TEXT and not like_an_id):
             return None
         terms = content_terms(citation.name) - set(map(stem, citation_words("generic")))
@@ -108,7 +143,6 @@ class CitationCheck(Check[Citation]):
             status, code = Status.FABRICATED, "citation_not_found"
         suggestions = nearest(citation.name, naming.names, cutoff=40)
         hint = f"; nearest: {', '.join(map(excerpt, suggestions))}" if suggestions else ""
-        written = excerpt(context.answer.text[citation.start : citation.end])
         message = f"{written} names none of the sources{hint}."
         return self.claim(context, citation, status, code, message, suggestions=suggestions)
 

@@ -14,6 +14,7 @@ from grounding_core.text.words import WORD, fold
 _NAMING_KEYS = ("title", "name", "source", "url", "id", "doc_id", "file_name", "filename")
 _NUMBERED_ID = re.compile(r"(?P<label>[^\W\d_]*)[ _#:-]{0,2}(?P<number>\d{1,4})")
 _FOLDER_OR_EXTENSION = re.compile(r"^.*/|\.[a-z]{2,4}$")
+_PAGE_MARK = re.compile(r"(?:^|[\[(-] ?)page:? (\d{1,5})\b", re.MULTILINE)
 _DIGITS = re.compile(r"\d+")
 _LONGEST_NAME = 300
 
@@ -52,6 +53,13 @@ class Naming:
     def is_used_within(self, number: int) -> bool:
         """Whether a source's own text has the number as a footnote or as a part's label."""
         return number in self._evidence.view(_inner_numbers)
+
+
+def pages_of(content: Content) -> set[int]:
+    """The pages that a document says it holds. Loaders count the metadata's from 0 or from 1."""
+    given = (str(content.source.metadata.get(key)) for key in ("page", "page_label", "page_number"))
+    pages = {int(page) + step for page in given if page.isdecimal() for step in (0, 1)}
+    return pages.union(map(int, _PAGE_MARK.findall(content.folded)))
 
 
 def _numbered(documents: list[IndexedSource]) -> dict[int, list[IndexedSource]]:

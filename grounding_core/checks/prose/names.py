@@ -21,6 +21,7 @@ from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.words import WORD, stem, stopwords
 
+_LONG_NAME = 3
 _SIMILAR_SPELLING = 70
 _NEIGHBOUR_CHARS = 40
 # Each unknown word costs a pass over the evidence's words.
@@ -28,7 +29,7 @@ _UNKNOWN_NAMES_SEARCHED = 50
 
 
 class NameCheck(Check[Name]):
-    """Blocks only a name that stands where the evidence has another; else it is unverified."""
+    """Blocks a titled person, or a name in the place of another. The rest is unverified."""
 
     name = "name"
     # German capitalises every noun.
@@ -37,6 +38,7 @@ class NameCheck(Check[Name]):
         "name_found": "The name is in the evidence.",
         "name_not_found": "The name is not in the evidence, and may be general knowledge.",
         "name_replaced": "The name is not in the evidence, which has another in its place.",
+        "person_not_found": "A person named with a title, such as Dr., is not in the evidence.",
     }
 
     def find(self, answer: Answer) -> Iterator[Name]:
@@ -74,16 +76,28 @@ class NameCheck(Check[Name]):
 
     def _missing(self, name: Name, unknown: list[str], context: Context) -> Iterator[Claim]:
         written = context.answer.text[name.start : name.end]
-        if replaced := _replaced(name, unknown, context):
+        # Everyday words with capitals are a label, a button or a heading.
+        is_everyday = word_set("common_words", "stems").issuperset(map(stem, unknown))
+        is_person = (
+            name.preceded_by in word_set("names", "honorifics") and name.words[-1] in unknown
+        )
+        if is_everyday and not is_person and len(name.words) < _LONG_NAME:
+            return
+        if not is_everyday and (replaced := _replaced(name, unknown, context)):
             real = [replaced.text]
+            message = not_in_sources(written, real)
             yield self.claim(
                 context,
                 name,
                 Status.FABRICATED,
                 "name_replaced",
-                not_in_sources(written, real),
+                message,
                 evidence=[replaced],
                 suggestions=real,
+            )
+        elif is_person:
+            yield self.claim(
+                context, name, Status.FABRICATED, "person_not_found", not_in_sources(written)
             )
         elif _surely_names_something(name, unknown, context):
             message = not_in_sources(written)
@@ -109,7 +123,7 @@ def _absent_words(name: Name, unknown: list[str], evidence: EvidenceIndex) -> li
     absent = [word for word in unknown if not spellings.has_word_like(word)]
     if spellings.has_initials_of(name.words):
         return []
-    return [] if len(absent) == 1 and spellings.has_code_for(absent[0]) else absent
+    return [word for word in absent if not spellings.has_code_for(word)]
 
 
 def _surely_names_something(name: Name, unknown: list[str], context: Context) -> bool:

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
-from grounding_core.checks.base import Check, Context
+from grounding_core.checks.base import Check, Context, Flag, Softener
 from grounding_core.checks.code.paths.mentions import path_mentions
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.index import EvidenceIndex, Passage
+from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import may_translate
 from grounding_core.evidence.tools.activity import is_exploring
 from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.find_quote import QuoteFinder
 from grounding_core.text.messages import excerpt
+from grounding_core.text.phrases import word_set
 from grounding_core.text.spans import SpanSet
 from grounding_core.text.speech import Quotation, read_quotations
-from grounding_core.text.words import WORD, content_terms, fold
+from grounding_core.text.words import content_terms, fold, words_in
 
 _PAUSE = re.compile(r"[.!?]\s")
 # Fewer words are as often a term, a title or irony as a quotation.
@@ -26,6 +28,32 @@ _FEWEST_WORDS = 4
 # With this share of its content words in one place, a quotation is loose, not invented.
 _LOOSE = 0.75
 _SEARCHED_CHARS = 500_000_000
+# A longer omission may leave out a whole clause, denial and all.
+_SHORT_OMISSION_WORDS = 3
+
+
+def _is_loose(flag: Flag[Quotation]) -> bool:
+    """Whether most of its words are in and around one passage, since quotations join sentences."""
+    terms = content_terms(flag.claim.text)
+    reach = 12 * len(terms)
+    return any(
+        len(terms & content_terms(source.content.text[max(at.start - reach, 0) : at.end + reach]))
+        >= _LOOSE * len(terms)
+        for source, at in flag.context.evidence.closest(terms)[:1]
+    )
+
+
+def _may_be_unread(flag: Flag[Quotation]) -> bool:
+    """Whether it may come from a part of a project that was not read, as it names no file."""
+    context, start = flag.context, flag.claim.start
+    if not context.workspace and not context.evidence.view(is_exploring):
+        return False
+    sentence = context.answer.sentence_at(start) or flag.claim
+    return not SpanSet(context.answer.view(path_mentions)).overlaps(sentence.start, start)
+
+
+def _may_be_translated(flag: Flag[Quotation]) -> bool:
+    return may_translate(flag.context.answer, flag.context.evidence)
 
 
 class QuoteCheck(Check[Quotation]):
@@ -37,7 +65,15 @@ class QuoteCheck(Check[Quotation]):
         "quote_inexact": "The quotation rewords a passage, may translate one, or may come from "
         "a file that was not read.",
         "quote_not_found": "Words attributed to someone are not in the evidence.",
+        "quote_distorted": "An ellipsis leaves out the passage's denial.",
     }
+    softeners = (
+        Softener("loose_quote", "it rewords a passage", _is_loose, "quote_inexact"),
+        Softener(
+            "translated_quote", "it may be a translation", _may_be_translated, "quote_inexact"
+        ),
+        Softener("unread_quote", "it may be from an unread file", _may_be_unread, "quote_inexact"),
+    )
 
     def find(self, answer: Answer) -> list[Quotation]:
         return answer.view(read_quotations)
@@ -46,54 +82,41 @@ class QuoteCheck(Check[Quotation]):
         size = sum(len(source.content.text) for source in context.evidence.supporting)
         for number, quotation in enumerate(found):
             words = context.answer.text[quotation.start : quotation.end]
-            if len(WORD.findall(fold(words))) < _FEWEST_WORDS:
+            if len(words_in(fold(words))) < _FEWEST_WORDS:
                 continue
-            searched = number * size <= _SEARCHED_CHARS
-            if searched and (quoted := _look_up(words, context.evidence)):
+            if number * size > _SEARCHED_CHARS:
+                message = f'There are too many quotations to look "{excerpt(words)}" up.'
+                yield self.claim(context, quotation, Status.UNVERIFIED, "quote_inexact", message)
+            elif quoted := _look_up(words, context.evidence):
+                status, code = Status.SUPPORTED, "quote_found"
                 message = f'"{excerpt(words)}" is in the sources.'
-                yield self.claim(
-                    context, quotation, Status.SUPPORTED, "quote_found", message, evidence=[quoted]
-                )
+                if _omits_denial(words, quoted.text):
+                    status, code = Status.CONTRADICTED, "quote_distorted"
+                    message = f'The quotation leaves out the denial in "{excerpt(quoted.text)}".'
+                yield self.claim(context, quotation, status, code, message, evidence=[quoted])
             elif quotation.attributed:
-                yield self._missing(quotation, words, context, searched=searched)
+                yield self._missing(quotation, words, context)
 
-    def _missing(
-        self, quotation: Quotation, words: str, context: Context, *, searched: bool
-    ) -> Claim:
-        terms = content_terms(words)
-        closest = context.evidence.closest(terms)[:1]
-        status, code = Status.FABRICATED, "quote_not_found"
-        message = f'The quotation "{excerpt(words)}" is not in the sources'
-        is_loose = any(_share_nearby(terms, passage) >= _LOOSE for passage in closest)
-        if is_loose or not searched or _may_have_other_origin(quotation, context):
-            status, code = Status.UNVERIFIED, "quote_inexact"
-            message += " word for word"
+    def _missing(self, quotation: Quotation, words: str, context: Context) -> Claim:
+        closest = context.evidence.closest(content_terms(words))[:1]
         suggestions = [excerpt(passage.sentence.text, 200) for passage in closest]
         hint = f'; nearest: "{excerpt(suggestions[0])}"' if suggestions else ""
         return self.claim(
             context,
             quotation,
-            status,
-            code,
-            f"{message}{hint}.",
+            Status.FABRICATED,
+            "quote_not_found",
+            f'The quotation "{excerpt(words)}" is not in the sources{hint}.',
             evidence=[passage.quote() for passage in closest],
             suggestions=suggestions,
         )
 
 
-def _may_have_other_origin(quotation: Quotation, context: Context) -> bool:
-    """Whether it may be a translation, or come from a part of a project that was not read."""
-    if may_translate(context.answer, context.evidence):
-        return True
-    if not context.workspace and not context.evidence.view(is_exploring):
-        return False
-    sentence = context.answer.sentence_at(quotation.start)
-    start = sentence.start if sentence else quotation.start
-    return not context.answer.view(_files).overlaps(start, quotation.start)
-
-
-def _files(answer: Answer) -> SpanSet:
-    return SpanSet(answer.view(path_mentions))
+def _omits_denial(quotation: str, passage: str) -> bool:
+    ours, theirs = (Counter(words_in(fold(text))) for text in (quotation, passage))
+    omitted, denials = theirs - ours, word_set("speech", "denials")
+    is_short = omitted.total() <= _SHORT_OMISSION_WORDS and {"only", "just"}.isdisjoint(omitted)
+    return is_short and not denials.isdisjoint(omitted) and denials.isdisjoint(ours - theirs)
 
 
 def _finder(content: Content) -> QuoteFinder:
@@ -108,11 +131,3 @@ def _look_up(words: str, evidence: EvidenceIndex) -> Evidence | None:
         if span := finder.find(words) or (joined != words and finder.find(joined)):
             return source.quote(*span)
     return None
-
-
-def _share_nearby(terms: frozenset[str], passage: Passage) -> float:
-    """The share of some terms in and around a passage, since quotations join sentences."""
-    sentence = passage.sentence
-    reach = 12 * len(terms)
-    around = passage.source.content.text[max(sentence.start - reach, 0) : sentence.end + reach]
-    return len(terms & content_terms(around)) / len(terms)

@@ -8,12 +8,15 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import LCSseq
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.text.phrases import word_set
 from grounding_core.text.words import stem
 
 _INITIALS = re.compile(r"[A-Z](?<!\w[A-Z])(?:[A-Z]{1,5}+(?![a-rt-z])|(?:\.[A-Z]){1,3}+)")
+_SHORT_FORM = re.compile(r"\b[A-Z][a-z]{1,3}\b")
 _SHORTEST_ROOT = 4
 _LONGEST_ENDING = 3  # "Austrian" is from "Austria"
 _SAME_SPELLING = 88
@@ -39,10 +42,6 @@ class Spellings:
         )
         return best is not None
 
-    def has_initials(self, short: str) -> bool:
-        """Whether an abbreviation is there, perhaps with full stops."""
-        return short in self._initials
-
     def has_initials_of(self, words: Sequence[str]) -> bool:
         """Whether an abbreviation may stand for some words, as "US" for "United States"."""
         spelled = "".join(word[0] for word in words)
@@ -51,15 +50,21 @@ class Spellings:
         )
 
     def has_code_for(self, word: str) -> bool:
-        """Whether an abbreviation may stand for one word, as "CA" for "California"."""
+        """Whether a short form may stand for one word: "CA" for "California", "Rd" for "Road"."""
         return any(
-            len(short) <= 3 and short[0] == word[0] and set(short[1:]) <= set(word[1:])
+            short[0] == word[0]
+            and len(short) < len(word)
+            and LCSseq.similarity(short, word) == len(short)
             for short in self._initials
         )
 
 
 def _initials(content: Content) -> set[str]:
-    return {short.replace(".", "").lower() for short in _INITIALS.findall(content.text)}
+    words = {word.lower() for word in _SHORT_FORM.findall(content.text)}
+    shortened = words & word_set("names", "short_forms")
+    return shortened.union(
+        short.replace(".", "").lower() for short in _INITIALS.findall(content.text)
+    )
 
 
 def _without_accents(word: str) -> str:

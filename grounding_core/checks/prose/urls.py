@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 from urllib.parse import unquote
 
-from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.checks.base import Check, Context, Flag, Phase, Softener
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.activity import is_about_code
@@ -28,6 +28,22 @@ _TEMPLATE_OPENERS = ("<", "{")
 _SEARCHED_PER_ANSWER = 200
 
 
+def _has_other_query(flag: Flag[Span]) -> bool:
+    return _page(_address(flag.claim.text)) in flag.context.evidence.view(_known_addresses)
+
+
+def _is_sample(flag: Flag[Span]) -> bool:
+    """Whether it is on a host that is reserved for examples, and that the evidence never uses."""
+    address, evidence = _address(flag.claim.text), flag.context.evidence
+    shown = _host(address) if evidence.view(is_about_code) else address
+    known = map(_host, evidence.view(_known_addresses))
+    return bool(_SAMPLE_HOST.fullmatch(shown)) and not any(map(_SAMPLE_HOST.fullmatch, known))
+
+
+def _is_joined(flag: Flag[Span]) -> bool:
+    return _in_parts(_address(flag.claim.text), flag.context.evidence)
+
+
 class UrlCheck(Check[Span]):
     """Compares addresses without their scheme, "www.", letter case or closing slash."""
 
@@ -39,6 +55,11 @@ class UrlCheck(Check[Span]):
         "its host and its path apart.",
         "url_not_found": "The address is not in the evidence.",
     }
+    softeners = (
+        Softener("other_query", "only its query differs", _has_other_query, "url_unconfirmed"),
+        Softener("sample_host", "its host is for examples", _is_sample, "url_unconfirmed"),
+        Softener("joined_url", "the sources give it in parts", _is_joined, "url_unconfirmed"),
+    )
 
     def find(self, answer: Answer) -> Iterator[Span]:
         for url in answer.regions.urls:
@@ -63,13 +84,7 @@ class UrlCheck(Check[Span]):
                 real = (quote.text for quote in known.values())
                 suggestions = nearest(written, real) if search else ()
                 status, code = Status.FABRICATED, "url_not_found"
-                about_code = context.evidence.view(is_about_code)
-                shown = _host(address) if about_code else address
-                is_sample = _SAMPLE_HOST.fullmatch(shown) and not any(
-                    _SAMPLE_HOST.fullmatch(_host(real)) for real in known
-                )
-                is_doubtful = is_sample or _page(address) in known or not search
-                if is_doubtful or _in_parts(address, context.evidence):
+                if not search:
                     status, code = Status.UNVERIFIED, "url_unconfirmed"
                 message = not_in_sources(written, suggestions)
                 yield self.claim(context, url, status, code, message, suggestions=suggestions)

@@ -14,8 +14,8 @@ from grounding_core.checks.support.overlap import Overlap
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.vocabulary import Vocabulary
 from grounding_core.text.answer import Answer
+from grounding_core.text.asides import is_list_item
 from grounding_core.text.lexicon import DATA_FOLDER
-from grounding_core.text.statements import is_list_item
 
 MODEL_FILE = DATA_FOLDER / "support" / "model.json"
 MODEL_VERSION = 1
