@@ -16,10 +16,11 @@ _NOTE_OPENINGS = (
 )
 _BULLETS = r"(?:\r?\n- [^\n]*+)*+"
 _FEEDBACK = re.compile(rf"{re.escape(FEEDBACK_OPENING)}{_BULLETS}(?:\nAnswer again [^\n]*+)?")
+_ERROR = re.compile(r"The answer is (?:ungrounded|contested)(?:\n- [^\n]*+)++")
 _NOTE = re.compile(rf"(?:\n\n)?(?:{'|'.join(map(re.escape, _NOTE_OPENINGS))})[^\n]*+{_BULLETS}")
 
 
 def without_own_words(text: str) -> str:
-    """The text without our retry feedback and "annotate" notes, which repeat bad values."""
-    text = _FEEDBACK.sub("", text)
+    """The text without our feedback, errors and "annotate" notes, which repeat bad values."""
+    text = _ERROR.sub("", _FEEDBACK.sub("", text))
     return _NOTE.sub("", text) if any(opening in text for opening in _NOTE_OPENINGS) else text

@@ -84,8 +84,9 @@ def _mark_orphan(parts: list[Part], at: int, answer: str, gone: set[Part]) -> No
     """A heading goes with all of its section, and a lead-in with the block that it announces."""
     part = parts[at]
     if part.kind == "heading":
-        following = map(parts.__getitem__, range(at + 1, len(parts)))
-        if gone.issuperset(takewhile(lambda later: not 0 < later.level <= part.level, following)):
+        following = (parts[later] for later in range(at + 1, len(parts)))
+        section = takewhile(lambda later: not 0 < later.level <= part.level, following)
+        if all(later in gone for later in section):
             gone.add(part)
     elif part.kind == "paragraph" and part.parts and part.parts[-1].leads_in(answer):
         gone.add(part.parts[-1])

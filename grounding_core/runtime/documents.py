@@ -15,8 +15,9 @@ def document_source(text: str, metadata: Mapping[str, Any], **fields: Any) -> So
     """A source with the file and line that a document's metadata names. `fields` override."""
     named = (str(at) for key in _PATH_KEYS if isinstance(at := metadata.get(key), str | PurePath))
     line = metadata.get("start_line")
-    found = {
+    found: dict[str, Any] = {
+        "metadata": metadata,
         "path": next((at for at in named if at and "://" not in at), None),
         "start_line": line if isinstance(line, int) else None,
     }
-    return Source(text=text, metadata=metadata, **found | fields)
+    return Source(text=text, **found | fields)

@@ -55,6 +55,7 @@ class Release:
         released: The text that has gone out.
         stopped: Whether the draft has failed, so that the model should be stopped.
         attempts: The drafts rejected so far.
+        closed: Whether `close` has been called, and so the report is not for others to publish.
         outcome: After `close`, the report and what replaced the draft.
     """
 
@@ -66,6 +67,7 @@ class Release:
         self._policy = policy
         self._read_turn = read_turn
         self.released = ""
+        self.closed = False
         self.attempts = list(earlier)
         self._skipped: list[Claim] = []
         self._begin("")
@@ -121,11 +123,13 @@ class Release:
 
     def close(self) -> str:
         """Publish the report and carry out `on_fail`. Gives the rest of the text, or raises."""
+        self.closed = True
         outcome = self._policy.conclude(self._turn, self._report, self.attempts, self.released)
         return self._rest(outcome)
 
     async def aclose(self) -> str:
         """The async twin of `close`."""
+        self.closed = True
         concluding = self._policy.aconclude(self._turn, self._report, self.attempts, self.released)
         return self._rest(await concluding)
 

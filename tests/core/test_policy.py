@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from grounding_core import Check, Checker, FabricationError, Source, UncheckedError
+from grounding_core.runtime.endings import Draft, why_unfinished
 from grounding_core.runtime.policy import Policy
 from grounding_core.runtime.store import ReportStore
 from grounding_core.turn import Turn
@@ -138,3 +139,61 @@ def test_a_store_drops_its_oldest_reports(limit, kept):
         store.add(report)
 
     assert store.reports == reports[-kept:]
+
+
+def test_callbacks_may_be_async(settle):
+    published = []
+
+    async def keep(report):
+        await asyncio.sleep(0)
+        published.append(report)
+
+    async def apologise(report):
+        await asyncio.sleep(0)
+        return "Sorry."
+
+    outcome = settle(Policy(on_fail=apologise, on_report=keep), wrong())
+
+    assert (outcome.replacement, published) == ("Sorry.", [outcome.report])
+
+
+async def test_async_callbacks_work_from_sync_code_within_a_loop():
+    published = asyncio.Queue()
+
+    async def apologise(report):
+        return "Sorry."
+
+    outcome = Policy(on_fail=apologise, on_report=published.put).settle(Turn(wrong(), SOURCES))
+
+    assert (outcome.replacement, await published.get()) == ("Sorry.", outcome.report)
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ({"finish_reason": "length"}, "cut off"),
+        ({"choices": [{"finish_reason": "content_filter"}]}, "withheld"),
+        ({"delta": {"stop_reason": "max_tokens"}}, "cut off"),
+        ({"stopReason": "guardrail_intervened"}, "withheld"),
+        ({"candidates": [{"finish_reason": "SAFETY"}]}, "withheld"),
+        ({"response": {"incomplete_details": {"reason": "max_output_tokens"}}}, "cut off"),
+    ],
+)
+def test_a_redraft_that_did_not_finish_is_unchecked(settle, reply, cause):
+    with pytest.raises(UncheckedError, match=cause):
+        settle(Policy(on_fail="retry"), wrong(), [Draft(RIGHT, why_unfinished(reply))])
+
+
+def test_an_ordinary_finish_is_whole():
+    replies = [{"finish_reason": "stop"}, {"stop_reason": "tool_use"}, {"status": "completed"}]
+
+    assert why_unfinished(*replies, None, {"choices": []}) is None
+
+
+def test_a_cut_answer_that_is_let_through_has_its_whole_sentences_checked():
+    policy, turn = Policy(on_fail="raise", on_unchecked="warn"), Turn("", SOURCES)
+
+    with pytest.raises(FabricationError):
+        policy.settle(Draft(f"{wrong()} It is", "cut off").ending(turn))
+    cut = policy.settle(Draft(f"{RIGHT} See https://shop.test/ret", "cut off").ending(turn))
+    assert (cut.report.reason, cut.report.blocking) == ("incomplete_answer", [])
