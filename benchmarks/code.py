@@ -4,7 +4,9 @@
 
 WORKSPACES_FOLDER holds the unpacked sdists of flask 3.1.1, requests 2.32.4 and pytest 8.4.1.
 Faults are planted by this module's own patterns, so that the checker's readers do not choose
-their own test. A fault counts as caught only if a hard claim covers the planted text.
+their own test. A fault counts as caught only if a hard claim covers the planted text. Each
+softener is switched off in turn, for the honest answers that it saves and the faults that it lets
+through.
 """
 
 from __future__ import annotations
@@ -12,14 +14,18 @@ from __future__ import annotations
 import argparse
 import random
 import re
+import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks.data import read_set, sources_of
+from benchmarks.cases import is_set_aside
+from benchmarks.data import Row, read_set, sources_of
 from benchmarks.scoring import blocked, flagged, percent, print_table
-from grounding_core import Checker, Report, Source, Workspace
+from grounding_core import Checker, Claim, Report, Source, Workspace
 
 FILE = re.compile(r"(?<![\w./-])(?:[\w.-]+/)*[\w-]+\.(?:py|rst|txt|toml|cfg|ini|html|js)\b")
 BACKTICKED_NAME = re.compile(r"`[A-Za-z_][\w.]*(?:\(\))?`")
@@ -35,6 +41,7 @@ WORDS = re.findall(
     "runtime service shared state support sync tools tracker validation worker",
 )
 STATEMENTS = ("The logic lives in `{}`.", "This is handled in {}.", "I found the cause in `{}`.")
+CODE_CHECKS = ("path", "line", "symbol", "config", "option", "import")
 INTENTIONS = ("I'll open `{}` next.", "Let me check `{}`.")
 
 
@@ -68,9 +75,15 @@ class Case:
         return text in self.question or any(text in source.text for source in self.sources)
 
 
-def agent_turns(folder: Path, every: int) -> Iterator[Case]:
+def rows_of(name: str, options: argparse.Namespace) -> list[Row]:
+    rows = read_set(options.data, name)[:: options.every]
+    aside = options.part == "aside"
+    return [row for row in rows if options.part == "all" or is_set_aside(row["group"]) == aside]
+
+
+def agent_turns(options: argparse.Namespace) -> Iterator[Case]:
     """The turns that name a file or a backticked identifier."""
-    for run in read_set(folder, "agent_runs")[::every]:
+    for run in rows_of("agent_runs", options):
         sources = sources_of(run)
         for number, turn in enumerate(run["turns"]):
             if FILE.search(turn["text"]) or BACKTICKED_NAME.search(turn["text"]):
@@ -78,23 +91,34 @@ def agent_turns(folder: Path, every: int) -> Iterator[Case]:
                 yield Case(f"{run['id']} turn {number}", turn["text"], seen, run["question"])
 
 
-def code_answers(folder: Path, workspaces: Path, every: int) -> Iterator[Case]:
-    """Each answer, with the files that it names as its sources."""
-    opened: dict[str, Workspace] = {}
-    for row in read_set(folder, "code_qa")[::every]:
-        project = row["group"]
-        if project not in opened:
-            roots = [path for path in workspaces.glob(f"{project}-*") if path.is_dir()]
-            if not roots:
-                raise SystemExit(f"{workspaces} has no {project}-*; unpack its sdist there")
-            opened[project] = Workspace(roots[0])
-        workspace = opened[project]
-        paths = {path for name in FILE.findall(row["answer"]) for path in workspace.find(name)}
-        sources = [
-            Source(text=workspace.read(path) or "", path=path, start_line=1, whole_file=True)
-            for path in sorted(paths)
-        ]
-        yield Case(row["id"], row["answer"], sources, row["question"], workspace)
+def code_answers(options: argparse.Namespace) -> Iterator[Case]:
+    """The reference answers about three projects."""
+    for row in rows_of("code_qa", options):
+        roots = [path for path in options.workspaces.glob(f"{row['group']}-*") if path.is_dir()]
+        if not roots:
+            raise SystemExit(f"{options.workspaces} has no {row['group']}-*; unpack it there")
+        yield with_named_files(row["id"], row, workspace_at(roots[0]))
+
+
+def package_answers(_: argparse.Namespace) -> Iterator[Case]:
+    """Answers about installed packages, rich in proposals and in the standard library."""
+    rows = tomllib.loads(Path(__file__).with_name("code_answers.toml").read_text("utf-8"))
+    for number, row in enumerate(rows["answers"]):
+        root = Path(find_spec(row["package"]).origin).parent
+        yield with_named_files(f"{row['package']} {number}", row, workspace_at(root))
+
+
+workspace_at = cache(Workspace)
+
+
+def with_named_files(id: str, row: Row, workspace: Workspace) -> Case:
+    """An answer, with the files that it names as its sources."""
+    paths = {path for name in FILE.findall(row["answer"]) for path in workspace.find(name)}
+    sources = [
+        Source(text=workspace.read(path) or "", path=path, start_line=1, whole_file=True)
+        for path in sorted(paths)
+    ]
+    return Case(id, row["answer"], sources, row["question"], workspace)
 
 
 def real_files(case: Case) -> list[re.Match[str]]:
@@ -212,35 +236,54 @@ ANSWER_FAULTS: dict[str, Planter] = {
 }
 
 
-def measure(
-    name: str, cases: Iterator[Case], faults: dict[str, Planter], options: argparse.Namespace
-) -> None:
-    checker = Checker(only=options.only)
+SETS = {
+    "agent_runs": (agent_turns, AGENT_FAULTS),
+    "code_qa": (code_answers, ANSWER_FAULTS),
+    "packages": (package_answers, ANSWER_FAULTS),
+}
+
+
+def measure(name: str, options: argparse.Namespace) -> None:
+    read, faults = SETS[name]
+    checker = Checker(only=None if options.all_checks else CODE_CHECKS)
     results: defaultdict[str, list[bool]] = defaultdict(list)
-    causes: Counter[tuple[str, str]] = Counter()
-    for case in cases:
+    saved: Counter[str] = Counter()
+    let_through: Counter[str] = Counter()
+    for case in read(options):
         report = case.check(checker)
         results["as written: blocked"].append(blocked(report))
         results["as written: flagged"].append(flagged(report))
-        causes.update({(flag.code, flag.status.value) for flag in report.flags})
-        if options.show:
-            for flag in report.blocking:
-                show(f"blocked, {flag.message}", replace(case, fault=(flag.start, flag.end)))
+        saved.update(deciding_softeners(case, report.flags, checker))
+        for flag in report.blocking if options.show else ():
+            show(f"blocked, {flag.message}", replace(case, fault=(flag.start, flag.end)))
         for fault, plant in () if options.no_faults else faults.items():
             for repeat in range(options.repeats if case.workspace else 1):
                 rng = random.Random(f"{options.seed} {case.id} {fault} {repeat}")
                 if faulty := plant(case, rng):
-                    results[f"{fault}: blocked"].append(caught := is_caught(faulty, checker))
+                    flags = flags_on_fault(faulty, checker)
+                    caught = any(flag.status.hard for flag in flags)
+                    results[f"{fault}: blocked"].append(caught)
+                    let_through.update(deciding_softeners(faulty, flags, checker))
                     if options.show and not caught:
-                        show(f"missed, {fault}", faulty)
+                        show(f"missed, {fault}, {[flag.softened_by for flag in flags]}", faulty)
     rows = [(what, len(hits), percent(sum(hits), len(hits))) for what, hits in results.items()]
     print_table([name, "cases", "%"], rows)
-    print_table(["flag", "status", "answers"], [(*key, n) for key, n in causes.most_common()])
+    softeners = [(each, saved[each], let_through[each]) for each in sorted(saved | let_through)]
+    print_table(["softener", "honest answers saved", "faults let through"], softeners)
 
 
-def is_caught(case: Case, checker: Checker) -> bool:
+def flags_on_fault(case: Case, checker: Checker) -> list[Claim]:
     start, end = case.fault
-    return any(flag.start < end and start < flag.end for flag in case.check(checker).blocking)
+    return [flag for flag in case.check(checker).flags if flag.start < end and start < flag.end]
+
+
+def deciding_softeners(case: Case, flags: Sequence[Claim], checker: Checker) -> Iterator[str]:
+    """The softeners without which one of some flags would block."""
+    for name in {flag.softened_by for flag in flags if flag.softened_by}:
+        softened = {flag.start for flag in flags if flag.softened_by == name}
+        blocking = case.check(replace(checker, disable=name)).blocking
+        if any(flag.start in softened for flag in blocking):
+            yield name
 
 
 def show(what: str, case: Case) -> None:
@@ -254,19 +297,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("workspaces", type=Path)
-    parser.add_argument("--set", choices=["agent_runs", "code_qa"], help="measure only this set")
+    parser.add_argument("--set", choices=SETS, help="measure only this set")
+    parser.add_argument("--part", choices=["open", "aside", "all"], default="all")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--every", type=int, default=1, help="take every n-th run or answer")
     parser.add_argument("--repeats", type=int, default=3, help="faults of a kind per answer")
-    parser.add_argument("--only", nargs="+", help="run only these checks")
+    parser.add_argument("--all-checks", action="store_true", help="not only those of code")
     parser.add_argument("--no-faults", action="store_true", help="plant nothing")
     parser.add_argument("--show", action="store_true", help="print each block and each miss")
     options = parser.parse_args()
-    if options.set != "code_qa":
-        measure("agent_runs", agent_turns(options.data, options.every), AGENT_FAULTS, options)
-    if options.set != "agent_runs":
-        answers = code_answers(options.data, options.workspaces, options.every)
-        measure("code_qa", answers, ANSWER_FAULTS, options)
+    for name in [options.set] if options.set else SETS:
+        measure(name, options)
 
 
 if __name__ == "__main__":

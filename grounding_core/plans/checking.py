@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from grounding_core.checker import Checker
-from grounding_core.checks.code.paths.mentions import path_mentions
-from grounding_core.checks.code.usage import Usage, proposed_names, usage_of
+from grounding_core.checks.code.paths.check import proposed_paths
+from grounding_core.checks.code.usage import proposed_names
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sources import SourceLike, as_sources
 from grounding_core.evidence.tools.file_names import folder_of, normalise
@@ -147,8 +147,7 @@ class _Rehearsal:
         ]
         self._text += f"{prose}\n"
         parsed = Answer(prose)
-        for mention in parsed.view(path_mentions):
-            if usage_of(parsed, mention) is Usage.PROPOSED:
-                self._create(mention.path)
+        for path in proposed_paths(parsed):
+            self._create(path)
         if names := parsed.view(proposed_names):
             self._made.append(Source(text=" ".join(sorted(names)), id="plan"))

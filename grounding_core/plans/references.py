@@ -5,7 +5,8 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import NamedTuple
 
-from grounding_core.checks.code.paths.resolve import Presence, Resolution, resolve_path
+from grounding_core.checks.code.lookup import Presence, Resolution
+from grounding_core.checks.code.paths.resolve import resolve_path
 from grounding_core.checks.code.symbols.resolve import resolve_symbol
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex

@@ -3,38 +3,64 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from grounding_core.checks.code.symbols.mentions import STRING_OR_COMMENT, is_programming
-from grounding_core.evidence.workspace.definitions import IDENTIFIER
+from grounding_core.evidence.content import Content
+from grounding_core.evidence.tools.actions import Action, ActionKind, actions_of
+from grounding_core.evidence.tools.standard_names import standard
+from grounding_core.evidence.workspace.definitions import (
+    IDENTIFIER,
+    find_definitions,
+    parenthesised,
+)
+from grounding_core.model import Source, ToolCall
 from grounding_core.text.answer import Answer
 from grounding_core.text.markdown import Code
 
-_ARGUMENT_VALUE = re.compile(r"\w=\[([\w, ]{1,200}+)\]")
-_FROM_PLACEHOLDER = re.compile(r"from (?:my|your)[\w.]{1,60}+ import ([\w, ]{1,200}+)")
+STRING_OR_COMMENT = re.compile(
+    r'"""(?s:.){0,4000}?"""|"(?:[^"\\\n]|\\.){0,400}+"|\'(?:[^\'\\\n]|\\.){0,400}+\''
+    r"|(?:(?<!\S)#|//)[^\n]*+"
+)
+_BOUND = re.compile(r"\b(?:for|as|lambda) (\w++)|^[ \t]*+(\w++(?:, \w++){1,8}) =", re.MULTILINE)
 _NUMBER = re.compile(r"(?<![\w.])\d{1,12}+(?:\.\d{1,6}+)?+")
 
 
-def given_text(block: Code) -> str:
-    """The part of a block that is the answer's own data: of a program, its strings and paths."""
-    if not is_programming(block.language):
-        return block.text
-    words = " ".join(STRING_OR_COMMENT.findall(block.text)).split()
-    return " ".join(word for word in words if not word.isalpha())
+def programs(answer: Answer) -> list[Code]:
+    """The blocks that are labelled with a programming language."""
+    return [code for code in answer.regions.code_blocks if code.language in standard("languages")]
 
 
-def chosen_names(answer: Answer) -> frozenset[str]:
-    """The names that its programs give as strings, and the reader's own. Use as a view."""
-    blocks, inline = answer.regions.code_blocks, answer.regions.inline_code
-    texts = [
-        text
-        for block in blocks
-        if is_programming(block.language)
-        for text in STRING_OR_COMMENT.findall(block.text)
-        if text[1:-1].isidentifier()
-    ]
-    for code in (*blocks, *inline):
-        texts += _ARGUMENT_VALUE.findall(code.text) + _FROM_PLACEHOLDER.findall(code.text)
-    return frozenset(IDENTIFIER.findall(" ".join(texts)))
+def shell_blocks(answer: Answer) -> list[Code]:
+    """The blocks that are labelled with a shell, or not at all."""
+    shells = {"", *standard("shells")}
+    return [code for code in answer.regions.code_blocks if code.language in shells]
+
+
+def without_strings(code: str) -> str:
+    """Code with its strings and comments blank."""
+    return STRING_OR_COMMENT.sub(lambda skipped: " " * len(skipped[0]), code)
+
+
+def own_names(answer: Answer) -> frozenset[str]:
+    """The names that an answer's code defines, binds or takes as parameters. Use it as a view."""
+    names: set[str] = set()
+    for code in (*answer.regions.code_blocks, *answer.regions.inline_code):
+        for definition in find_definitions(code.text):
+            names.add(definition.name)
+            if definition.kind == "function":
+                taken = parenthesised(code.text, definition.end) or (0, 0)
+                names.update(IDENTIFIER.findall(code.text, *taken))
+        for bound in _BOUND.finditer(code.text):
+            names.update(IDENTIFIER.findall(bound[1] or bound[2]))
+    return frozenset(names)
+
+
+def file_changes(command: str) -> Iterator[Action]:
+    """The writes, moves and deletions of files that a shell command would make."""
+    call = ToolCall(name="shell", arguments={"command": command})
+    for action in actions_of(Content(Source(text="", tool_call=call))):
+        if action.path and action.kind in (ActionKind.WRITE, ActionKind.DELETE):
+            yield action
 
 
 def numbers_in_blocks(answer: Answer) -> frozenset[float]:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import builtins
 import importlib
 import keyword
+import re
 import sys
 from functools import cache
 
 from grounding_core.text.lexicon import lexicon
 
+_C_API = re.compile(r"_?Py(?:[A-Z][A-Za-z]*_[A-Z]|_[A-Z]|Object$)")
 _PYTHON_TYPES = (str, bytes, list, dict, set, int, float, type, BaseException, property)
 
 
@@ -27,7 +29,17 @@ def _names() -> frozenset[str]:
     special = (f"__{name}__" for name in standard("special_methods"))
     return frozenset(
         [*public, *special, *keyword.kwlist, *standard("names"), *standard("variables")]
-    )
+    ) | _python("types")
+
+
+@cache
+def _python(group: str) -> frozenset[str]:
+    return frozenset(lexicon("builtins", "python")[group].split())
+
+
+def is_in_python_library(name: str) -> bool:
+    """Whether some standard module or class has a name, which a project may use as well."""
+    return name in _python("others") or _C_API.match(name) is not None
 
 
 def is_standard_name(name: str) -> bool:

@@ -9,14 +9,11 @@ import re
 from collections.abc import Iterator
 
 from grounding_core.checks.code.excerpts import excerpts_of
+from grounding_core.checks.code.name_table import NameTable
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.file_names import is_settings_file, is_source_file
-from grounding_core.evidence.workspace.file_tree import SimilarNames
-from grounding_core.model import Evidence
-from grounding_core.text.messages import nearest
 from grounding_core.text.spans import Span
-from grounding_core.text.views import lazy
 
 _ENTRY = re.compile(
     r"^(?: {0,8}\d{1,7}(?:\t|→))?(?P<indent>[ \t-]{0,80}+)(?:export )?"
@@ -62,49 +59,24 @@ def _json_keys(text: str) -> Iterator[tuple[str, Span]]:
             yield ".".join(filter(None, parents[-_DEEPEST:])), Span(*token.span(1))
 
 
-def _keys_of(content: Content) -> dict[str, Span]:
-    """A source's keys, by their paths and by each shorter ending of those."""
+def _keys_of(content: Content) -> dict[str, int]:
+    """A source's keys, also without their first parts: `ruff.lint` for `tool.ruff.lint`."""
     paths = [content.path] if content.path else [e.path for e in content.view(excerpts_of)]
     if any(map(is_source_file, paths)) and not any(map(is_settings_file, paths)):
         return {}
-    return with_endings(keys_in(content.text))
-
-
-def with_endings(keys: dict[str, Span]) -> dict[str, Span]:
-    """The keys, also without their first parts: `ruff.lint` for `tool.ruff.lint`."""
-    endings: dict[str, Span] = {}
-    for key, span in keys.items():
+    endings: dict[str, int] = {}
+    for key, span in keys_in(content.text).items():
         while key and key not in endings:
-            endings[key] = span
+            endings[key] = span.start
             key = key.partition(".")[2]
     return endings
 
 
-class SettingsIndex:
-    """The keys in all of the evidence. Use the class as a view."""
+def settings(evidence: EvidenceIndex) -> NameTable:
+    """The keys in all of the evidence. Use it as a view."""
+    return NameTable(evidence, _keys_of)
 
-    def __init__(self, evidence: EvidenceIndex) -> None:
-        self._holder: dict[str, IndexedSource] = {}
-        for source in reversed(evidence.supporting):
-            self._holder |= dict.fromkeys(source.content.view(_keys_of), source)
 
-    def find(self, key: str) -> Evidence | None:
-        """Where a key is set."""
-        source = self._holder.get(key)
-        return source.quote(*source.content.view(_keys_of)[key]) if source else None
-
-    def is_section(self, name: str) -> bool:
-        """Whether a name has keys under it."""
-        return name in self._sections
-
-    def nearest(self, key: str) -> tuple[str, ...]:
-        """The keys most like a given one."""
-        return nearest(key, self._similar.around(key))
-
-    @lazy
-    def _sections(self) -> set[str]:
-        return {key.partition(".")[0] for key in self._holder if "." in key}
-
-    @lazy
-    def _similar(self) -> SimilarNames:
-        return SimilarNames(self._holder)
+def sections(evidence: EvidenceIndex) -> set[str]:
+    """The names that have keys under them. Use it as a view."""
+    return {key.partition(".")[0] for key in evidence.view(settings).holders if "." in key}

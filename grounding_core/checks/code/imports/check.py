@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.code.imports.dependencies import Manifests, import_in
+from grounding_core.checks.base import Context
 from grounding_core.checks.code.imports.mentions import ImportMention, Relation, import_mentions
+from grounding_core.checks.code.imports.statements import Import, find_imports
 from grounding_core.checks.code.lines.resolve import FileView, view_file
-from grounding_core.checks.code.paths.resolve import Presence, resolve_path
-from grounding_core.checks.code.symbols.mentions import own_names
-from grounding_core.checks.code.symbols.resolve import resolve_symbol
-from grounding_core.checks.code.usage import Usage, usage_of
-from grounding_core.evidence.tools.file_names import is_file_name, name_of, without_extension
+from grounding_core.checks.code.lookup import ReferenceCheck, Ruling, hard_if, within_budget
+from grounding_core.checks.code.name_table import dashed_names, quote_line
+from grounding_core.checks.code.own_code import own_names
+from grounding_core.checks.code.paths.resolve import find_path
+from grounding_core.checks.code.softening import for_missing_names
+from grounding_core.checks.code.symbols.resolve import find_symbol, is_missing
+from grounding_core.evidence.tools.file_names import (
+    file_words,
+    is_file_name,
+    name_of,
+    without_extension,
+)
 from grounding_core.evidence.workspace.definitions import IDENTIFIER
-from grounding_core.model import Claim, Status
+from grounding_core.model import Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.messages import excerpt, nearest
 
-_LOOKED_UP_PER_ANSWER = 500
 
-
-class ImportCheck(Check[ImportMention]):
+class ImportCheck(ReferenceCheck[ImportMention]):
     """Reads the import statements of the file that the answer names, and the manifests."""
 
     name = "import"
-    phase = Phase.LOCATION
+    softeners = for_missing_names("import_unconfirmed")
     codes: ClassVar[Mapping[str, str]] = {
         "import_found": "The file imports it, or a manifest lists it.",
         "import_unconfirmed": "The import or dependency is not in the part of the file that was "
@@ -40,134 +46,110 @@ class ImportCheck(Check[ImportMention]):
     def find(self, answer: Answer) -> Iterator[ImportMention]:
         return import_mentions(answer)
 
-    def judge(self, found: Sequence[ImportMention], context: Context) -> Iterator[Claim]:
-        manifests = Manifests(context.evidence, context.workspace)
-        for number, mention in enumerate(found):
-            if context.claimed(mention):
-                continue
-            if number >= _LOOKED_UP_PER_ANSWER:
-                message = f"{excerpt(mention.name)} is one of too many imports to look up."
-                claim: Claim | None = self._unconfirmed(mention, message, context)
-            elif mention.relation is Relation.DEPENDS_ON:
-                claim = self._dependency(mention, manifests, context)
-            elif mention.relation is Relation.TAKEN_FROM:
-                claim = self._taken_from(mention, context)
-            else:
-                claim = self._import(mention, context)
-            if claim:
-                yield claim
+    def is_asserted(self, mention: ImportMention, answer: Answer) -> bool:
+        return mention.relation is Relation.DOES_NOT_IMPORT or super().is_asserted(mention, answer)
 
-    def _unconfirmed(self, mention: ImportMention, message: str, context: Context) -> Claim:
-        return self.claim(context, mention, Status.UNVERIFIED, "import_unconfirmed", message)
+    def rule_on(self, mention: ImportMention, context: Context) -> Iterator[Ruling | None]:
+        if not within_budget(context, "look up an import"):
+            yield _unconfirmed(mention, "is one of too many imports to look up")
+        elif mention.relation is Relation.DEPENDS_ON:
+            yield _dependency(mention, context)
+        elif file := _file_named(mention.subject, context):
+            is_taken = mention.relation is Relation.TAKEN_FROM
+            yield _taken_from(mention, file, context) if is_taken else _import(mention, file)
 
-    def _import(self, mention: ImportMention, context: Context) -> Claim | None:
-        file = _file_named(mention.subject, context)
-        if file is None:
+
+def _unconfirmed(mention: ImportMention, finding: str) -> Ruling:
+    message = f"{excerpt(mention.name)} {finding}."
+    return Ruling(mention, Status.UNVERIFIED, "import_unconfirmed", message)
+
+
+def _found(mention: ImportMention, finding: str, shown: Evidence) -> Ruling:
+    if shown.source_index is None:
+        return _unconfirmed(mention, f"{finding}, but that was not retrieved")
+    message = f"{excerpt(mention.name)} {finding}."
+    return Ruling(mention, Status.SUPPORTED, "import_found", message, shown)
+
+
+def _import(mention: ImportMention, file: FileView) -> Ruling | None:
+    name, path = excerpt(mention.name), excerpt(file.path)
+    statements = [(at, each) for at in file.shown_texts for each in find_imports(at.text, at.span)]
+    matching = (
+        quote_line(at.origin, at.text, each.start)
+        for at, each in statements
+        if all(_covers(each, wanted) for wanted in (mention.name, mention.module) if wanted)
+    )
+    shown = next(matching, None)
+    if mention.relation is Relation.DOES_NOT_IMPORT:
+        if shown is None or file.changed or shown.text[:1].isspace():
             return None
-        name, path = excerpt(mention.name), excerpt(file.path)
-        statement = import_in(file, mention.name, mention.module)
-        if mention.relation is Relation.DOES_NOT_IMPORT:
-            if statement is None or file.changed or statement.text[:1].isspace():
-                return None
-            message = f"{path} does import {name}: {excerpt(statement.text)}."
-            status = (
-                Status.CONTRADICTED if statement.source_index is not None else Status.UNVERIFIED
-            )
-            return self.claim(
-                context, mention, status, "import_denied", message, evidence=[statement]
-            )
-        if statement and statement.source_index is not None:
-            message = f"{path} imports {name}."
-            return self.claim(
-                context, mention, Status.SUPPORTED, "import_found", message, evidence=[statement]
-            )
-        if statement:
-            return self._unconfirmed(
-                mention, f"{path} imports {name}, but that was not retrieved.", context
-            )
-        wanted = (
-            name_of(without_extension(mention.name)) if is_file_name(mention.name) else mention.name
-        )
-        absent = not all(map(file.mentions, IDENTIFIER.findall(wanted)[-1:]))
-        if not (absent and _is_settled(file) and usage_of(context.answer, mention) is Usage.USED):
-            source = f" from {excerpt(mention.module)}" if mention.module else ""
-            return self._unconfirmed(
-                mention, f"{path} is not seen to import {name}{source}.", context
-            )
-        suggestions = nearest(mention.name, file.imported_modules, cutoff=0)
-        hint = f"; it imports {', '.join(map(excerpt, suggestions))}" if suggestions else ""
-        message = f"{path} does not import {name}{hint}."
-        return self.claim(
-            context,
-            mention,
-            Status.FABRICATED,
-            "import_not_found",
-            message,
-            suggestions=suggestions,
-        )
-
-    def _taken_from(self, mention: ImportMention, context: Context) -> Claim | None:
-        """A name that a code block imports from one of the project's modules."""
-        file = _file_named(mention.subject, context)
-        name = mention.name
-        if file is None or file.mentions(name) or name in context.answer.view(own_names):
-            return None
-        submodule = f"{mention.subject}.{name}"
-        if not _is_settled(file) or file.mentions("__getattr__") or _file_named(submodule, context):
-            return None
-        found = resolve_symbol(name, context.evidence, context.workspace)
-        message = f"{excerpt(file.path)} has no {excerpt(name)} to import."
-        status = Status.FABRICATED if found.presence is Presence.MISSING else Status.UNVERIFIED
-        return self.claim(
-            context,
-            mention,
-            status,
-            "import_name_not_found",
-            message,
-            suggestions=found.suggestions,
-        )
-
-    def _dependency(
-        self, mention: ImportMention, manifests: Manifests, context: Context
-    ) -> Claim | None:
-        files = manifests.files(mention.subject)
-        usage = usage_of(context.answer, mention)
-        if not files or not usage.is_claim:
-            return None
-        name = excerpt(mention.name)
-        if entry := manifests.entry(mention.name, files):
-            if entry.source_index is None:
-                return self._unconfirmed(
-                    mention, f"{name} is in a manifest that was not retrieved.", context
-                )
-            message = f"{name} is listed as a dependency."
-            return self.claim(
-                context, mention, Status.SUPPORTED, "import_found", message, evidence=[entry]
-            )
-        message = f"{name} is not listed in {', '.join(excerpt(file.path) for file in files[:3])}."
-        elsewhere = not mention.subject and manifests.is_named_elsewhere(mention.name)
-        if elsewhere or not usage.asserts or any(file.changed for file in files):
-            return self._unconfirmed(mention, message, context)
-        seen_in_part = mention.subject and not all(file.complete for file in files)
-        if seen_in_part and manifests.is_named_elsewhere(mention.name):
-            return self._unconfirmed(mention, message, context)
-        return self.claim(context, mention, Status.FABRICATED, "dependency_not_found", message)
+        status = Status.UNVERIFIED if shown.source_index is None else Status.CONTRADICTED
+        message = f"{path} does import {name}: {excerpt(shown.text)}."
+        return Ruling(mention, status, "import_denied", message, shown)
+    if shown:
+        return _found(mention, f"is imported by {path}", shown)
+    if not file.lacks(_last_part(mention.name)):
+        return _unconfirmed(mention, f"is not seen to be imported so by {path}")
+    suggestions = nearest(mention.name, (each.module for _, each in statements), cutoff=0)
+    hint = f"; it imports {', '.join(map(excerpt, suggestions))}" if suggestions else ""
+    message = f"{path} does not import {name}{hint}."
+    return Ruling(mention, Status.FABRICATED, "import_not_found", message, None, suggestions)
 
 
-def _is_settled(file: FileView) -> bool:
-    """Whether what a file does not mention is surely not in it."""
-    return file.complete and not file.changed and not file.has_wildcard_import
+def _last_part(name: str) -> str:
+    """Imports are often relative, so a module's last part is all that must match."""
+    parts = reversed(IDENTIFIER.findall(without_extension(name)))
+    return next((part for part in parts if part not in file_words("package_files")), name)
+
+
+def _covers(statement: Import, name: str) -> bool:
+    bare = name_of(without_extension(name))
+    return bare in statement.module if "-" in bare else _last_part(name) in statement.names
+
+
+def _taken_from(mention: ImportMention, file: FileView, context: Context) -> Ruling | None:
+    """A name that a code block takes from one of the project's modules."""
+    name = mention.name
+    if not file.lacks(name) or "__getattr__" in file.names:
+        return None
+    if name in context.answer.view(own_names) or _file_named(f"{mention.subject}.{name}", context):
+        return None
+    message = f"{excerpt(file.path)} has no {excerpt(name)} to import."
+    status, suggestions = hard_if(is_missing(context, name)), find_symbol(context, name).suggestions
+    return Ruling(mention, status, "import_name_not_found", message, None, suggestions)
+
+
+def _dependency(mention: ImportMention, context: Context) -> Ruling | None:
+    paths = [mention.subject] if mention.subject else sorted(file_words("manifests"))
+    views = (view_file(path, context.evidence, context.workspace) for path in paths)
+    if not (files := [file for file in views if file.texts]):
+        return None
+    spelled = "[-_.]".join(map(re.escape, re.split("[-_.]", mention.name)))
+    entry = re.compile(rf"(?<![\w-]){spelled}(?![\w-])", re.IGNORECASE)
+    for at in (shown for file in files for shown in file.shown_texts):
+        if listed := entry.search(at.text, *at.span):
+            return _found(
+                mention, "is a dependency", quote_line(at.origin, at.text, listed.start())
+            )
+    finding = f"is not listed in {', '.join(excerpt(file.path) for file in files[:3])}"
+    # A package may be imported under another name than it is listed by.
+    module = mention.name.replace("-", "_")
+    is_known = mention.name in context.evidence.view(dashed_names) or not all(
+        is_missing(context, name) for name in (module, module.lower())
+    )
+    is_seen_whole = mention.subject and all(file.complete for file in files)
+    if any(file.changed for file in files) or (is_known and not is_seen_whole):
+        return _unconfirmed(mention, finding)
+    message = f"{excerpt(mention.name)} {finding}."
+    return Ruling(mention, Status.FABRICATED, "dependency_not_found", message)
 
 
 def _file_named(subject: str, context: Context) -> FileView | None:
     """The file that a path or a dotted module names, if anything is known of its text."""
-    stem = subject.replace(".", "/") if "/" not in subject else subject.lstrip("./")
-    candidates = [subject] if is_file_name(subject) else [f"{stem}/__init__.py", stem]
-    for candidate in candidates:
-        found = resolve_path(candidate, context.evidence, context.workspace, suggest=False)
-        if found.real and is_file_name(found.real):
-            path = candidate if is_file_name(candidate) else found.real
-            file = view_file(path, context.evidence, context.workspace)
-            if file.texts or is_file_name(subject):
-                return file
-    return None
+    if is_file_name(subject):
+        is_known = find_path(context, subject).real
+        return view_file(subject, context.evidence, context.workspace) if is_known else None
+    stem = subject.lstrip("./") if "/" in subject else subject.replace(".", "/")
+    paths = (find_path(context, each).real or "" for each in (f"{stem}/__init__.py", stem))
+    files = (view_file(at, context.evidence, context.workspace) for at in paths if is_file_name(at))
+    return next((file for file in files if file.texts), None)

@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from grounding_core.checks.code.cues import cue, cue_words, has_noun, words_between
+from grounding_core.checks.code.cues import cue, has_noun, is_linked, surroundings, words_between
 from grounding_core.checks.code.paths.mentions import path_mentions
-from grounding_core.checks.code.usage import surroundings
 from grounding_core.evidence.tools.file_names import file_words, is_file_name, name_of
 from grounding_core.evidence.tools.standard_names import is_standard_namespace
 from grounding_core.text.answer import Answer
 from grounding_core.text.markdown import Code
 from grounding_core.text.spans import SpanSet
-from grounding_core.text.words import stopwords
+from grounding_core.text.words import stopwords, words_in
 
 _HINT = re.compile(r"import|depend|require|package|crate|\blist|\bpin|declare|include")
 _NAME = re.compile(r"([@\w./][\w@./:-]{0,200}+)(?:\(\)|\[[\w,]+\])?(?: ?[<>=~^].{0,30})?")
@@ -54,16 +53,11 @@ def import_mentions(answer: Answer) -> Iterator[ImportMention]:
     names_any = bool(answer.regions.inline_code) or bool(answer.view(path_mentions))
     names = _names(answer) if names_any and _HINT.search(answer.folded) else []
     running: tuple[Relation, str] | None = None
-    for position, name in enumerate(names):
-        before = names[position - 1] if position else None
-        after = names[position + 1] if position + 1 < len(names) else None
-        link_before = words_between(answer, before, name) if before else None
-        link_after = words_between(answer, name, after) if after else None
-        if link_before not in _LIST_JOINTS:
-            running = _led_by(before, link_before) or _of_the_project(answer, name)
-        said = running or _followed_by(after, link_after) or _called_a_package(answer, name)
-        if said:
-            module = after.text if after and link_after == "from" else None
+    for before, name, after in zip([None, *names], names, [*names[1:], None], strict=False):
+        if before is None or words_between(answer, before, name) not in _LIST_JOINTS:
+            running = _led_by(answer, before, name) or _called_a_dependency(answer, name)
+        if said := running or _followed_by(answer, name, after):
+            module = after.text if after and words_between(answer, name, after) == "from" else None
             yield ImportMention(name.start, name.end, name.text, *said, module)
         elif (bare := _BARE_OBJECT.match(answer.text, name.end)) and bare[1] not in stopwords():
             yield ImportMention(*bare.span(1), bare[1], Relation.IMPORTS, name.text)
@@ -81,56 +75,37 @@ def _names(answer: Answer) -> list[Code]:
     return sorted(names, key=lambda name: name.start)
 
 
-def _is_manifest(name: Code) -> bool:
-    return name_of(name.text) in file_words("manifests")
-
-
-def _led_by(subject: Code | None, link: str | None) -> tuple[Relation, str] | None:
-    if subject is None or not link:
+def _led_by(answer: Answer, subject: Code | None, name: Code) -> tuple[Relation, str] | None:
+    links = {"imports": Relation.IMPORTS, "does_not_import": Relation.DOES_NOT_IMPORT}
+    if subject is None:
         return None
-    if _is_manifest(subject) and cue("lists").fullmatch(link):
-        return Relation.DEPENDS_ON, subject.text
-    if cue("imports").fullmatch(link) or (
-        link == "includes" and subject.text.endswith((".c", ".h", ".cpp", ".cc"))
-    ):
+    if name_of(subject.text) in file_words("manifests"):
+        links = {"lists": Relation.DEPENDS_ON}
+    linked = (links[link] for link in links if is_linked(answer, subject, link, name))
+    return next(((relation, subject.text) for relation in linked), None)
+
+
+def _followed_by(answer: Answer, name: Code, subject: Code | None) -> tuple[Relation, str] | None:
+    if subject and is_linked(answer, name, "imported_by", subject):
         return Relation.IMPORTS, subject.text
-    return (
-        (Relation.DOES_NOT_IMPORT, subject.text) if cue("does_not_import").fullmatch(link) else None
-    )
-
-
-def _followed_by(subject: Code | None, link: str | None) -> tuple[Relation, str] | None:
-    if subject is None or not link:
-        return None
-    if _is_manifest(subject) and cue("is_dependency").match(link):
+    is_manifest = subject and name_of(subject.text) in file_words("manifests")
+    if subject and is_manifest and is_linked(answer, name, "listed_in", subject):
         return Relation.DEPENDS_ON, subject.text
-    return (Relation.IMPORTS, subject.text) if cue("imported_by").fullmatch(link) else None
+    is_package = has_noun(answer, name, "package_nouns") or cue("is_dependency").match(
+        surroundings(answer, name)[1]
+    )
+    return (Relation.DEPENDS_ON, "") if is_package and _is_package_name(name.text) else None
 
 
-def _of_the_project(answer: Answer, name: Code) -> tuple[Relation, str] | None:
-    before = " ".join(surroundings(answer, name)[0].replace(":", " ").split()[-5:])
-    verb = cue("depends_on").search(before)
-    if not verb or before[verb.end() :] not in ("", " the") or not _is_package_name(name.text):
-        return None
-    subject = before[: verb.start()].split()
-    about_project = not cue_words("project_nouns").isdisjoint(subject) or "dependenc" in verb[0]
-    return (Relation.DEPENDS_ON, "") if about_project else None
-
-
-def _called_a_package(answer: Answer, name: Code) -> tuple[Relation, str] | None:
-    if not _is_package_name(name.text):
-        return None
-    after = surroundings(answer, name)[1]
-    said = after.startswith(("is a dependency", "is a dev dependency"))
-    return (Relation.DEPENDS_ON, "") if said or has_noun(answer, name, "package_nouns") else None
+def _called_a_dependency(answer: Answer, name: Code) -> tuple[Relation, str] | None:
+    lead = " ".join(words_in(surroundings(answer, name)[0])[-6:])
+    said = cue("depends_on").search(f"{lead} NAME") and _is_package_name(name.text)
+    return (Relation.DEPENDS_ON, "") if said else None
 
 
 def _is_package_name(name: str) -> bool:
-    return (
-        not is_standard_namespace(name)
-        and not is_file_name(name)
-        and ("." not in name or "/" in name)
-    )
+    is_module = is_standard_namespace(name) or ("." in name and "/" not in name)
+    return not is_module and not is_file_name(name)
 
 
 def _imported_by(block: Code) -> Iterator[ImportMention]:

@@ -7,8 +7,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from grounding_core.checks.code.cues import cue, words_between
 from grounding_core.checks.code.paths.mentions import PathMention, Shape, path_mentions
+from grounding_core.evidence.tools.file_names import is_file_name
 from grounding_core.text.answer import Answer
+from grounding_core.text.ordered import preceding, within
+from grounding_core.text.spans import Span
 
 _RANGE = r"L?(\d{1,9})(?:(?:[-–—]| [-–] | to | through |\.\.)L?(\d{1,9}))?(?![\w%]|\.\d)"
 _ONE_RANGE = re.compile(_RANGE)
@@ -22,6 +26,7 @@ _AFTER_FILE = re.compile(
     r"[`*)\]]{0,3}(?: file)?[ ,:(\[—–|-]{1,4}"
     r"(?:(?:at|on|in|around|near|see|starting at) ){0,2}\*{0,2}"
 )
+_BEFORE_BLOCK = re.compile(r"[`*)\]]{0,4}( (?:is|are|reads|contains|says))?:\**\s{1,8}```")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +65,29 @@ def line_mentions(answer: Answer) -> list[LineMention]:
             tied = before and _AFTER_FILE.fullmatch(text, before.end, phrase.start())
             mentions += _ranges(text, phrase, before, loose=not tied)
     return sorted(mentions, key=lambda mention: mention.start)
+
+
+def code_said_at(mention: LineMention, answer: Answer) -> tuple[str, bool]:
+    """The code that the answer puts at a line, and whether firmly enough to be contradicted."""
+    file, regions = mention.file or mention, answer.regions
+    whole = Span(min(file.start, mention.start), max(file.end, mention.end))
+    rest = Span(whole.end, len(answer.text))
+    if opening := _BEFORE_BLOCK.match(answer.text, whole.end):
+        for block in within(regions.code_blocks, rest, 1):
+            return block.text.strip().partition("\n")[0], bool(opening[1])
+    for code in within(regions.inline_code, rest, 1):
+        link = words_between(answer, whole, code)
+        is_statement = not code.text.removesuffix("()").replace(".", "_").isidentifier()
+        if link and cue("line_holds").fullmatch(link) and not is_file_name(code.text):
+            return code.text, is_statement
+        if link == "" and is_statement and ":" in answer.text[whole.end : code.start]:
+            return code.text, False
+    for code in preceding(regions.inline_code, whole.start, 2):
+        link = words_between(answer, code, whole) or ""
+        if cue("defined_in").fullmatch(link):
+            name = code.text.partition("(")[0].rpartition(".")[2]
+            return name, name.isidentifier() and not link.startswith("de")
+    return "", False
 
 
 def _ranges(

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grounding_core.checks.code.excerpts import Excerpt, FileIndex
-from grounding_core.checks.code.imports.statements import Import, find_imports
-from grounding_core.checks.code.paths.resolve import Presence, Resolution
-from grounding_core.checks.code.symbols.resolve import quote_line
+from grounding_core.checks.code.lookup import Presence, Resolution
+from grounding_core.checks.code.name_table import quote_line
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.tools.file_names import (
     extension_of,
@@ -55,16 +54,12 @@ class FileView:
     def length(self) -> int | None:
         """The most lines that it has, or had when it was read; None if that is not known."""
         shown = [excerpt for _, excerpt in self.excerpts]
-        lengths = [len(lines) for lines in self._disk_lines]
-        if not lengths:
-            measured = {excerpt.path for excerpt in shown if excerpt.length}
-            if (
-                self.changed
-                or not shown
-                or any(e.path not in measured for e in shown if e.verbatim)
-            ):
-                return None
-        return max(lengths + [excerpt.length or 0 for excerpt in shown]) or None
+        measured = {excerpt.path for excerpt in shown if excerpt.length}
+        is_unknown = self.changed or any(e.path not in measured for e in shown if e.verbatim)
+        if is_unknown and not self.on_disk:
+            return None
+        lengths = [*map(len, self._disk_lines), *(excerpt.length or 0 for excerpt in shown)]
+        return max(lengths, default=0) or None
 
     @lazy
     def versions(self) -> list[dict[int, str]]:
@@ -87,51 +82,32 @@ class FileView:
         """Its text, once for each excerpt and each file on disk."""
         return [shown.text[slice(*shown.span)] for shown in self.shown_texts]
 
-    @lazy
-    def imports(self) -> list[tuple[Shown, Import]]:
-        """Its import statements."""
-        return [
-            (shown, statement)
-            for shown in self.shown_texts
-            for statement in find_imports(shown.text, shown.span)
-        ]
-
-    @property
-    def imported_modules(self) -> list[str]:
-        """The modules that it imports."""
-        return [statement.module for _, statement in self.imports]
-
-    @lazy
-    def has_wildcard_import(self) -> bool:
-        """Whether it may hold names that it does not mention."""
-        return any(map(_WILDCARD_IMPORT.search, self.texts))
-
     @property
     def complete(self) -> bool:
         """Whether `texts` holds all of it, so that what they lack is not in the file."""
         whole = any(excerpt.whole for _, excerpt in self.excerpts)
         return bool(self.on_disk) or (whole and self.length is not None)
 
-    def mentions(self, name: str) -> bool:
-        """Whether what is known of it holds an identifier."""
-        return name in self._names
-
-    def defines(self, name: str) -> bool:
-        """Whether what is known of it defines an identifier."""
-        return name in self._defined
-
-    def exports(self, name: str) -> bool:
-        """Whether it is the front of a package, and passes on a name that it imports."""
-        is_front = name_of(without_extension(self.path)) in file_words("package_files")
-        return (is_front or extension_of(self.path) in ("h", "hpp")) and self.mentions(name)
-
     @lazy
-    def _names(self) -> set[str]:
+    def names(self) -> set[str]:
+        """The identifiers in what is known of it."""
         return {name for text in self.texts for name in IDENTIFIER.findall(text)}
 
     @lazy
-    def _defined(self) -> set[str]:
+    def defined(self) -> set[str]:
+        """The identifiers that what is known of it defines."""
         return {found.name for text in self.texts for found in find_definitions(text)}
+
+    @property
+    def passes_names_on(self) -> bool:
+        """Whether it is the front of a package, which offers what it imports."""
+        is_front = name_of(without_extension(self.path)) in file_words("package_files")
+        return is_front or extension_of(self.path) in ("h", "hpp")
+
+    def lacks(self, name: str) -> bool:
+        """Whether an identifier is surely not in it."""
+        is_settled = self.complete and not self.changed and name not in self.names
+        return is_settled and not any(map(_WILDCARD_IMPORT.search, self.texts))
 
     def shown(self, first: int, last: int) -> Evidence | None:
         """Where the evidence shows the first and the last of some lines."""

@@ -9,8 +9,9 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from grounding_core.checks.code.paths.known import known_paths, without_search_terms
+from grounding_core.checks.code.paths.known import known_paths
 from grounding_core.checks.code.paths.resolve import PathIndex
+from grounding_core.checks.code.symbols.resolve import identifiers_of
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.file_names import (
@@ -21,7 +22,6 @@ from grounding_core.evidence.tools.file_names import (
     name_of,
     without_extension,
 )
-from grounding_core.evidence.workspace.definitions import IDENTIFIER
 from grounding_core.text.words import stem
 
 _WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+")
@@ -29,7 +29,7 @@ _TEST_WORDS = frozenset({"test", "spec"})
 _LONGEST_NAME = 80
 
 
-def is_plausible(path: str, evidence: EvidenceIndex, *, about_to_look: bool) -> bool:
+def is_plausible(path: str, evidence: EvidenceIndex, about_to_look: bool) -> bool:
     """Whether a path leads from a known folder, by names that the evidence suggests.
 
     An agent that is `about_to_look` may try any plain name, or words of the evidence. One that
@@ -42,18 +42,17 @@ def is_plausible(path: str, evidence: EvidenceIndex, *, about_to_look: bool) -> 
         folder = folder_of(folder)
     if index.listed.find(folder):
         return False
-    if _is_conventional(path):
+    if path in file_words("conventional") | file_words("manifests"):
         return True
     if (not folder and len(unknown) > 1) or _is_moved(path, index, about_to_look):
         return False
     keys = [key for name in unknown if (key := _key(without_extension(name)))]
-    if about_to_look:
-        return all(key.isalpha() or key in evidence.view(_words) for key in keys)
-    return all(key in evidence.view(_subjects) for key in keys)
-
-
-def _is_conventional(path: str) -> bool:
-    return path in file_words("conventional") or path in file_words("manifests")
+    suggested = _words_of if about_to_look else _subjects_of
+    return all(
+        (about_to_look and key.isalpha())
+        or any(key in source.content.view(suggested) for source in evidence.supporting)
+        for key in keys
+    )
 
 
 def _is_moved(path: str, index: PathIndex, about_to_look: bool) -> bool:
@@ -95,29 +94,17 @@ def _key(name: str) -> str:
     return " ".join(word for word in _stems(name) if word not in _TEST_WORDS)
 
 
-def _identifiers_of(content: Content) -> set[str]:
-    return set(IDENTIFIER.findall(content.view(without_search_terms)))
-
-
 def _words_of(content: Content) -> set[str]:
     """The stems of each identifier: alone, in pairs and all together."""
     words: set[str] = set()
-    for name in content.view(_identifiers_of):
+    for name in content.view(identifiers_of):
         stems = _stems(name)
         words.update(stems, map(" ".join, pairwise(stems)), [_key(name)])
     return words
 
 
-def _words(evidence: EvidenceIndex) -> set[str]:
-    return set().union(*(source.content.view(_words_of) for source in evidence.supporting))
-
-
 def _subjects_of(content: Content) -> set[str]:
     """What a file is likely to be named after: a class, or another file."""
     known = content.view(known_paths)
-    classes = (name for name in content.view(_identifiers_of) if name[0].isupper())
+    classes = (name for name in content.view(identifiers_of) if name[0].isupper())
     return {_key(name) for name in (*classes, *known.stems)}
-
-
-def _subjects(evidence: EvidenceIndex) -> set[str]:
-    return set().union(*(source.content.view(_subjects_of) for source in evidence.supporting))

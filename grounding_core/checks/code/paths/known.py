@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from grounding_core.checks.code.paths.listings import listed_paths, tree_paths
+from grounding_core.checks.code.searches import without_search_terms
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.tools.actions import Action, ActionKind, actions_of
 from grounding_core.evidence.tools.file_names import (
@@ -95,31 +96,6 @@ def known_paths(content: Content) -> KnownPaths:
     for module, span in _imported_modules(text, home):
         _add_module(known, module, span)
     return known
-
-
-def without_search_terms(content: Content) -> str:
-    """A source's text, blank where a transcript repeats what the model searched for."""
-    if content.source.tool_call:
-        searches = (act for act in content.view(actions_of) if act.kind is ActionKind.SEARCH)
-        empty = [act.output for act in searches if found_nothing(act, content.printed)]
-        return blank_out(content.text, empty)
-    terms = (
-        span
-        for action in content.view(actions_of)
-        if action.kind is ActionKind.SEARCH
-        for word, span in zip(action.calls[0].words, action.calls[0].spans, strict=True)
-        if word == action.pattern
-    )
-    return blank_out(content.text, terms)
-
-
-def found_nothing(search: Action, text: str) -> bool:
-    """Whether a search printed nothing, or only that it had no matches."""
-    start, end = search.output
-    if end - start > _LONGEST_ERROR:
-        return False
-    printed = text[start:end].strip()
-    return not printed or ("\n" not in printed and bool(notice("no_matches").search(printed)))
 
 
 def _missing_file_errors(content: Content, actions: list[Action]) -> Iterator[tuple[str, Span]]:

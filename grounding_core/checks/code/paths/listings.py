@@ -10,7 +10,8 @@ from grounding_core.text.spans import Span
 
 _LINE = re.compile(r"[^\r\n]+")
 _LONG_FORMAT = re.compile(
-    r"[-dlcbps][-rwxsStT]{9}\S? .{1,80}? (?:\d\d:\d\d|\d{4}) (?![ \d]*\d\d:\d\d )(.+?)(?: -> .*)?$"
+    r"[-dlcbps][-rwxsStT]{9}\S? .{1,80}? "
+    r"(?:[^\W\d]{3} +\d\d? +\d{4}|\d\d? [^\W\d]{3} +\d{4}|\d\d:\d\d) (.+?)(?: -> .*)?$"
 )
 _FOLDER_HEADING = re.compile(r"(\S{1,400}):$")
 _NAME = re.compile(r"[^\s,'\"\[\]*]{1,400}")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from grounding_core.checks.code.cues import has_noun
 from grounding_core.evidence.tools.file_names import (
     extension_of,
     file_words,
@@ -19,15 +20,9 @@ from grounding_core.evidence.tools.file_names import (
 from grounding_core.evidence.tools.standard_names import is_standard_namespace
 from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import lexicon
-from grounding_core.text.markdown import Code
 from grounding_core.text.spans import Span, SpanSet, blank_out
 
-_FILE_NOUN_AFTER = re.compile(r"[`*]{0,3} (?:file|script|header)s?\b")
-_FILE_NOUN_BEFORE = re.compile(r"\b(?:file|script|header)s?:? [`*]{0,3}$", re.IGNORECASE)
-_FOLDER_NOUN_AFTER = re.compile(r"[`*]{0,3} (?:sub)?(?:folder|director(?:y|ies))\b")
-_FOLDER_NOUN_BEFORE = re.compile(r"\b(?:sub)?(?:folder|directory):? [`*]{0,3}$", re.IGNORECASE)
-_MODULE_NOUN_AFTER = re.compile(r"`\** (?:sub)?(?:module|package)\b(?!-)")
-_MODULE_NOUN_BEFORE = re.compile(r"\b(?:sub)?(?:module|package):? \**`$", re.IGNORECASE)
+_FOLDER_NOUN = re.compile(r"`? (?:sub)?(?:folder|director(?:y|ies))\b")
 _DOTTED = re.compile(r"[a-z_]\w*+(?:\.[a-z_]\w*+)++")
 _HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai|co|gov|edu|app|de|uk|fr|in)(?:/|$)", re.I)
 _SYSTEM_HEADER = re.compile(r"(?:sys|arpa|netinet)/\w+\.h")
@@ -37,7 +32,6 @@ _PATH_WITH_SPACES = re.compile(
 _PRODUCT = re.compile(r"[A-Z][A-Za-z0-9]*\.(?:js|JS)")
 _WORDY_SEGMENT = re.compile(r"[^\W\d]{2}")
 _ESCAPE_OR_LATEX = re.compile(r"\\[A-Za-z]+(?:\\[A-Za-z]+)*$|[^\\]*\\[nrt](?:\\[nrt])*$")
-_NOUN_REACH = 16
 
 
 class Shape(Enum):
@@ -70,16 +64,22 @@ def path_mentions(answer: Answer) -> list[PathMention]:
         if spaced.overlaps(*token):
             continue
         in_code = marked.overlaps(*token)
-        start, end = token if in_code else _without_emphasis(text, token)
-        if shape := _shape(text, Span(start, end), in_code):
+        start, end = token.start + (not in_code and text[token.start] == "@"), token.end
+        if shape := _shape(answer, Span(start, end), in_code):
             mentions.append(PathMention(start, end, normalise(text[start:end]), shape))
     for code in regions.inline_code:
-        if code.text.isidentifier() and _FOLDER_NOUN_AFTER.match(text, code.end):
+        is_dotted = _DOTTED.fullmatch(code.text) and not is_file_name(code.text)
+        if code.text.isidentifier() and _FOLDER_NOUN.match(text, code.end):
             mentions.append(PathMention(code.start, code.end, code.text, Shape.FOLDER))
-        elif _is_dotted_module(text, code):
+        elif is_dotted and has_noun(answer, code, "module_nouns"):
             path = code.text.replace(".", "/")
             mentions.append(PathMention(code.start, code.end, path, Shape.SLASHED))
     return sorted(mentions, key=lambda mention: mention.start)
+
+
+def file_mentions(answer: Answer) -> list[PathMention]:
+    """The paths that name files, in order. Use it as a view."""
+    return [mention for mention in answer.view(path_mentions) if is_file_name(mention.path)]
 
 
 def _paths_with_spaces(answer: Answer) -> Iterator[PathMention]:
@@ -91,32 +91,19 @@ def _paths_with_spaces(answer: Answer) -> Iterator[PathMention]:
             yield PathMention(code.start, code.end, path, Shape.DOUBTFUL)
 
 
-def _is_dotted_module(text: str, code: Code) -> bool:
-    if not _DOTTED.fullmatch(code.text) or is_file_name(code.text):
-        return False
-    return _has_noun(text, Span(code.start, code.end), _MODULE_NOUN_BEFORE, _MODULE_NOUN_AFTER)
-
-
-def _without_emphasis(text: str, token: Span) -> Span:
-    written = text[token.start : token.end]
-    marks = len(written) - len(written.rstrip("_"))
-    if marks and written.startswith("_" * marks):
-        return Span(token.start + marks, token.end - marks)
-    return Span(token.start + written.startswith("@"), token.end)
-
-
-def _shape(text: str, token: Span, in_code: bool) -> Shape | None:
+def _shape(answer: Answer, token: Span, in_code: bool) -> Shape | None:
+    text = answer.text
     written = text[token.start : token.end]
     path = normalise(written)
     if not name_of(path).strip(".") or _is_pattern(text, token) or _HOST.match(path):
         return None
     if is_file_name(path):
-        return _file_shape(text, token, in_code)
+        return _file_shape(answer, token, in_code)
     if "/" not in written and ("\\" not in written or _ESCAPE_OR_LATEX.match(written)):
         return None
     if not _WORDY_SEGMENT.search(path) or path.partition("/")[0] in file_words("media_types"):
         return None
-    named = _has_noun(text, token, _FOLDER_NOUN_BEFORE, _FOLDER_NOUN_AFTER)
+    named = has_noun(answer, token, "folder_nouns")
     if in_code:
         alone = text[token.start - 1] in "`(" and text[token.end : token.end + 1] in "`)"
         closed = alone and written[-1] in "/\\" and written[0] != "/"
@@ -126,7 +113,8 @@ def _shape(text: str, token: Span, in_code: bool) -> Shape | None:
     return Shape.SLASHED if named or path.count("/") > 1 else None
 
 
-def _file_shape(text: str, token: Span, in_code: bool) -> Shape | None:
+def _file_shape(answer: Answer, token: Span, in_code: bool) -> Shape | None:
+    text = answer.text
     written = text[token.start : token.end]
     segments = normalise(written).split("/")
     name = segments[-1]
@@ -141,7 +129,7 @@ def _file_shape(text: str, token: Span, in_code: bool) -> Shape | None:
     if len(segments) > 1:
         listed = any(map(is_file_name, segments[:-1])) and not written.startswith(".")
         return Shape.DOUBTFUL if listed or len(name) <= len("a.b") else Shape.FILE
-    if _has_noun(text, token, _FILE_NOUN_BEFORE, _FILE_NOUN_AFTER):
+    if has_noun(answer, token, "file_nouns"):
         return Shape.FILE
     extension = extension_of(name)
     if name.rpartition(".")[2].istitle() and is_standard_namespace(name.partition(".")[0]):
@@ -161,19 +149,13 @@ def _file_shape(text: str, token: Span, in_code: bool) -> Shape | None:
     return Shape.DOUBTFUL if ambiguous or not extension else Shape.FILE
 
 
-def _has_noun(text: str, token: Span, before: re.Pattern[str], after: re.Pattern[str]) -> bool:
-    reach = max(token.start - _NOUN_REACH, 0)
-    return bool(after.match(text, token.end) or before.search(text, reach, token.start))
-
-
 def _is_pattern(text: str, token: Span) -> bool:
     """Whether the token is a placeholder, or a piece of a glob or a template."""
     written = text[token.start : token.end]
-    before, after = text[token.start - 1 : token.start], text[token.end : token.end + 2]
-    bold = text.endswith("**", 0, token.start) and after == "**"
-    if before and before in "*}>])%" and written[0] in "._/-" and not bold:
+    before, after = text[token.start - 1 : token.start], text[token.end : token.end + 1]
+    if before and before in "*}>])%" and written[0] in "._/-":
         return True
-    if after[:1] and after[0] in "*{<[" and written[-1] in "_/" and not bold:
+    if after and after in "*{<[" and written[-1] in "_/":
         return True
     if (before == "<" and written[0] == "/") or (before == ":" and written.startswith("//")):
         return True

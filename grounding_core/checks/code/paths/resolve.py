@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from enum import StrEnum
 from itertools import islice
 
+from grounding_core.checks.base import Context
+from grounding_core.checks.code.lookup import Presence as Presence
+from grounding_core.checks.code.lookup import Resolution as Resolution
+from grounding_core.checks.code.lookup import per_answer, within_budget
 from grounding_core.checks.code.paths.known import KnownPaths, Places, known_paths
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.tools.file_names import (
@@ -31,44 +33,16 @@ from grounding_core.text.views import lazy
 _COMPARED_PER_NAME = 100
 
 
-class Presence(StrEnum):
-    """What is known of a file, a line or a name."""
-
-    SEEN = "seen"  # the evidence holds it
-    EXISTS = "exists"  # the workspace holds it, but it was not retrieved
-    UNKNOWN = "unknown"  # there is reason to think that it exists, or no way to tell
-    MISSING = "missing"
-
-
-@dataclass(frozen=True, slots=True)
-class Resolution:
-    """The outcome of a look-up.
-
-    Attributes:
-        real: The thing's full name, where it was found.
-        evidence: What shows that it exists; if it is MISSING, what shows that it does not.
-        suggestions: The nearest real values.
-    """
-
-    presence: Presence
-    real: str | None = None
-    evidence: Evidence | None = None
-    suggestions: tuple[str, ...] = ()
-
-
-class _Table:
+class PathTable:
     """One kind of path from all sources, searchable by any tail."""
 
     def __init__(self, evidence: EvidenceIndex, kind: Callable[[KnownPaths], Places]) -> None:
-        self._by_name: defaultdict[str, list[tuple[IndexedSource, dict[str, Span]]]]
-        self._by_name = defaultdict(list)
+        self.by_name: defaultdict[str, list[tuple[IndexedSource, dict[str, Span]]]]
+        self.by_name = defaultdict(list)
         self._by_tail: dict[str, dict[str, tuple[str, IndexedSource, Span]]] = {}
         for source in evidence.supporting:
             for name, paths in kind(source.content.view(known_paths)).items():
-                self._by_name[name].append((source, paths))
-
-    def names(self) -> list[str]:
-        return list(self._by_name)
+                self.by_name[name].append((source, paths))
 
     def named(self, name: str) -> list[str]:
         """Some of the paths with a last segment."""
@@ -89,7 +63,7 @@ class _Table:
     def _tails(self, name: str) -> dict[str, tuple[str, IndexedSource, Span]]:
         if name not in self._by_tail:
             tails = self._by_tail[name] = {}
-            for source, paths in self._by_name.get(name, ()):
+            for source, paths in self.by_name.get(name, ()):
                 for path, span in paths.items():
                     for tail in tails_of(path):
                         if tail not in tails or (tail == path and tails[tail][0] != path):
@@ -108,54 +82,40 @@ class PathIndex:
     """The paths in all of the evidence. Use the class as a view."""
 
     def __init__(self, evidence: EvidenceIndex) -> None:
-        self._evidence = evidence
-        self.present = _Table(evidence, lambda known: known.present)
-
-    @lazy
-    def modules(self) -> _Table:
-        return _Table(self._evidence, lambda known: known.modules)
-
-    @lazy
-    def stems(self) -> _Table:
-        return _Table(self._evidence, lambda known: known.stems)
-
-    @lazy
-    def absent(self) -> _Table:
-        return _Table(self._evidence, lambda known: known.absent)
-
-    @lazy
-    def folders(self) -> _Table:
-        return _Table(self._evidence, lambda known: known.folders)
-
-    @lazy
-    def listed(self) -> _Table:
-        return _Table(self._evidence, lambda known: known.listed)
+        self.present = PathTable(evidence, lambda known: known.present)
+        self.modules = PathTable(evidence, lambda known: known.modules)
+        self.stems = PathTable(evidence, lambda known: known.stems)
+        self.absent = PathTable(evidence, lambda known: known.absent)
+        self.folders = PathTable(evidence, lambda known: known.folders)
+        self.listed = PathTable(evidence, lambda known: known.listed)
 
     @lazy
     def _similar(self) -> SimilarNames:
-        return SimilarNames(self.present.names())
+        return SimilarNames(self.present.by_name)
 
     def nearest(self, path: str) -> tuple[str, ...]:
         """Paths like a given one, those with the same name first."""
-        name = name_of(path)
-        alike = [
-            other
-            for other in self._similar.around(name)
-            if is_file_name(other) == is_file_name(name)
-        ]
-        others = [
-            at
-            for near in nearest(name, alike, limit=5, cutoff=40)
-            for at in self.present.named(near)
-        ]
-        ranked = nearest(path, self.present.named(name), cutoff=0) + nearest(
-            path, others, cutoff=40
-        )
+        name, named = name_of(path), self.present.named
+        alike = (n for n in self._similar.around(name) if is_file_name(n) == is_file_name(name))
+        others = [at for near in nearest(name, alike, limit=5, cutoff=40) for at in named(near)]
         distinct: list[str] = []
-        for other in ranked:
+        for other in nearest(path, named(name), cutoff=0) + nearest(path, others, cutoff=40):
             if other != path and not any(same_file(other, chosen) for chosen in distinct):
                 distinct.append(other)
         return tuple(distinct[:3])
+
+
+@per_answer
+def find_path(context: Context, path: str) -> Resolution:
+    """`resolve_path` for a path in the answer."""
+    suggest = within_budget(context, "suggest a path")
+    return resolve_path(path, context.evidence, context.workspace, suggest=suggest)
+
+
+def has_path(context: Context, tail: str) -> bool:
+    """Whether the evidence shows such a folder, or the workspace has something by that name."""
+    in_workspace = context.workspace and context.workspace.find(tail)
+    return bool(in_workspace or context.evidence.view(PathIndex).folders.find(tail))
 
 
 def resolve_path(
@@ -199,20 +159,12 @@ def _without_anchor(path: str) -> str:
     return path
 
 
-def _module_of(path: str) -> str | None:
-    if is_file_name(path) and not is_source_file(path):
-        return None
-    module = without_extension(path)
-    is_package_file = name_of(module) in file_words("package_files")
-    return folder_of(module) or None if is_package_file else module
-
-
 def _imported(path: str, index: PathIndex) -> Evidence | None:
     """Where the evidence names a file as a module: `a.b`, `from a import b` or `./b`."""
-    module = _module_of(path)
-    if module is None:
+    if is_file_name(path) and not is_source_file(path):
         return None
     is_package = name_of(without_extension(path)) in file_words("package_files")
+    module = folder_of(path) if is_package else without_extension(path)
     for tail in tails_of(module):
         as_path = None if is_package or module == path else index.present.find(tail)
         found = as_path or index.modules.find(tail)

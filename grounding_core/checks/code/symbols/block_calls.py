@@ -1,51 +1,52 @@
-"""Calls in an answer's code blocks, with the class of each receiver where the block shows it."""
+"""Calls in an answer's code blocks, with what made each receiver where the block shows it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
 
-from grounding_core.checks.code.symbols.mentions import (
-    CALL,
-    NameMention,
-    is_programming,
-    mention_at,
-    without_strings,
-)
+from grounding_core.checks.code.own_code import without_strings
+from grounding_core.checks.code.symbols.mentions import CALL, NameMention, mention_at
+from grounding_core.evidence.tools.standard_names import standard
+from grounding_core.evidence.workspace.definitions import parenthesised
 from grounding_core.text.answer import Answer
 
-_CONSTRUCTED = re.compile(
-    r"\b(\w{1,80}+)(?::[ ]?\w{1,80}+)? :?= (?:await |new |&)?"
-    r"(?:\w{1,80}+\.)?(?:New)?([A-Z]\w{0,80}+)"
-    r"(?:::new)?(?:\([^()\n]{0,200}+\)(?!\.)|\(\r?$|\{)"
-    r"|\bwith (?:\w{1,80}+\.)?([A-Z]\w{0,80}+)\([^()\n]{0,200}+\) as (\w{1,80}+)"
-    r"|[(,] ?(\w{1,80}+): ([A-Z]\w{0,80}+)(?=[,)])",
-    re.MULTILINE,
+_ASSIGNED = re.compile(
+    r"(?<![\w.])(\w{1,80}+)(?:: ?\w{1,80}+)? :?= (?:await |new |&)?"
+    r"(?:(?:\w{1,80}+\.)?(?:New(?=[A-Z]))?(\w{1,80}+)(?:::new)?(?=[({]))?"
 )
+_ENTERED = re.compile(r"\bwith (?:\w{1,80}+\.)?([A-Z]\w{0,80}+)\([^()\n]{0,200}+\) as (\w{1,80}+)")
+_ANNOTATED = re.compile(r"[(,] ?(\w{1,80}+): ([A-Z]\w{0,80}+)(?=[,)])")
+_FOLLOWED = re.compile(r"\s{0,40}+[.\[(?]")
 
 
-class BlockCall(NamedTuple):
-    """A call in a code block. `owner` is the class of what it is called on, if known."""
-
-    mention: NameMention
-    owner: str | None
-
-
-def block_calls(answer: Answer) -> Iterator[BlockCall]:
-    """The calls that have a known owner or keyword arguments."""
-    classes: dict[str, str] = {}
+def block_calls(answer: Answer) -> list[NameMention]:
+    """The calls in the blocks that may hold a program. Use it as a view."""
+    makers: dict[str, set[str | None]] = {}
+    calls = []
     for block in answer.regions.code_blocks:
-        if block.language and not is_programming(block.language):
+        if block.language and block.language not in standard("languages"):
             continue
         code = without_strings(block.text)
-        for made in _CONSTRUCTED.finditer(code):
-            classes[made[1] or made[4] or made[5]] = made[2] or made[3] or made[6]
+        for variable, maker in _bindings(code):
+            makers.setdefault(variable, set()).add(maker)
         for call in CALL.finditer(code):
             mention = mention_at(answer.text, block.start + call.start(), block.start + call.end())
-            names = [answer.text[start:end] for start, end in mention.parts]
-            owner = None
-            if len(names) == 2 and not code.endswith(".", 0, call.start()):
-                owner = classes.get(names[0]) or (names[0] if names[0][0].isupper() else None)
-            if owner or mention.keywords:
-                yield BlockCall(mention, owner)
+            receiver, owner = mention.names[0], None
+            if len(mention.names) == 2 and not code.endswith(".", 0, call.start()):
+                # A variable that is bound in two ways may be of either class.
+                owner, *others = makers.get(receiver, [receiver])
+                owner = None if others else owner
+            if owner or mention.keywords or mention.option_keys:
+                calls.append(replace(mention, in_block=True, owner=owner))
+    return calls
+
+
+def _bindings(code: str) -> list[tuple[str, str | None]]:
+    """Each variable, with the class or function that gives its value if there is one."""
+    bound = [(name, maker) for maker, name in _ENTERED.findall(code)] + _ANNOTATED.findall(code)
+    for assigned in _ASSIGNED.finditer(code):
+        arguments = parenthesised(code, assigned.end())
+        goes_on = arguments and _FOLLOWED.match(code, arguments.end + 1)
+        bound.append((assigned[1], None if goes_on else assigned[2]))
+    return bound

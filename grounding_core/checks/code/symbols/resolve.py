@@ -4,27 +4,25 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from grounding_core.checks.code.excerpts import excerpts_of
+from grounding_core.checks.base import Context
 from grounding_core.checks.code.imports.statements import find_imports
-from grounding_core.checks.code.paths.known import found_nothing, without_search_terms
-from grounding_core.checks.code.paths.resolve import Presence, Resolution
+from grounding_core.checks.code.lookup import Presence, Resolution, per_answer, within_budget
+from grounding_core.checks.code.name_table import NameTable, quote_line
+from grounding_core.checks.code.searches import found_nothing, without_search_terms
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.tools.actions import ActionKind, actions_of
 from grounding_core.evidence.tools.activity import recorded_actions
 from grounding_core.evidence.tools.file_names import is_source_file
 from grounding_core.evidence.workspace.definitions import IDENTIFIER, Definition, find_definitions
-from grounding_core.evidence.workspace.file_tree import SimilarNames
 from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Evidence
 from grounding_core.text.messages import nearest
 from grounding_core.text.views import lazy
 
-_QUOTED_CHARACTERS = 300
 _DEFINITIONS_PER_NAME = 12
 _NAME_SEPARATOR = re.compile(r"\.|::|#|->")
 
@@ -36,46 +34,18 @@ class Defined(NamedTuple):
     code: str
     origin: IndexedSource | str
 
-    @property
-    def path(self) -> str | None:
-        """The file that holds the definition, if that is known."""
-        if isinstance(self.origin, str):
-            return self.origin
-        shown = (each for each in self.origin.content.view(excerpts_of) if each.verbatim)
-        at = self.definition.start
-        return next((each.path for each in shown if each.span.start <= at < each.span.end), None)
-
     def quote(self) -> Evidence:
         """The line that makes the definition."""
         return quote_line(self.origin, self.code, self.definition.start)
 
 
-def quote_line(origin: IndexedSource | str, text: str, offset: int) -> Evidence:
-    """The line around an offset in a source, or in the workspace file at a path."""
-    earliest = max(offset - _QUOTED_CHARACTERS // 2, 0)
-    start = max(text.rfind("\n", earliest, offset) + 1, earliest)
-    line = text[start : start + _QUOTED_CHARACTERS].partition("\n")[0]
-    if isinstance(origin, str):
-        return Evidence(source_id=origin, start=start, end=start + len(line), text=line)
-    return origin.quote(start, start + len(line))
-
-
-def _names_of(content: Content) -> dict[str, int]:
-    """Each identifier in a source, and where it stands. Those that a tool wrote stand at 0."""
+def identifiers_of(content: Content) -> dict[str, int]:
+    """Where each identifier stands in a source. A tool's name, and what it wrote, stand at 0."""
+    call = content.source.tool_call
     written = (action.written for action in content.view(actions_of) if action.succeeded)
-    names = dict.fromkeys(IDENTIFIER.findall(" ".join(written)), 0)
+    names = dict.fromkeys(IDENTIFIER.findall(" ".join([call.name if call else "", *written])), 0)
     found = IDENTIFIER.finditer(content.view(without_search_terms))
     return names | {name[0]: name.start() for name in found}
-
-
-def _is_code(content: Content) -> bool:
-    definitions = content.view(_definitions_of).values()
-    return any(each.kind != "variable" for named in definitions for each in named)
-
-
-def _libraries_of(content: Content) -> set[str]:
-    found = find_imports(content.text)
-    return {name for each in found if not each.module.startswith(".") for name in each.names}
 
 
 def _definitions_of(content: Content) -> dict[str, list[Definition]]:
@@ -90,72 +60,51 @@ def definitions_by_name(code: str) -> dict[str, list[Definition]]:
     return dict(by_name)
 
 
-class SymbolIndex:
+def _libraries_of(content: Content) -> set[str]:
+    found = find_imports(content.text)
+    return {name for each in found if not each.module.startswith(".") for name in each.names}
+
+
+class SymbolIndex(NameTable):
     """The identifiers in all of the evidence. Use the class as a view."""
 
     def __init__(self, evidence: EvidenceIndex) -> None:
+        super().__init__(evidence, identifiers_of)
         self._evidence = evidence
-        self._holder: dict[str, IndexedSource] = {}
-        for source in reversed(evidence.supporting):
-            self._holder |= dict.fromkeys(source.content.view(_names_of), source)
-        self._on_disk: dict[str, dict[str, list[Definition]]] = {}
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._holder
-
-    def mention(self, name: str) -> Evidence | None:
-        """A line of the evidence that holds a name."""
-        source = self._holder.get(name)
-        if source is None:
-            return None
-        return quote_line(source, source.content.text, source.content.view(_names_of)[name])
-
-    def definitions(self, name: str, workspace: Workspace | None = None) -> list[Defined]:
-        """Some definitions of a name: those in the evidence, then those in the workspace."""
+    def definitions(self, name: str) -> list[Defined]:
+        """Some definitions of a name."""
         shown = (
             Defined(definition, source.content.text, source)
             for source in self._definers.get(name, ())
             for definition in source.content.view(_definitions_of)[name]
         )
-        found = list(islice(shown, _DEFINITIONS_PER_NAME))
-        return found + list(self._defined_on_disk(name, workspace) if workspace else ())
-
-    def nearest(self, name: str) -> tuple[str, ...]:
-        """The identifiers most like a name."""
-        return nearest(name, self._similar.around(name), cutoff=60)
-
-    def is_in_code(self, name: str) -> bool:
-        """Whether a name stands in a source that defines something, and so is no mere word."""
-        return name in self._names_in_code
+        return list(islice(shown, _DEFINITIONS_PER_NAME))
 
     @lazy
-    def _names_in_code(self) -> set[str]:
-        contents = (source.content for source in self._evidence.documents)
-        code = (content for content in contents if _is_code(content))
-        return set().union(*(content.view(_names_of) for content in code))
-
-    def is_imported_library(self, name: str) -> bool:
-        """Whether retrieved code imports a module by this name, without being that module."""
-        return name in self._libraries
+    def names_in_code(self) -> set[str]:
+        """The names in sources that define a function or a type, and so are no mere words."""
+        code = (
+            source.content
+            for source in self._evidence.documents
+            if any(at[0].kind != "variable" for at in source.content.view(_definitions_of).values())
+        )
+        return set().union(*(content.view(identifiers_of) for content in code))
 
     @lazy
-    def _libraries(self) -> set[str]:
+    def libraries(self) -> set[str]:
+        """The names that retrieved code imports from modules other than itself."""
         code = [s.content for s in self._evidence.documents if is_source_file(s.content.path or "")]
         own = {part for content in code for part in IDENTIFIER.findall(content.path or "")}
         return {name for content in code for name in content.view(_libraries_of)} - own
 
-    def failed_search(self, name: str) -> Evidence | None:
-        """A search of the whole project for just this name, which found nothing."""
-        return self._failed_searches.get(name)
-
     @lazy
-    def _failed_searches(self) -> dict[str, Evidence]:
+    def failed_searches(self) -> dict[str | None, Evidence]:
+        """The searches of the whole project that found nothing, by what they looked for."""
         return {
             recorded.action.pattern: recorded.quote()
             for recorded in self._evidence.view(recorded_actions)
-            if recorded.action.kind is ActionKind.SEARCH
-            and recorded.action.pattern
-            and recorded.action.path == ""
+            if (recorded.action.kind, recorded.action.path) == (ActionKind.SEARCH, "")
             and found_nothing(recorded.action, recorded.source.content.printed)
         }
 
@@ -167,18 +116,17 @@ class SymbolIndex:
                 definers[name].append(source)
         return definers
 
-    @lazy
-    def _similar(self) -> SimilarNames:
-        return SimilarNames(self._holder)
 
-    def _defined_on_disk(self, name: str, workspace: Workspace) -> Iterator[Defined]:
-        for path, text in workspace.files_with(name):
-            if text not in self._on_disk:
-                self._on_disk[text] = definitions_by_name(text)
-            found = self._on_disk[text].get(name)
-            if not found:
-                return
-            yield from (Defined(definition, text, path) for definition in found)
+@per_answer
+def find_symbol(context: Context, name: str) -> Resolution:
+    """`resolve_symbol` for a name in the answer."""
+    suggest = within_budget(context, "suggest a symbol")
+    return resolve_symbol(name, context.evidence, context.workspace, suggest=suggest)
+
+
+def is_missing(context: Context, name: str) -> bool:
+    """Whether neither the evidence nor the workspace holds a name."""
+    return find_symbol(context, name).presence is Presence.MISSING
 
 
 def resolve_symbol(
@@ -189,29 +137,22 @@ def resolve_symbol(
     The evidence quoted is a definition if there is one, else a mention.
     """
     parts = [part for part in _NAME_SEPARATOR.split(name.partition("(")[0].strip()) if part]
-    found = [_resolve_part(part, evidence, workspace, suggest) for part in parts or [name]]
+    index = evidence.view(SymbolIndex)
+    found = [_resolve_part(part, index, workspace, suggest) for part in parts or [name]]
     return max(reversed(found), key=lambda part: list(Presence).index(part.presence))
 
 
 def _resolve_part(
-    name: str, evidence: EvidenceIndex, workspace: Workspace | None, suggest: bool
+    name: str, index: SymbolIndex, workspace: Workspace | None, suggest: bool
 ) -> Resolution:
-    index = evidence.view(SymbolIndex)
     if name in index:
         defined = index.definitions(name)
-        return Resolution(
-            Presence.SEEN, name, defined[0].quote() if defined else index.mention(name)
-        )
-    suggestions: tuple[str, ...] = ()
-    if workspace:
-        for path, text in workspace.files_with(name):
-            at = re.search(rf"\b{re.escape(name)}\b", text, re.ASCII)
-            return Resolution(
-                Presence.EXISTS, name, quote_line(path, text, at.start() if at else 0)
-            )
-        if workspace.find(name) or workspace.find(f"{name}.py"):
-            return Resolution(Presence.EXISTS, name)
-        suggestions = workspace.nearest_names(name) if suggest else ()
-    if suggest:
-        suggestions = nearest(name, (*suggestions, *index.nearest(name)))
-    return Resolution(Presence.MISSING, name, index.failed_search(name), suggestions)
+        return Resolution(Presence.SEEN, name, defined[0].quote() if defined else index.find(name))
+    for path, text in workspace.files_with(name) if workspace else ():
+        at = re.search(rf"\b{re.escape(name)}\b", text, re.ASCII)
+        return Resolution(Presence.EXISTS, name, quote_line(path, text, at.start() if at else 0))
+    if workspace and (workspace.find(name) or workspace.find(f"{name}.py")):
+        return Resolution(Presence.EXISTS, name)
+    on_disk = workspace.nearest_names(name) if workspace and suggest else ()
+    suggestions = nearest(name, on_disk + index.nearest(name, cutoff=60)) if suggest else ()
+    return Resolution(Presence.MISSING, name, index.failed_searches.get(name), suggestions)

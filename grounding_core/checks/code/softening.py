@@ -1,0 +1,205 @@
+"""The grounds on which a missing file, name, key or option is only `unverified`."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from grounding_core.checks.base import Context, Flag, Softener
+from grounding_core.checks.code.cues import cue, cue_words, surroundings
+from grounding_core.checks.code.lines.mentions import line_mentions
+from grounding_core.checks.code.lookup import sees_whole_project
+from grounding_core.checks.code.own_code import STRING_OR_COMMENT, programs
+from grounding_core.checks.code.paths.mentions import path_mentions
+from grounding_core.checks.code.paths.resolve import has_path
+from grounding_core.checks.code.symbols.resolve import SymbolIndex
+from grounding_core.checks.code.usage import proposals
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.tools.activity import is_about_code
+from grounding_core.evidence.tools.standard_names import standard
+from grounding_core.text.answer import Answer
+from grounding_core.text.lexicon import languages_of
+from grounding_core.text.ordered import holding, preceding
+from grounding_core.text.spans import SpanSet
+from grounding_core.text.stance import Stance
+from grounding_core.text.words import stem, words_in
+
+_NEAR_WORDS = 4
+_FRAME_WORDS = 10
+_POINTER_REACH = 24
+_PLACEHOLDER_NAME = re.compile(r"(?:[Mm]y|[Yy]our)[A-Z_]|(?:MY|YOUR)(?:_|APP|TOOL)")
+_PASSED_VALUE = re.compile(r"(?:\(|, |\w=\[?)(\w++)(?:\(\))?(?=[,)\]])")
+_FROM_PACKAGE = re.compile(r"(?:\(\))?` from the `?([\w-]{1,40})`? (?:package|library|crate)")
+_PLACEHOLDER = re.compile(r"<[a-z_]{1,30}>|\{[a-z_.]{1,30}\}")
+_TEMPLATE = re.compile(rf"(?<!\w)\w{{0,40}}+(?:(?:{_PLACEHOLDER.pattern})\w{{0,40}}+){{1,3}}+")
+_PREFIX = re.compile(r"""["']([A-Z][A-Z\d]{2,30})_?["']""")
+# `get_{name}` would excuse too much.
+_TELLING = re.compile(r"__|[a-z]{5}_|_[a-z]{5}", re.IGNORECASE)
+_MOST_TEMPLATES = 200
+
+
+def for_missing_names(code: str) -> tuple[Softener[Any], ...]:
+    """The softeners that all checks of names share. `code` is the check's own for a doubt."""
+    doubt = partial(Softener, code=code)
+    return (
+        doubt("example", "offered as an example", _is_example),
+        doubt("one_of_a_kind", "it names a kind of thing", _is_one_of_a_kind),
+        doubt("proposal", "it may be part of what the answer proposes", _is_in_proposal),
+        doubt("by_convention", "it is said of such projects in general", _is_convention),
+        doubt("other_language", "a proposal cannot be told from a use here", _is_unreadable),
+        Softener("of_another_tool", "it may be another product's", _is_foreign, "of_another_tool"),
+        Softener("from_own_code", "it may be the answer's own choice", _is_own, "from_own_code"),
+        Softener(
+            "from_a_pattern", "it may be made from a pattern", _fits_pattern, "from_a_pattern"
+        ),
+    )
+
+
+def unseen_project(code: str) -> Softener[Any]:
+    """For an agent with no workspace, unless a search or a definition rules the name out."""
+    return Softener(
+        "unseen_project",
+        "it may be in code that was not read",
+        lambda flag: not flag.claim.evidence and not sees_whole_project(flag.context),
+        code,
+    )
+
+
+def _place_in_prose(flag: Flag[Any]) -> int:
+    """The claim's offset or, within a code block, the end of the sentence that leads to it."""
+    answer, start = flag.context.answer, flag.claim.start
+    lead_in = preceding(answer.sentences, start, 1)
+    return lead_in[0].end - 1 if lead_in and holding(answer.regions.code_blocks, start) else start
+
+
+def _is_example(flag: Flag[Any]) -> bool:
+    stance = flag.context.answer.stance_at(_place_in_prose(flag))
+    return stance in (Stance.EXAMPLE, Stance.GUESS) and not _is_real_instance(flag)
+
+
+def _is_one_of_a_kind(flag: Flag[Any]) -> bool:
+    """As in "a `conftest.py`" and "files like `x.py`", but not "it has a `conftest.py`"."""
+    if _is_framed(flag, "one_of_a_kind") and not _is_framed(flag, "one_that_exists"):
+        return True
+    return _is_framed(flag, "likened") and not _is_real_instance(flag)
+
+
+def _is_real_instance(flag: Flag[Any]) -> bool:
+    """An example is one of the workspace's own when it is in a real folder, or is pointed at."""
+    context, claim = flag.context, flag.claim
+    sentence = context.answer.sentence_at(claim.start)
+    if context.workspace is None or sentence is None:
+        return False
+    reach = min(sentence.end, claim.end + _POINTER_REACH)
+    pointers = context.answer.view(_lines if claim.kind == "path" else _lines_and_paths)
+    folders = filter(None, claim.text.strip("./").split("/")[:-1])
+    return pointers.overlaps(claim.end, reach) or any(map(context.workspace.find, folders))
+
+
+def _lines(answer: Answer) -> SpanSet:
+    return SpanSet(answer.view(line_mentions))
+
+
+def _lines_and_paths(answer: Answer) -> SpanSet:
+    return SpanSet([*answer.view(line_mentions), *answer.view(path_mentions)])
+
+
+def _is_in_proposal(flag: Flag[Any]) -> bool:
+    """A design is full of names that do not exist yet, but what it starts from must exist."""
+    answer, claim = flag.context.answer, flag.claim
+    if _is_framed(flag, "taken_as_existing"):
+        return False
+    place = _place_in_prose(flag)
+    is_designed = answer.view(proposals).overlaps(place, place + 1)
+    return is_designed or claim.text in answer.view(_names_in_proposals) or _is_framed(flag, "new")
+
+
+def _is_convention(flag: Flag[Any]) -> bool:
+    return _is_framed(flag, "by_convention")
+
+
+def _is_framed(flag: Flag[Any], frames: str) -> bool:
+    """Whether the words around a claim fit one of some templates, in which NAME stands for it."""
+    before, after = surroundings(flag.context.answer, flag.claim)
+    words = [*words_in(before)[-_FRAME_WORDS:], "NAME", *words_in(after)[:_NEAR_WORDS]]
+    return cue(frames).search(" ".join(words)) is not None
+
+
+def _names_in_proposals(answer: Answer) -> frozenset[str]:
+    designed = answer.view(proposals)
+    inline = (
+        code for code in answer.regions.inline_code if designed.overlaps(code.start, code.end)
+    )
+    return frozenset(code.text.partition("(")[0] for code in inline)
+
+
+def _is_unreadable(flag: Flag[Any]) -> bool:
+    return flag.context.answer.language not in languages_of("code_cues")
+
+
+def _is_foreign(flag: Flag[Any]) -> bool:
+    """Whether its clause gives a name to a product that the evidence is not about."""
+    context = flag.context
+    before = words_in(surroundings(context.answer, flag.claim)[0].rpartition(", and ")[2])
+    package = _FROM_PACKAGE.match(context.answer.text, flag.claim.end)
+    owners = [word[:-2] for word in before[-_NEAR_WORDS:] if word.endswith("'s")]
+    # In "it keeps sessions in Redis through `save()`", the name is still the project's.
+    subjects = before[:_NEAR_WORDS] + before[-1:]
+    settings = [
+        word
+        for lead, word in pairwise(before)
+        if lead in cue_words("before_tool") and word in (*subjects, *before[-3:])
+    ]
+    products = {
+        *standard("tools").intersection(subjects + owners),
+        *standard("tools_or_words").intersection(owners + settings),
+        *filter(context.evidence.view(SymbolIndex).libraries.__contains__, owners),
+        *(package.groups() if package else ()),
+    }
+    return _is_framed(flag, "elsewhere") or any(not _is_subject(name, context) for name in products)
+
+
+def _is_subject(product: str, context: Context) -> bool:
+    evidence = context.evidence
+    if evidence.view(is_about_code):
+        return has_path(context, product)
+    return stem(product) in evidence.terms or not evidence.documents
+
+
+def _is_own(flag: Flag[Any]) -> bool:
+    name = flag.claim.text
+    return bool(_PLACEHOLDER_NAME.match(name)) or name in flag.context.answer.view(_chosen_names)
+
+
+def _chosen_names(answer: Answer) -> frozenset[str]:
+    """What its programs give as a string, or pass as an argument without having defined it."""
+    code = "\n".join(block.text for block in programs(answer))
+    strings = (text[1:-1] for text in STRING_OR_COMMENT.findall(code))
+    return frozenset([*strings, *_PASSED_VALUE.findall(code)])
+
+
+def _fits_pattern(flag: Flag[Any]) -> bool:
+    """Whether a name fills in a template, as `block_main` does `block_<name>`."""
+    patterns = (*flag.context.answer.view(_own_patterns), *flag.context.evidence.view(_patterns))
+    return flag.claim.kind != "path" and any(re.fullmatch(p, flag.claim.text) for p in patterns)
+
+
+def _own_patterns(answer: Answer) -> list[str]:
+    """A prefix that the answer passes as a string makes a pattern too."""
+    code = " ".join(code.text for code in (*answer.regions.inline_code, *programs(answer)))
+    return [*(rf"{prefix}_\w+" for prefix in _PREFIX.findall(code)), *_patterns_in(code)][
+        :_MOST_TEMPLATES
+    ]
+
+
+def _patterns(evidence: EvidenceIndex) -> list[str]:
+    texts = (source.content.text for source in evidence.documents)
+    found = {p for text in texts if re.search(r"_[{<]|[}>]_", text) for p in _patterns_in(text)}
+    return sorted(found)[:_MOST_TEMPLATES]
+
+
+def _patterns_in(text: str) -> list[str]:
+    patterns = (_PLACEHOLDER.sub(r"\\w{1,60}", template) for template in _TEMPLATE.findall(text))
+    return list(filter(_TELLING.search, patterns))
