@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 PYTEST := $(BIN)/python -m pytest -q
-EXTRAS := langchain,llamaindex,notebook,audit,tables,documents,sql
+EXTRAS := langchain,llamaindex,notebook,audit,tables,documents,sql,otel
 BENCH ?= ragtruth
 DATALESS := handler handler_llamaindex hostile workspace
 

@@ -6,6 +6,8 @@ from grounding_core.api import check
 from grounding_core.checker import Checker
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.claims import classify_claims, extract_claims
+from grounding_core.editing.citing import Citation
+from grounding_core.editing.repair import Repair
 from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.extras import lazy_exports
 from grounding_core.model import (
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     )
     from grounding_core.review import FamilyError, Reply, Reviewer, risk_threshold
     from grounding_core.review.nli import NLIReviewer
+    from grounding_core.telemetry import OpenTelemetrySink
 else:
     # What most programs never use is loaded on first use, to keep the import quick.
     __getattr__ = lazy_exports(
@@ -65,6 +68,7 @@ else:
             ],
             "review": ["FamilyError", "Reply", "Reviewer", "risk_threshold"],
             "review.nli": ["NLIReviewer"],
+            "telemetry": ["OpenTelemetrySink"],
         },
     )
 
@@ -73,6 +77,7 @@ __all__ = [
     "Check",
     "Checker",
     "CitableTool",
+    "Citation",
     "CitationPolicy",
     "Claim",
     "Context",
@@ -86,8 +91,10 @@ __all__ = [
     "GroundingError",
     "NLIReviewer",
     "NewPath",
+    "OpenTelemetrySink",
     "Phase",
     "Reason",
+    "Repair",
     "Reply",
     "Report",
     "ReportSink",

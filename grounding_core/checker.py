@@ -170,6 +170,7 @@ class Checker:
             detail=turn.detail,
             block_on=tuple(map(str, self.block_on)),
             run=turn.run,
+            history=tuple(turn.history),
         )
         if turn.failure or not turn.answer.strip():
             return report

@@ -1,4 +1,4 @@
 """Names that an earlier release accepted in settings. They are still accepted, and do nothing."""
 
-RETIRED_CHECKS: tuple[str, ...] = ()
-RETIRED_CODES: tuple[str, ...] = ()
+RETIRED_CHECKS: tuple[str, ...] = ("abbreviation",)
+RETIRED_CODES: tuple[str, ...] = ("abbreviation_replaced", "denial_ignored", "denial_unsupported")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache
 
 from grounding_core.evidence.authorship import without_echoes
+from grounding_core.locks import ProcessLock
 from grounding_core.model import Role, Source
 from grounding_core.text.cues import pooled
 from grounding_core.text.edits import Edited
@@ -139,7 +139,7 @@ class ContentCache:
         self._max_bytes = max_bytes
         self._bytes = 0
         self._entries: OrderedDict[_Key, Content] = OrderedDict()
-        self._lock = threading.RLock()  # a finaliser may start a check at any allocation
+        self._lock = ProcessLock()  # a finaliser may start a check at any allocation
 
     def read(self, source: Source, echoes: Sequence[str] = ()) -> Content:
         """The source's content, shared with any equal source seen lately."""

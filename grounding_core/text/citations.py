@@ -10,13 +10,13 @@ from functools import cache
 
 from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import any_of, languages_of, lexicon
-from grounding_core.text.spans import SpanSet
+from grounding_core.text.model_output import cited_ids
+from grounding_core.text.spans import Span, SpanSet
 
 _BRACKETED = re.compile(
     r"\[\[?\^?(?P<square>[^\[\]\n]{1,200}+)\]\]?"
     r"|【(?P<lenticular>[^【】\n]{1,200}+)】"
     r"|\((?P<round>[^()\[\]\n]{1,200}+)\)"
-    r"|<(?:sup|cite)>\[?(?P<tagged>[^<>\[\]\n]{1,40}+)\]?</(?:sup|cite)>"
 )
 _BRACKETED_OR_RAISED = re.compile(
     rf"{_BRACKETED.pattern}|(?<=[.,;])(?P<raised>[¹²³⁴⁵⁶⁷⁸⁹][⁰¹²³⁴⁵⁶⁷⁸⁹]?)"
@@ -31,6 +31,7 @@ _AUTHORS_AND_YEAR = re.compile(
 )
 _LOOK_BACK = 24
 _LONGEST_RANGE = 30
+_LONGEST_NUMBER = 9
 
 
 class Style(Enum):
@@ -71,6 +72,9 @@ def read_candidates(answer: Answer) -> list[Citation]:
     """The citations, and bracketed texts that are citations only if a source is so named."""
     marks = _BRACKETED if answer.folded.isascii() else _BRACKETED_OR_RAISED
     found = [cited for mark in marks.finditer(answer.folded) if (cited := _bracketed(answer, mark))]
+    if listed := [_listed(answer, span) for span in cited_ids(answer.text)]:
+        taken = SpanSet(listed)
+        found = [*listed, *(cited for cited in found if not taken.overlaps(cited.start, cited.end))]
     if not citation_words("labels").isdisjoint(answer.words):
         taken = SpanSet(found)
         found += [
@@ -131,7 +135,7 @@ def _patterns() -> _Patterns:
         ),
         named=re.compile(rf"{words('name_labels')} ?: ?(?P<name>\S.*)"),
         named_line=re.compile(
-            rf"(?:^|(?<=[.!] ))[ *_]{{0,8}}+(?P<all>{words('name_labels')}[*_]{{0,2}} ?:[*_]{{0,2}}"
+            rf"(?:^|(?<=[.!] )) {{0,8}}+(?P<all>{words('name_labels')} ?:"
             r" (?P<name>[^\W_][^\n\[]{0,200}+))$",
             re.MULTILINE,
         ),
@@ -158,6 +162,14 @@ def _bracketed(answer: Answer, match: re.Match[str]) -> Citation | None:
     if shape != "round" and not answer.text.startswith("(", end) and not _is_index(answer, start):
         return Citation(start, end, Style.BRACKETED_TEXT, name=patterns.place.sub("", inside))
     return None
+
+
+def _listed(answer: Answer, span: Span) -> Citation:
+    """An id in the `citations` field of structured output."""
+    name = answer.folded[span.start : span.end]
+    if name.isdecimal() and len(name) <= _LONGEST_NUMBER:
+        return Citation(span.start, span.end, Style.LABELLED, (int(name),))
+    return Citation(span.start, span.end, Style.NAMED, name=name)
 
 
 def _unbracketed(answer: Answer) -> Iterator[Citation]:

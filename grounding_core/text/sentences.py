@@ -9,7 +9,7 @@ from itertools import chain
 
 from grounding_core.text.lexicon import languages_of, lexicon
 from grounding_core.text.spans import Span
-from grounding_core.text.words import WORD, only_words, stem, terms_of, word_pattern
+from grounding_core.text.words import WORD, only_words, stem, stopwords, terms_of, word_pattern
 
 _MARKER = r"\[(?:[\w ^]{0,12}\d[\d, -]{0,20}|[Uu]nverified)\]"
 # A stop takes its closing quotes and citation markers with it.
@@ -20,6 +20,7 @@ _BOUNDARY = re.compile(
 )
 _WORD_BEFORE = re.compile(r"[^\W\d][\w.]*$|\d+$")
 _NEXT_CHARACTER = re.compile(r"\s{0,8}(.?)")
+_INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
 _LONGEST_ABBREVIATION = 12
 _WRAPPED_LINE_LENGTH = 40
 _SHORT_SENTENCE = 600
@@ -127,6 +128,10 @@ def _ends_sentence(text: str, boundary: re.Match[str], sentence_start: int) -> b
     folded = word[0].lower()
     if folded in _abbreviations("always") or (len(folded) == 1 and word[0].isupper()):
         return False
+    if _INITIALS.fullmatch(folded) and next_character.isupper():  # "the U.S. Air Force"
+        return (
+            text[boundary.end() : at + 2 * _LONGEST_ABBREVIATION].lower().split()[0] in stopwords()
+        )
     if folded in _abbreviations("unless_capital_follows") or "." in folded:
         return next_character.isupper() or not next_character.isalnum()
     return True

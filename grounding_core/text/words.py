@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import threading
 from collections.abc import Iterable
 from functools import cache
 from itertools import filterfalse
@@ -11,6 +10,7 @@ from string import ascii_lowercase, digits
 
 import Stemmer
 
+from grounding_core.locks import ProcessLock
 from grounding_core.text.lexicon import lexicon
 
 # `\b` fails in Indic scripts, whose vowel signs are not `\w`, and in those without spaces.
@@ -66,7 +66,7 @@ def words_in(folded: str) -> list[str]:
 class _Stems(dict[str, str]):
     def __init__(self) -> None:
         self._stemmer = Stemmer.Stemmer("english", 0)
-        self._lock = threading.RLock()  # a stemmer keeps state while it works
+        self._lock = ProcessLock()  # a stemmer keeps state while it works
 
     def __missing__(self, word: str) -> str:
         if len(word) > _LONGEST_CACHED_WORD:

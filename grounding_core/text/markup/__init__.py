@@ -18,6 +18,7 @@ from grounding_core.text.markup.html import html_edits
 from grounding_core.text.markup.inline import emphasis_edits, heading_edits, is_value
 from grounding_core.text.markup.latex import latex_edits
 from grounding_core.text.markup.wraps import wrap_edits
+from grounding_core.text.model_output import self_ratings
 from grounding_core.text.spans import Span, blank_out
 
 _Reader = Callable[[str], Iterable[Edit]]
@@ -29,12 +30,19 @@ _HIDDEN = "\x01"
 
 def plain_answer(written: str) -> Edited:
     """An answer as plain text."""
-    return _plain(written, (marker_edits, heading_edits, *_INLINE, wrap_edits), is_answer=True)
+    return _plain(
+        written, (marker_edits, _rating_edits, heading_edits, *_INLINE, wrap_edits), is_answer=True
+    )
 
 
 def plain_source(written: str, *, keeps_lines: bool = False) -> Edited:
     """A document as plain text. `keeps_lines` is for a file whose lines may be cited."""
     return _plain(written, (emphasis_edits,) if keeps_lines else (*_INLINE, wrap_edits))
+
+
+def _rating_edits(text: str) -> Iterable[Edit]:
+    """A model's rating of its own confidence says nothing of the sources."""
+    return ((start, end, "") for start, end in self_ratings(text))
 
 
 def _plain(written: str, readers: Iterable[_Reader], *, is_answer: bool = False) -> Edited:
