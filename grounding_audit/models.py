@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from grounding_audit.files import InputError
 from grounding_core.extras import needs_extra
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
+
+    from grounding_lc import Reviewer
 
 _LOCAL_PROVIDER = "huggingface"
 _LOCAL_MAX_TOKENS = 256
@@ -38,6 +40,13 @@ def load_chat_model(spec: str, *, max_tokens: int | None = None) -> BaseChatMode
         raise  # it already gives the command that installs what is missing
     except Exception as error:  # each provider has its own type for a missing key
         raise InputError(f"cannot load the model {spec}: {error}") from error
+
+
+def load_reviewer(spec: str, **options: Any) -> Reviewer:
+    """The reviewer that `provider:name` stands for."""
+    from grounding_lc import Reviewer
+
+    return Reviewer(load_chat_model(spec), **options)
 
 
 def _hosted(provider: str, name: str, max_tokens: int | None) -> BaseChatModel:

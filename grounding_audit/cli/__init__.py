@@ -12,9 +12,11 @@ import typer
 
 from grounding_audit.cli.audit import audit
 from grounding_audit.cli.check import check
+from grounding_audit.cli.compare import compare
 from grounding_audit.cli.demo import demo
 from grounding_audit.cli.output import ExitCode, say
 from grounding_audit.cli.probe import probe
+from grounding_audit.cli.tune import tune
 
 app = typer.Typer(
     help="Check an LLM's answers against their sources.",
@@ -23,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (check, demo, audit, probe):
+for command in (check, demo, audit, compare, tune, probe):
     app.command()(command)
 
 

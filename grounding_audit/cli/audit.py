@@ -7,17 +7,34 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from grounding_audit.cli.options import (
+    BlockOn,
+    Encoding,
+    SettingsFile,
+    WorkspaceFolder,
+    as_rate,
+    checker_from,
+)
 from grounding_audit.cli.output import ExitCode, say
 from grounding_audit.cli.progress import showing_progress
 from grounding_audit.files import InputError
-from grounding_core import Checker, Workspace
+from grounding_core import Workspace
+from grounding_core.text.lexicon import DATA_FOLDER
 
 if TYPE_CHECKING:
     from grounding_audit.logs.summary import AuditSummary
 
+_LABELLED_SAMPLE = DATA_FOLDER / "review" / "sample.jsonl"
+
 
 def audit(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines, JSON or CSV.")],
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="FILE",
+            help="A log or a tracer's export. With --reviewer, leave it out for a labelled sample.",
+        ),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The output folder.  [default: FILE.audit]")
     ] = None,
@@ -30,34 +47,61 @@ def audit(
         str | None,
         typer.Option(metavar="RATE", help="Exit 1 if more rows than this fail: 0.05 or 5%."),
     ] = None,
-    block_on: Annotated[
-        list[str] | None,
-        typer.Option(help="A status or code that fails an answer, in place of the hard ones."),
-    ] = None,
-    workspace: Annotated[
-        Path | None, typer.Option(help="A folder whose files exist, retrieved or not.")
-    ] = None,
+    block_on: BlockOn = None,
+    workspace: WorkspaceFolder = None,
     include_sources: Annotated[
         bool, typer.Option("--include-sources", help="Save the sources' text in the reports.")
     ] = False,
     restart: Annotated[bool, typer.Option("--restart", help="Do not resume.")] = False,
+    by: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Break the rates down, as by model.")
+    ] = None,
+    settings: SettingsFile = None,
+    encoding: Encoding = None,
+    reviewer: Annotated[
+        str | None,
+        typer.Option(metavar="PROVIDER:NAME", help="Have this model review the answers."),
+    ] = None,
+    drafter: Annotated[
+        str | None,
+        typer.Option(metavar="FAMILY", help="Who answered, such as gpt, where rows do not say."),
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="The reviewer also blocks material inventions.")
+    ] = False,
+    appeals: Annotated[
+        bool, typer.Option("--appeals", help="The reviewer may lift a block, with proof.")
+    ] = False,
+    concurrency: Annotated[int, typer.Option(help="Answers with the reviewer at once.")] = 4,
 ) -> None:
     """Check every answer in a log. Run it again to resume."""
     from grounding_audit.logs.run import audit_logs, default_out
 
-    limit = None if fail_over is None else _rate(fail_over)
+    if file is None:
+        if reviewer is None:
+            raise InputError("pass the log to audit: grounding audit FILE")
+        file, drafter = _LABELLED_SAMPLE, drafter or "other"
+    asked = {"drafter_family": drafter, "strict": strict, "appeals": appeals}
+    if reviewer is None and any(asked.values()):
+        raise InputError("--drafter, --strict and --appeals need --reviewer PROVIDER:NAME")
+    limit = None if fail_over is None else as_rate(fail_over, "--fail-over")
     out = out or default_out(file)
     with showing_progress() as show:
         summary = audit_logs(
             file,
             out=out,
             columns=_columns(mappings or []),
-            checker=Checker(block_on=block_on) if block_on else None,
+            checker=checker_from(settings, block_on),
             workspace=Workspace(workspace) if workspace else None,
             include_sources=include_sources,
             jobs=jobs,
             restart=restart,
             on_progress=lambda rows, share: show(f"{rows:,} rows", share),
+            by=by or (),
+            encoding=encoding,
+            reviewer=reviewer,
+            review_options={name: value for name, value in asked.items() if value},
+            concurrency=concurrency,
         )
     for line, problem in summary.first_bad_rows:
         say(f"{file}, line {line}: {problem}", error=True)
@@ -67,8 +111,8 @@ def audit(
     raise typer.Exit(_conclude(summary, limit))
 
 
-def _columns(mappings: list[str]) -> dict[str, str]:
-    columns = {}
+def _columns(mappings: list[str]) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
     for mapping in mappings:
         # Commas separate mappings only where each part is one, since a name may hold a comma.
         parts = mapping.split(",")
@@ -76,19 +120,9 @@ def _columns(mappings: list[str]) -> dict[str, str]:
             role, _, column = map(str.strip, part.partition("="))
             if not column:
                 raise InputError(f"--map is {part!r}; write ROLE=COLUMN, such as answer=reply")
-            columns[role] = column
+            earlier = columns.get(role, []) if role == "sources" else []
+            columns[role] = [*earlier, column]
     return columns
-
-
-def _rate(text: str) -> float:
-    try:
-        rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        rate = -1
-    # At 1 the gate could never fail, and "1" more likely means 1%.
-    if not 0 <= rate < 1:
-        raise InputError(f"--fail-over is {text!r}; pass a share below 1, such as 0.05 or 5%")
-    return rate
 
 
 def _conclude(summary: AuditSummary, limit: float | None) -> ExitCode:

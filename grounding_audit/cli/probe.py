@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from grounding_audit.cli.options import Encoding, SettingsFile, checker_from
 from grounding_audit.cli.output import say
 from grounding_audit.cli.progress import showing_progress
 from grounding_audit.files import InputError
-
-if TYPE_CHECKING:
-    from grounding_core.review import ReviewerLike
+from grounding_audit.models import load_reviewer
 
 _MODEL = "PROVIDER:NAME"
 
@@ -45,18 +44,21 @@ def probe(
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Only grade the records in --out again.")
     ] = False,
+    settings: SettingsFile = None,
+    encoding: Encoding = None,
 ) -> None:
     """Test models on questions made from documents. Run it again to resume."""
     from grounding_audit.probe.run import probe_corpus, rebuild_probe
 
+    checker = checker_from(settings)
     if rebuild:
         if documents or model:
             raise InputError("--rebuild takes only --out, the folder of an earlier run")
-        say(str(rebuild_probe(out)))
+        say(str(rebuild_probe(out, checker=checker)))
         return
     if not documents or not model:
         raise InputError("pass the documents and a model: grounding probe FOLDER --model " + _MODEL)
-    second_opinion = _load_reviewer(reviewer) if reviewer else None
+    second_opinion = load_reviewer(reviewer) if reviewer else None
     with showing_progress() as show:
         for spec in model:
             result = probe_corpus(
@@ -73,14 +75,9 @@ def probe(
                 max_retries=max_retries,
                 arms=arm,
                 seed=seed,
+                checker=checker,
+                encoding=encoding,
                 on_progress=lambda step, done, total: show(step, done / total),
             )
     say(str(result))
     say(f"\nThe records are in {out}; each corpus's questions.json lists what was dropped.")
-
-
-def _load_reviewer(spec: str) -> ReviewerLike:
-    from grounding_audit.models import load_chat_model
-    from grounding_lc import Reviewer
-
-    return Reviewer(load_chat_model(spec))

@@ -8,12 +8,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Self
 
-from grounding_audit.files import InputError
 from grounding_audit.logs.columns import Columns
+from grounding_audit.logs.header import ROWS_SEARCHED, find_header
 from grounding_audit.logs.rows import FENCE, RawRow
 
 _DELIMITERS = ",;\t|"
-_LINES_SEARCHED_FOR_HEADER = 50
 _LONGEST_CELL = 64 * 2**20
 
 
@@ -41,7 +40,7 @@ def csv_rows(stream: Iterable[str], columns: Columns) -> Iterator[RawRow]:
     """The rows below the first line that names the needed columns."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     lines = _Lines(stream)
-    position, delimiter, header = _find_header(islice(lines, _LINES_SEARCHED_FOR_HEADER), columns)
+    position, delimiter, header = _find_header(islice(lines, ROWS_SEARCHED), columns)
     lines.put_back(position + 1)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
@@ -62,27 +61,14 @@ def csv_rows(stream: Iterable[str], columns: Columns) -> Iterator[RawRow]:
 
 
 def _find_header(lines: Iterable[str], columns: Columns) -> tuple[int, str, list[str]]:
-    likeliest: list[str] = []
-    for position, line in enumerate(lines):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            names = list(map(str.strip, cells))
-            if not columns.missing(dict.fromkeys(names)):
-                _require_distinct(names, columns)
-                return position, delimiter, names
-            if _likeness(names, columns) > _likeness(likeliest, columns):
-                likeliest = names
-    raise InputError(columns.complaint(columns.missing(dict.fromkeys(likeliest))[0], likeliest))
-
-
-def _likeness(names: list[str], columns: Columns) -> tuple[int, bool, bool]:
-    return len(columns.find(dict.fromkeys(names))), len(names) > 1, bool(names)
-
-
-def _require_distinct(header: list[str], columns: Columns) -> None:
-    for name in columns.find(dict.fromkeys(header)).values():
-        if header.count(name) > 1:
-            raise InputError(f"two columns are called {name!r}; rename or delete one")
+    readings = (
+        ((position, delimiter), cells)
+        for position, line in enumerate(lines)
+        for delimiter in _DELIMITERS
+        for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+    )
+    (position, delimiter), names = find_header(readings, columns)
+    return position, delimiter, names
 
 
 def _row(line: int, header: list[str], cells: list[str]) -> RawRow:

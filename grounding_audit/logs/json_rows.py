@@ -7,13 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from grounding_audit.logs.columns import BadRow, Columns
+from grounding_audit.logs.columns import Columns
 from grounding_audit.logs.rows import FENCE, REMARK, RawRow
 
 _STRING_BODY = r'"(?:[^"\\\n]++|\\.?)*+'
-# A string also ends with its line, so that one lost quote does not swallow the rest of the file.
-_TOKEN = re.compile(rf'{_STRING_BODY}"?|[\[\]{{}}]|[^\s,\[\]{{}}"]++')
-_NESTED_TOKEN = re.compile(rf'{_STRING_BODY}"?|[\[\]{{}}]')
 _ONE_LINE_OBJECT = re.compile(r"^\{.*\}[ \t]*+$", re.MULTILINE)
 _LIST_OF_ROWS = re.compile(
     rf'\{{(?:\s*+{_STRING_BODY}"\s*+:\s*+(?:{_STRING_BODY}"|[\w.+-]++)\s*+,)*+'
@@ -22,7 +19,11 @@ _LIST_OF_ROWS = re.compile(
 _ARRAY = re.compile(r"\[")
 _PREAMBLE = re.compile(rf"(?:\s++|{REMARK.pattern})*+")
 _OPENS_JSON = re.compile(rf"""{_PREAMBLE.pattern}(?:(?:\[\s*+)?\{{\s*+["'}}]|\[\s*+\]\s*+\Z)""")
-_CHUNK_CHARS = 1 << 16
+_BETWEEN_ROWS = re.compile(rf"(?:[\s,]++|{FENCE.pattern})*+")
+_ROW_OPENING = re.compile(rf'\{{\s*+{_STRING_BODY}"')
+_CHUNK_CHARS = 1 << 20
+# Streaming parsers refuse the NaN that pandas writes, and cannot go on after a bad row.
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def opens_json(head: str) -> bool:
@@ -40,78 +41,49 @@ def json_rows(stream: TextIO, head: str, columns: Columns) -> Iterator[RawRow]:
         return (RawRow(n, text) for n, text in lines if text and not REMARK.fullmatch(text))
     opening = opening or _LIST_OF_ROWS.match(head, start)
     skipped = stream.read(opening.end() if opening else start)
-    values = _Scanner(stream, line=1 + skipped.count("\n")).values(in_array=bool(opening))
+    values = _values(stream, line=1 + skipped.count("\n"), in_array=bool(opening))
     return values if opening else (row for whole in values for row in _spread(whole, columns))
 
 
-class _Scanner:
-    """Cuts JSON into its top-level values without parsing them, so a bad one spoils no other."""
-
-    def __init__(self, stream: TextIO, line: int) -> None:
-        self._stream = stream
-        self._buffer = ""
-        self._start = 0  # of what has not been handed out
-        self._scanned = 0
-        self._line = line  # of `_start`
-
-    def values(self, *, in_array: bool) -> Iterator[RawRow]:
-        while token := self._next(_TOKEN):
-            self._take(token.start())
-            if token[0] == "]" and in_array:
-                yield from self._further_arrays()
-                return
-            if FENCE.fullmatch(token[0]):
+def _values(stream: TextIO, line: int, *, in_array: bool) -> Iterator[RawRow]:
+    """One value after another. After a bad one, reading goes on where a row opens as others do."""
+    text, at, opening = "", 0, ""
+    while True:
+        start = gap.end() if (gap := _BETWEEN_ROWS.match(text, at)) else at
+        if in_array and text.startswith("]", start):
+            if (text[start + 1 :] + stream.read(_CHUNK_CHARS)).lstrip()[:1] in ("[", "{"):
+                line += text.count("\n", at, start) + 1
+                yield RawRow(line, "", "more follows the list of rows, and is unread")
+            return
+        opening = opening or (first[0] if (first := _ROW_OPENING.match(text, start)) else "")
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            end = text.find(opening, max(getattr(error, "pos", 0), start + 1)) if opening else -1
+            if end < 0 and (more := stream.read(max(_CHUNK_CHARS, len(text) - at))):
+                text, at = text[at:] + more, 0
                 continue
-            depth = int(token[0] in "[{")
-            while depth and (token := self._next(_NESTED_TOKEN)):
-                depth += (token[0] in "[{") - (token[0] in "]}")
-            line, text = self._line, self._take(self._scanned)
-            if depth:
-                yield RawRow(line, "", "it is never closed, so the rest of the file is unread")
-                return
-            yield RawRow(line, text)
-        if in_array:
-            yield RawRow(self._line, "", "the list of rows is never closed; the file is cut short")
-
-    def _further_arrays(self) -> Iterator[RawRow]:
-        """Whatever follows the list must not pass unseen, unless it is the wrapper's own end."""
-        token = self._next(_TOKEN)
-        if token and token[0] in "[{":
-            self._take(token.start())
-            yield RawRow(self._line, "", "more follows the list of rows, and is unread")
-
-    def _next(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        while True:
-            token = pattern.search(self._buffer, self._scanned)
-            if (token and token.end() < len(self._buffer)) or not self._read_more():
-                self._scanned = token.end() if token else len(self._buffer)
-                return token
-
-    def _read_more(self) -> bool:
-        more = self._stream.read(max(_CHUNK_CHARS, len(self._buffer) - self._start))
-        if more:
-            self._buffer = self._buffer[self._start :] + more
-            self._scanned -= self._start
-            self._start = 0
-        return bool(more)
-
-    def _take(self, end: int) -> str:
-        text = self._buffer[self._start : end]
-        self._line += text.count("\n")
-        self._start = end
-        return text
+            value = error
+        line += text.count("\n", at, start)
+        if end < 0:
+            if start < len(text):
+                yield RawRow(
+                    line, "", "it is not valid JSON or is never closed; the rest is unread"
+                )
+            elif in_array:
+                yield RawRow(line, "", "the list of rows is never closed; the file is cut short")
+            return
+        yield RawRow(line, value if isinstance(value, dict) else text[start:end])
+        line, at = line + text.count("\n", start, end), end
 
 
 def _spread(whole: RawRow, columns: Columns) -> Iterator[RawRow]:
     """The rows in one object: itself, its columns side by side, or a list under some key."""
-    try:
-        fields = whole.fields()
-    except BadRow:
-        yield whole
-        return
-    nested = (rows for rows in (fields, *fields.values()) if _are_rows(rows, columns))
+    fields = whole.content if isinstance(whole.content, dict) else {}
     rows: Any = _side_by_side(fields, columns)
-    if rows := rows or next(nested, None):
+    if not rows and not columns.is_trace(fields):
+        rows = next((rows for rows in (fields, *fields.values()) if _are_rows(rows, columns)), None)
+    if rows:
         listed = rows.values() if isinstance(rows, dict) else rows
         yield from (_parsed_row(whole.line, row) for row in listed)
     else:
@@ -126,18 +98,22 @@ def _are_rows(value: object, columns: Columns) -> bool:
     if not isinstance(value, list | dict):
         return False
     first = next(iter(value.values() if isinstance(value, dict) else value), None)
-    return isinstance(first, dict) and not columns.missing(first)
+    return isinstance(first, dict) and columns.fits(first)
 
 
 def _side_by_side(fields: dict[str, Any], columns: Columns) -> list[dict[str, Any]]:
     """Rows from `{"answer": [...], ...}`, or from the `{"answer": {"0": ...}}` of pandas."""
-    if columns.missing(fields) or not all(isinstance(v, list | dict) for v in fields.values()):
+    if not columns.fits(fields) or not all(isinstance(v, list | dict) for v in fields.values()):
         return []
+    if ("messages" in columns.find(fields) or columns.is_trace(fields)) and any(
+        isinstance(column, list) for column in fields.values()
+    ):
+        return []  # the list is one row's messages or spans
     indexed = {
         name: column if isinstance(column, dict) else dict(enumerate(column))
         for name, column in fields.items()
     }
     positions = dict.fromkeys(at for column in indexed.values() for at in column)
-    if not all(str(at).isdecimal() for at in positions):
+    if not columns.is_trace(fields) and not all(str(at).isdecimal() for at in positions):
         return []
     return [{name: cells[at] for name, cells in indexed.items() if at in cells} for at in positions]

@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from grounding_audit.files import InputError
+from grounding_audit.logs.summary import AuditSummary
 from grounding_audit.logs.tally import Tally
 from grounding_audit.logs.worker import CSV_HEADERS, REPORTS_FILE, Checked, csv_bytes
 from grounding_audit.saving import replace_file
@@ -37,6 +38,13 @@ class Checkpoint(BaseModel):
     rows_digest: str = ""
     sizes: dict[str, int] = Field(default_factory=dict)
     tally: Tally = Field(default_factory=Tally)
+
+
+def finished_summary(folder: Path) -> AuditSummary:
+    """The summary in an audit's folder, which is there only once the audit has ended."""
+    if not (folder / SUMMARY_FILE).is_file():
+        raise InputError(f"{folder} holds no finished audit; run `grounding audit` to its end")
+    return AuditSummary.model_validate_json((folder / SUMMARY_FILE).read_bytes())
 
 
 class OutputFolder:

@@ -7,12 +7,18 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from typing import NamedTuple
 
 from grounding_audit.logs.rows import RawRow
-from grounding_audit.logs.worker import Checked, Settings, check_batch
+from grounding_audit.logs.worker import Checked
 
 _QUEUED_PER_WORKER = 2
 _WORKERS_ASSUMED = 8
@@ -26,26 +32,32 @@ class Batch(NamedTuple):
     digest: str
 
 
+Check = Callable[[list[RawRow], int], Checked]
+
+
 def check_batches(
-    batches: Iterable[Batch], settings: Settings, jobs: int, executor: Executor | None
+    batches: Iterable[Batch], check: Check, jobs: int, executor: Executor | None, *, threads: bool
 ) -> Generator[tuple[Checked, str], None, None]:
     """Each batch's result with its digest, in the order of the file."""
     if executor is not None:
-        yield from _in_order(batches, settings, executor, max(jobs, _WORKERS_ASSUMED))
+        yield from _in_order(batches, check, executor, max(jobs, _WORKERS_ASSUMED))
+    elif threads:
+        with ThreadPoolExecutor(jobs) as workers:
+            yield from _in_order(batches, check, workers, jobs)
     elif jobs > 1:
         with ProcessPoolExecutor(jobs, initializer=_follow_parent) as pool:
-            yield from _in_order(batches, settings, pool, jobs)
+            yield from _in_order(batches, check, pool, jobs)
     else:
-        yield from ((check_batch(rows, first, settings), digest) for rows, first, digest in batches)
+        yield from ((check(rows, first), digest) for rows, first, digest in batches)
 
 
 def _in_order(
-    batches: Iterable[Batch], settings: Settings, executor: Executor, workers: int
+    batches: Iterable[Batch], check: Check, executor: Executor, workers: int
 ) -> Iterator[tuple[Checked, str]]:
     queue: deque[tuple[Future[Checked], str]] = deque()
     try:
         for rows, first_row, digest in batches:
-            queue.append((executor.submit(check_batch, rows, first_row, settings), digest))
+            queue.append((executor.submit(check, rows, first_row), digest))
             if len(queue) > workers * _QUEUED_PER_WORKER:
                 future, digest = queue.popleft()
                 yield future.result(), digest

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from grounding_audit.logs.columns import BadRow
+from grounding_audit.files import BadRow
+from grounding_audit.traces.span import Span
 
 # What comes with a log that was pasted from a chat or annotated by hand.
 FENCE = re.compile(r"```\w*+")
@@ -14,11 +16,16 @@ REMARK = re.compile(rf"(?:#|//).*+|{FENCE.pattern}")
 
 
 class RawRow(NamedTuple):
-    """A row's fields, or their JSON text for a worker to parse, or why there is neither."""
+    """A row's fields, or their JSON text for a worker to parse, or why there is neither.
+
+    Attributes:
+        spans: For a trace, all its spans. The fields are then those that describe it.
+    """
 
     line: int
     content: dict[str, Any] | str
     problem: str | None = None
+    spans: Sequence[Span] = ()
 
     def fields(self) -> dict[str, Any]:
         """The row's values by column."""

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Self
 
+from pydantic import Field
+
+from grounding_audit.logs.breakdown import Group
 from grounding_audit.logs.tally import Tally
 from grounding_audit.rates import Rate
+from grounding_audit.tables import Printed, scale_of, text_bar, text_table
 from grounding_core import Verdict
 from grounding_core.model import Frozen
 from grounding_core.text.messages import excerpt
@@ -23,7 +27,40 @@ class Accuracy(Frozen):
     false_alarms: Rate
 
 
-class AuditSummary(Frozen):
+class Routing(Frozen):
+    """What one way of routing answers to the reviewer does, and costs.
+
+    A saved reply counts with what it cost when it was made. `seconds` adds up all requests.
+    """
+
+    blocked: Rate
+    faulty_blocked: Rate
+    honest_blocked: Rate
+    faulty_flagged: Rate
+    honest_flagged: Rate
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+
+    @classmethod
+    def of(cls, counts: Counter[str]) -> Self:
+        rates = {
+            f"{kind}_{alarm}": Rate(count=counts[f"{kind}_{alarm}"], total=counts[kind])
+            for kind in ("faulty", "honest")
+            for alarm in ("blocked", "flagged")
+        }
+        return cls(
+            **rates,
+            blocked=Rate(count=counts["blocked"], total=counts["rows"]),
+            calls=counts["calls"],
+            input_tokens=counts["input_tokens"],
+            output_tokens=counts["output_tokens"],
+            seconds=counts["milliseconds"] / 1000,
+        )
+
+
+class AuditSummary(Printed, Frozen):
     """The rates of an audit, each with its 95% interval. Printing it gives a table.
 
     Attributes:
@@ -36,6 +73,9 @@ class AuditSummary(Frozen):
         against_labels: For "blocked" and "flagged"; empty when no row has a label.
         bad_rows: How many rows could not be read.
         first_bad_rows: The line and the problem of the first few.
+        blocking_codes: Answers that a flag of each code blocks.
+        by: For each column that was asked for, the rates of each of its values.
+        routing: With a reviewer: the rules alone, with it, and under each routing option.
     """
 
     schema_version: int = 1
@@ -51,9 +91,14 @@ class AuditSummary(Frozen):
     against_labels: dict[str, Accuracy]
     bad_rows: int
     first_bad_rows: tuple[tuple[int, str], ...]
+    blocking_codes: dict[str, Rate] = Field(default_factory=dict)
+    by: dict[str, dict[str, Group]] = Field(default_factory=dict)
+    routing: dict[str, Routing] = Field(default_factory=dict)
 
     @classmethod
-    def of(cls, tally: Tally, file: str, columns: dict[str, str]) -> Self:
+    def of(
+        cls, tally: Tally, file: str, columns: dict[str, str], by: dict[str, dict[str, Group]]
+    ) -> Self:
         read = tally.rows - tally.outcomes["bad"]
         alarms = ("blocked", "flagged") if tally.labelled else ()
         return cls(
@@ -69,6 +114,9 @@ class AuditSummary(Frozen):
             against_labels={alarm: _accuracy(tally.labelled, alarm) for alarm in alarms},
             bad_rows=tally.outcomes["bad"],
             first_bad_rows=tuple(tally.bad_rows),
+            blocking_codes=_commonest_first(tally.blocking_codes, read),
+            by=by,
+            routing={name: Routing.of(counts) for name, counts in tally.routes.items()},
         )
 
     def sections(self) -> Iterator[tuple[str, dict[str, Rate]]]:
@@ -86,6 +134,22 @@ class AuditSummary(Frozen):
             rates = {name.replace("_", " "): rate for name, rate in accuracy}
             yield f"{alarm.capitalize()}, against the labels", rates
 
+    def not_checked(self) -> Rate:
+        """Rows that could not be read or checked, of all rows."""
+        unchecked = sum(rate.count for rate in self.unchecked.values())
+        return Rate(count=self.bad_rows + unchecked, total=self.rows)
+
+    def routing_table(self) -> list[tuple[str, ...]]:
+        """The rules alone beside the reviewer, under a header."""
+        labelled = ("faulty_blocked", "honest_blocked", "faulty_flagged", "honest_flagged")
+        shown = labelled if self.against_labels else ("blocked",)
+        rows = [("", *(name.replace("_", " ") for name in shown), "calls", "tokens", "seconds")]
+        for name, route in self.routing.items():
+            tokens = f"{route.input_tokens:,} + {route.output_tokens:,}"
+            rates = (getattr(route, rate).text(0 if len(shown) > 1 else 1) for rate in shown)
+            rows.append((name, *rates, f"{route.calls:,}", tokens, f"{route.seconds:,.1f}"))
+        return rows
+
     def __str__(self) -> str:
         columns = ", ".join(f"{role}={excerpt(name)}" for role, name in self.columns.items())
         lines = [f"{self.file}: {self.rows:,} rows, {self.bad_rows:,} unreadable"]
@@ -96,10 +160,26 @@ class AuditSummary(Frozen):
                 f"  {name:<26} {f'{rate.count:,} of {rate.total:,}':>18}  {rate.text()}"
                 for name, rate in rates.items()
             ]
+        for column, groups in self.by.items():
+            lines += ["", f"By {excerpt(column)}", *_group_lines(groups)]
+        if self.routing:
+            lines += ["", "With the reviewer", *text_table(self.routing_table())]
         return "\n".join(lines)
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+
+def _group_lines(groups: dict[str, Group]) -> list[str]:
+    scale = scale_of([group.blocked for group in groups.values()])
+    rows = [
+        (
+            name,
+            f"{g.blocked.total:,}",
+            g.flagged.text(),
+            g.blocked.text(),
+            text_bar(g.blocked, scale),
+        )
+        for name, g in groups.items()
+    ]
+    return text_table([("", "rows", "flagged", "blocked", ""), *rows])
 
 
 def _commonest_first(counts: Counter[str], total: int) -> dict[str, Rate]:

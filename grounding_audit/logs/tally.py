@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from grounding_core import Report
 
 RISKIEST_KEPT = 50
+EXAMPLES_KEPT = 3
 BAD_ROWS_KEPT = 20
 
 
@@ -20,6 +21,9 @@ class Tally(BaseModel):
         labelled: Labelled rows: all, `hallucinated`, and those counts again among the blocked and
             among the flagged.
         codes: For each code, the answers with such a flag.
+        blocking_codes: For each code, the answers that such a flag blocks.
+        examples: For each code and reason, the offsets in the reports file of its first answers.
+        routes: For each way of routing answers to a reviewer, its outcomes and its cost.
         riskiest: The risk, and the offset in the reports file, of the riskiest flagged answers.
         bad_rows: The line and the problem of the first few rows that could not be read.
     """
@@ -31,6 +35,9 @@ class Tally(BaseModel):
     reasons: Counter[str] = Field(default_factory=Counter)
     codes: Counter[str] = Field(default_factory=Counter)
     labelled: Counter[str] = Field(default_factory=Counter)
+    blocking_codes: Counter[str] = Field(default_factory=Counter)
+    examples: dict[str, list[int]] = Field(default_factory=dict)
+    routes: dict[str, Counter[str]] = Field(default_factory=dict)
     riskiest: list[tuple[float, int]] = Field(default_factory=list)
     bad_rows: list[tuple[int, str]] = Field(default_factory=list)
 
@@ -40,10 +47,14 @@ class Tally(BaseModel):
         self.outcomes.update(alarms)
         self.outcomes["failed"] += not report.passed
         self.verdicts[report.verdict.value] += 1
-        self.codes.update({flag.code for flag in flags})
+        for code in dict.fromkeys(flag.code for flag in flags):
+            self.codes[code] += 1
+            self.examples.setdefault(code, []).append(self.report_bytes)
+        self.blocking_codes.update({flag.code for flag in report.blocking})
         if report.failure:
             self.outcomes["unchecked"] += 1
             self.reasons[report.failure.value] += 1
+            self.examples.setdefault(report.failure.value, []).append(self.report_bytes)
         if report.run and (label := report.run.metadata.get("hallucinated")) is not None:
             self.labelled.update(["all", *alarms])
             if label:
@@ -52,6 +63,10 @@ class Tally(BaseModel):
             self.riskiest.append((report.risk, self.report_bytes))
         self.rows += 1
         self.report_bytes += saved_bytes
+
+    def count_routes(self, routes: dict[str, Counter[str]]) -> None:
+        for name, counts in routes.items():
+            self.routes.setdefault(name, Counter()).update(counts)
 
     def count_bad_row(self, line: int, problem: str) -> None:
         self.rows += 1
@@ -63,7 +78,11 @@ class Tally(BaseModel):
         self.riskiest += [(risk, self.report_bytes + offset) for risk, offset in later.riskiest]
         self.riskiest = sorted(self.riskiest, key=lambda at: (-at[0], at[1]))[:RISKIEST_KEPT]
         self.bad_rows = (self.bad_rows + later.bad_rows)[:BAD_ROWS_KEPT]
+        for code, offsets in later.examples.items():
+            moved = [self.report_bytes + offset for offset in offsets]
+            self.examples[code] = [*self.examples.get(code, ()), *moved][:EXAMPLES_KEPT]
+        self.count_routes(later.routes)
         self.rows += later.rows
         self.report_bytes += later.report_bytes
-        for name in ("outcomes", "verdicts", "reasons", "codes", "labelled"):
+        for name in ("outcomes", "verdicts", "reasons", "codes", "blocking_codes", "labelled"):
             getattr(self, name).update(getattr(later, name))

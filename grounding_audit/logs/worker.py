@@ -5,17 +5,18 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from grounding_audit.logs.columns import Columns
+from grounding_audit.logs.row_check import Settings, check_row
 from grounding_audit.logs.rows import RawRow
 from grounding_audit.logs.tally import Tally
-from grounding_audit.logs.turns import read_turn
-from grounding_core import Checker, Report, Workspace
+from grounding_core import Report
 from grounding_core.render.safe import printable
 from grounding_core.sink import report_line
 from grounding_core.text.messages import excerpt
+
+if TYPE_CHECKING:
+    from grounding_audit.logs.reviewing import Reviewing
 
 REPORTS_FILE, FLAGS_FILE, BAD_ROWS_FILE = "reports.jsonl", "flags.csv", "bad_rows.csv"
 CSV_HEADERS = {
@@ -25,16 +26,6 @@ CSV_HEADERS = {
 _OPENS_FORMULA = ("=", "+", "-", "@")
 
 
-@dataclass(frozen=True)
-class Settings:
-    """All that decides what a row's report is."""
-
-    columns: Columns
-    checker: Checker
-    workspace: Workspace | None
-    include_sources: bool
-
-
 class Checked(NamedTuple):
     """A batch's counts, and what to append to each output file."""
 
@@ -42,17 +33,21 @@ class Checked(NamedTuple):
     additions: dict[str, bytes]
 
 
-def check_batch(rows: Sequence[RawRow], first_row: int, settings: Settings) -> Checked:
+def check_batch(
+    rows: Sequence[RawRow], first_row: int, settings: Settings, reviewing: Reviewing | None = None
+) -> Checked:
     tally = Tally()
     lines: list[bytes] = []
     flags: list[Sequence[object]] = []
     for number, row in enumerate(rows, start=first_row):
         try:
-            turn = read_turn(settings.columns.cells(row.fields()), row=number, line=row.line)
+            report = check_row(row, number, settings)
         except (ValueError, RecursionError) as error:
             tally.count_bad_row(row.line, excerpt(str(error), 500))
             continue
-        report = settings.checker.check_turn(turn, settings.workspace)
+        if reviewing:
+            report, routes = reviewing.review(report)
+            tally.count_routes(routes)
         lines.append(report_line(report, include_sources=settings.include_sources))
         tally.count_report(report, len(lines[-1]))
         flags += _flag_rows(row.line, report)

@@ -7,7 +7,8 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-from grounding_audit.files import InputError, read_documents
+from grounding_audit.documents import read_documents
+from grounding_audit.files import InputError
 from grounding_audit.probe.journal import Journal
 from grounding_audit.probe.passages import Passage, split_passages
 from grounding_audit.probe.questions import Question, answerable_questions, unanswerable_questions
@@ -69,11 +70,13 @@ def corpus_name(path: Path) -> str:
     return path.resolve().name if path.is_dir() else path.stem
 
 
-def prepare_corpus(path: Path, out: Path, design: Design, writer: Speaker | None) -> Corpus:
+def prepare_corpus(
+    path: Path, out: Path, design: Design, writer: Speaker | None, encoding: str | None
+) -> Corpus:
     """Read the documents, and make their questions unless an earlier run has."""
     name = corpus_name(path)
     file = out / name / QUESTIONS_FILE
-    passages = split_passages(_documents(path, out), design.passage_chars)
+    passages = split_passages(_documents(path, out, encoding), design.passage_chars)
     digest = fingerprint([passage.text for passage in passages])
     if file.exists():
         made = QuestionSet.model_validate_json(file.read_bytes())
@@ -90,14 +93,14 @@ def prepare_corpus(path: Path, out: Path, design: Design, writer: Speaker | None
     return Corpus(name, file.parent, passages, sound)
 
 
-def _documents(path: Path, out: Path) -> list[Source]:
+def _documents(path: Path, out: Path, encoding: str | None) -> list[Source]:
     if path.resolve().is_relative_to(out.resolve()):
         raise InputError(
             f"{path} is inside the output folder; give the records a folder of their own"
         )
-    documents = read_documents([path])
-    for file in documents.not_text:
-        logger.warning("%s is not text, and is left out", file)
+    documents = read_documents([path], encoding)
+    for problem in documents.unread:
+        logger.warning("Left out: %s", problem)
     root = path if path.is_dir() else path.parent
     files = [(Path(str(source.path)), source.text) for source in documents.sources]
     sources = [
@@ -106,7 +109,7 @@ def _documents(path: Path, out: Path) -> list[Source]:
         if text.strip() and not file.resolve().is_relative_to(out.resolve())
     ]
     if not sources:
-        raise InputError(f"there is no text in {path}; pass the documents as text or Markdown")
+        raise InputError(f"there is no text in {path}; pass text, PDF, Word or HTML files")
     return sources
 
 

@@ -52,6 +52,7 @@ def probe_corpus(
     reviewer: ReviewerLike | None = None,
     seed: int = 0,
     on_progress: Callable[[str, int, int], object] | None = None,
+    encoding: str | None = None,
 ) -> ProbeResult:
     """Make questions from documents, have them answered in three arms, and grade the answers.
 
@@ -78,6 +79,7 @@ def probe_corpus(
         reviewer: A model of another family, asked only about contested grades.
         seed: Decides which questions are made.
         on_progress: Called with a step's name, the replies that it has, and those that it needs.
+        encoding: Of text files that are neither Unicode nor Windows-1252.
     """
     paths, chosen = _paths(documents), _arms(arms, model, system, retriever)
     writer = None if question_model is None else Speaker(question_model)
@@ -101,7 +103,7 @@ def probe_corpus(
         step.expect_drafter(drafter)
     if system is not None or not isinstance(model, str):
         _warn_of_reuse(Path(out), label)
-    for corpus in [prepare_corpus(path, Path(out), design, writer) for path in paths]:
+    for corpus in [prepare_corpus(path, Path(out), design, writer, encoding) for path in paths]:
         journal = Journal(corpus.folder / "journal.jsonl")
         grader = Grader(
             corpus.name, label, drafter, policy.checker, journal, step, name_of(reviewer)

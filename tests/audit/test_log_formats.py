@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 
 import numpy
@@ -23,6 +24,14 @@ def with_sources(convert):
     return [row | {"contexts": list(map(convert, row["contexts"]))} for row in ROWS]
 
 
+def workbook(*sheets, **options):
+    saved = io.BytesIO()
+    with pandas.ExcelWriter(saved) as writer:
+        for number, rows in enumerate(sheets):
+            pandas.DataFrame(rows).to_excel(writer, sheet_name=f"Week {number}", **options)
+    return saved.getvalue()
+
+
 FRAME = pandas.DataFrame(ROWS)
 SAME_LOG = {
     "jsonl": jsonl(),
@@ -45,6 +54,15 @@ SAME_LOG = {
     "pandas json": FRAME.to_json(),
     "pandas json by index": FRAME.to_json(orient="index"),
     "pandas csv": FRAME.to_csv(),
+    "array, with pandas' NaN": json.dumps([row | {"score": float("nan")} for row in ROWS]),
+    "jsonl, UTF-16 with no mark": jsonl().encode("utf-16-le"),
+    "jsonl, two encodings": jsonl(ROWS[:1]).encode() + jsonl(ROWS[1:]).encode("cp1252"),
+    "parquet": FRAME.assign(at=pandas.Timestamp("2025-05-01")).to_parquet(),
+    "xlsx": workbook(ROWS, index=False),
+    "xlsx, lower down and in sheets": workbook([{"Note": "x"}], ROWS[:1], ROWS[1:], startrow=2),
+    "deepeval, with bars": table(
+        renamed("input", "actual_output", "retrieval_context"), spell="|".join
+    ),
     "ragas": jsonl(renamed("user_input", "response", "retrieved_contexts")),
     "deepeval": jsonl(
         [r | {"context": ["ideal"]} for r in renamed("input", "actual_output", "retrieval_context")]
@@ -104,6 +122,44 @@ def test_mapped_columns_may_be_nested(audit, out):
     rows = [{"q": q, "out": [{"text": a}], "answer": c} for q, a, c in map(dict.values, ROWS)]
     audit(jsonl(rows), columns={"question": "Q", "answer": "out.0.text", "sources": "answer"})
     assert as_rows(out) == ROWS
+
+
+def test_several_columns_of_sources_are_joined(command, tmp_path):
+    row = {
+        "answer": "Pay $40 at https://a.test/pay.",
+        "a": ["It is $40."],
+        "b": "https://a.test/pay",
+    }
+    (tmp_path / "log.jsonl").write_text(jsonl([row, row | {"a": None}]))
+
+    _, output = command("audit", "log.jsonl", "--map", "sources=a", "--map", "sources=b")
+
+    assert "sources=a + b" in output
+    assert [len(r.sources) for r in read_reports("log.jsonl.audit")] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    "passages",
+    [
+        ["Shipping is free.", "Returns take 30 days."],
+        ["Fees:\n| Plan | Fee |\n|---|---|\n| Gold | $4 |\n", "Returns take 30 days."],
+        ["Home | Help | Shipping ", " Returns take 30 days."],
+    ],
+)
+def test_a_citation_counts_deepevals_passages(audit, passages):
+    row = {"actual_output": "Returns take 30 days [2].", "retrieval_context": "|".join(passages)}
+    assert audit(jsonl([row])).blocked.count == 0
+
+
+def test_another_encoding_is_named(audit, out):
+    rows = [ROWS[0] | {"question": "Где?", "contexts": ["Здесь."]}]
+    audit(jsonl(rows).encode("cp1251"), encoding="cp1251")
+    assert as_rows(out) == rows
+
+
+def test_a_cell_that_a_spreadsheet_cut_is_a_bad_row(audit):
+    summary = audit(workbook([ROWS[0], ROWS[0] | {"contexts": "x" * 32_767}]))
+    assert [(line, "was cut" in why) for line, why in summary.first_bad_rows] == [(3, True)]
 
 
 def test_a_documents_metadata_is_evidence(audit, out):
@@ -181,6 +237,11 @@ def test_a_repr_is_never_run(audit, tmp_path):
         ("[]", {}, "has no rows"),
         (HEADER, {}, "has no rows"),
         (b"PK\x03\x04....", {}, "export it as CSV"),
+        (b"PAR1....", {}, "damaged Parquet"),
+        (b"\x89PNG\0\0\0", {}, "is not text"),
+        (jsonl(), {"encoding": "klingon"}, "no encoding"),
+        (table().encode("utf-16"), {"encoding": "utf-8"}, "not valid utf-8"),
+        (jsonl(), {"columns": {"sources": ["contexts", "more"]}}, "no column 'more'"),
         (gzip.compress(jsonl().encode())[:-20], {}, "damaged gzip"),
         (table(renamed("q", "reply", "contexts")), {}, r"\(q, reply, contexts\).*--map answer="),
         (jsonl(renamed("q", "answer", "docs")), {}, r"\(q, answer, docs\).*--map sources="),

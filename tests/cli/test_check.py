@@ -60,13 +60,20 @@ def test_files_as_people_save_them(grounding, encoding):
     assert json.loads(result.out)["sources"][0]["text"] == POLICY
 
 
-@pytest.mark.parametrize(("name", "code"), [("logo.png", 1), ("fees.pdf", 0)])
-def test_only_an_unread_document_makes_absence_no_proof(grounding, name, code):
-    Path("docs", name).write_bytes(b"\x89PNG\0\0\0")
+def test_another_encoding_is_named(grounding):
+    Path("fees.txt").write_bytes("Сбор 40 рублей.".encode("cp1251"))
 
-    result = grounding("check", "See https://a.test/fees.", "--source", "docs")
+    result = grounding("check", "40", "-s", "fees.txt", "--encoding", "cp1251", "--json")
 
-    assert (result.code, name in result.err) == (code, True)
+    assert json.loads(result.out)["sources"][0]["text"] == "Сбор 40 рублей."
+
+
+def test_a_settings_file_is_loaded(grounding):
+    Path("grounding.toml").write_text("allow = ['https://a.test/fees']")
+    arguments = "check", "See https://a.test/fees.", "--source", "docs"
+
+    assert grounding(*arguments).code == 1
+    assert grounding(*arguments, "--settings", "grounding.toml").code == 0
 
 
 @pytest.mark.parametrize(

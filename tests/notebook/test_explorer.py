@@ -1,14 +1,15 @@
-import ipywidgets
 import pytest
 
 from grounding_audit import Marks, explore, to_frame
 from grounding_core import Checker, Claim, Report, ReportSink, check
+from grounding_core.report import RunInfo
 from grounding_core.runtime.store import ReportStore
 
 SOURCES = ["The fee is $40. See https://a.test/fees."]
 RIGHT = check("The fee is $40.", SOURCES, "What is the fee?")
 LINK = check("See https://a.test/help.", SOURCES, "Where is help?")
 NUMBER = check("The fee is $45.", SOURCES, "And for members?")
+BOTH = Checker(only=["url", "number"]).check("Probably https://a.test/x. The fee is $45.", SOURCES)
 
 
 @pytest.fixture(autouse=True)
@@ -16,11 +17,17 @@ def _scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def controls(widget, kind):
-    found = [widget] if isinstance(widget, kind) else []
-    return found + [
-        hit for child in getattr(widget, "children", ()) for hit in controls(child, kind)
-    ]
+def act(explorer, action, **details):
+    """Send what the browser would."""
+    explorer.widget._handle_custom_msg({"action": action, **details}, [])
+
+
+def marks_on(explorer, report):
+    return [explorer.marks.get(report, flag) for flag in report.flags]
+
+
+def of_model(report, model):
+    return report.model_copy(update={"run": RunInfo(model=model)})
 
 
 def sentence(score):
@@ -39,45 +46,106 @@ def sentence(score):
 
 
 def test_filters_search_and_order():
-    explorer = explore([RIGHT, LINK, NUMBER])
-    verdict, kind, _, order = controls(explorer.widget, ipywidgets.Dropdown)
-    [search] = controls(explorer.widget, ipywidgets.Text)
+    link, number = of_model(LINK, "a"), of_model(NUMBER, "b")
+    explorer = explore([RIGHT, link, number])
     assert explorer.matches[-1] == RIGHT
-    assert (verdict.label, kind.label) == ("Any verdict", "Any kind")
 
-    order.value = False
-    verdict.value = "ungrounded"
-    assert explorer.matches == [LINK, NUMBER]
+    for filters, expected in [
+        ({"verdict": "ungrounded", "order": "log"}, [link, number]),
+        ({"code": "url_not_found"}, [link]),
+        ({"status": "blocking", "column": "1"}, [number]),
+        ({"search": "HELP where"}, [link]),
+        ({"search": "nothing"}, []),
+    ]:
+        act(explorer, "filter", **filters)
+        assert explorer.matches == expected
+    act(explorer, "mark", right=True)
+    assert (explorer.selected, len(explorer.marks)) == (None, 0)
 
-    kind.value = "number"
-    assert explorer.selected == NUMBER
-
-    search.value = "HELP"
-    assert (explorer.matches, explorer.selected) == ([], None)
+    explorer.filter(columns={"model": "a"})
+    assert (explorer.matches, "selected>model: a (1)" in explorer.widget.bar) == ([link], True)
 
 
-def test_many_reports_are_paged_and_browsing_leaks_no_widgets():
+def test_keys_mark_the_blocking_flag_first_and_move_on():
+    explorer = explore([LINK, BOTH])
+    assert explorer.selected == BOTH
+
+    act(explorer, "mark", right=True)
+    assert marks_on(explorer, BOTH) == [None, True]
+    act(explorer, "mark", right=False)
+
+    assert (marks_on(explorer, BOTH), explorer.selected) == ([False, True], LINK)
+    explorer.filter(unmarked=True)
+    assert explorer.matches == [LINK]
+
+
+def test_a_click_on_an_answer_that_has_gone_marks_nothing():
+    explorer = explore([LINK, NUMBER])
+    act(explorer, "step", by=1)
+    act(explorer, "mark", right=True, flag=0, shown=0)
+    assert len(explorer.marks) == 0
+
+
+def test_a_miss_is_marked_and_taken_back():
+    explorer = explore([RIGHT], marks="marks.jsonl")
+
+    act(explorer, "miss", text="$40")
+    act(explorer, "miss", text="not in the answer")
+    assert [(m.start, m.text) for m in Marks("marks.jsonl").misses(RIGHT)] == [(11, "$40"), (0, "")]
+
+    act(explorer, "miss", undo=1)
+    assert [miss.text for miss in Marks("marks.jsonl").misses(RIGHT)] == ["$40"]
+
+
+def test_only_a_page_of_many_reports_is_drawn():
     explorer = explore([LINK] * 120)
-    [listed] = controls(explorer.widget, ipywidgets.Select)
-    _, forward = controls(explorer.widget, ipywidgets.Button)
-    alive = len(ipywidgets.widgets.widget._instances)
-
-    forward.click()
-    forward.click()
-
-    assert (len(listed.options), listed.value, forward.disabled) == (20, 100, True)
-    assert len(ipywidgets.widgets.widget._instances) == alive
+    act(explorer, "step", by=500)
+    assert (explorer.widget.body.count('"gx-row"'), "120 of 120" in explorer.widget.body) == (
+        20,
+        True,
+    )
 
 
 def test_a_mark_is_saved_beside_the_file_and_yields_an_allow_list():
     ReportSink("audit.jsonl")(LINK)
-    controls(explore("audit.jsonl").widget, ipywidgets.ToggleButtons)[0].value = "wrong"
+    act(explore("audit.jsonl"), "mark", right=False)
 
     marks = Marks("audit.marks.jsonl")
 
     assert marks.get(LINK, LINK.flags[0]) is False
-    assert controls(explore("audit.jsonl").widget, ipywidgets.ToggleButtons)[0].value == "wrong"
+    assert "Marked as a false alarm" in explore("audit.jsonl").widget.body
     assert Checker(allow=marks.allow_list()).check(LINK.answer, SOURCES).passed
+
+
+def test_a_bare_value_is_not_allowed():
+    explorer = explore([NUMBER])
+    act(explorer, "mark", right=False)
+    assert (len(explorer.marks), explorer.marks.allow_list()) == (1, [])
+
+
+def test_a_mark_that_cannot_be_saved_says_so(tmp_path):
+    (tmp_path / "file").touch()
+    explorer = explore([LINK], marks="file/marks.jsonl")
+    act(explorer, "mark", right=True)
+    assert "The mark was not saved" in explorer.widget.body
+
+
+def test_users_text_stays_text():
+    text = '"><img src=x>'
+    report = check(f"{text} See https://a.test/x.", [text], text)
+    run = RunInfo(id=text, model=text, metadata={text: text})
+    explorer = explore([report.model_copy(update={"run": run}), RIGHT])
+    explorer.filter(search=text)
+    act(explorer, "miss", text=text)
+    assert "<img" not in explorer.widget.bar + explorer.widget.body
+
+
+def test_a_bad_line_can_be_skipped(tmp_path):
+    (tmp_path / "audit.jsonl").write_text("oops\n")
+    ReportSink("audit.jsonl")(LINK)
+    with pytest.raises(ValueError, match="skip_bad=True"):
+        explore("audit.jsonl")
+    assert len(explore("audit.jsonl", skip_bad=True).matches) == 1
 
 
 def test_a_text_that_was_once_a_real_fault_is_not_allowed():
@@ -103,7 +171,9 @@ def test_a_text_that_was_once_a_real_fault_is_not_allowed():
 def test_suggested_threshold(judged, threshold):
     marks = Marks("marks.jsonl")
     for score, right in judged.items():
-        marks.set(*sentence(score), right=right)
+        for copy in range(10):
+            report, flag = sentence(score)
+            marks.set(report.model_copy(update={"answer": f"x{copy}"}), flag, right=right)
 
     assert marks.suggested_threshold() == threshold
 

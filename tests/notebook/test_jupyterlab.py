@@ -81,7 +81,7 @@ def test_the_view_and_the_explorer(page):
     from playwright.sync_api import expect
 
     view = page.locator(".gm-report").first
-    explorer = page.locator(".widget-vbox").first
+    explorer = page.locator(".gx")
     expect(explorer).to_contain_text("5 reports")
     expect(view.locator(".gm-answer")).to_contain_text("$4.2 billion")
     expect(page.locator(".gm-report mjx-container")).to_have_count(0)
@@ -93,11 +93,29 @@ def test_the_view_and_the_explorer(page):
     expect(selected).to_be_visible()
 
     explorer.get_by_placeholder("Search").fill("get help")
-    expect(explorer).to_contain_text("1 to 1 of 1")
-    explorer.get_by_role("button", name="Wrong").first.click()
-    expect(explorer).to_contain_text("allow=['https://larkspur.example/help']")
+    expect(explorer.locator(".gx-row")).to_have_count(1)
+    explorer.locator(".gm-card").get_by_role("button", name="Wrong").first.click()
+    expect(explorer).to_contain_text("Marked as a false alarm")
     explorer.get_by_placeholder("Search").fill("")
-    expect(explorer).to_contain_text("1 to 5 of 5")
+    expect(explorer.locator(".gx-row")).to_have_count(5)
+
+    explorer.get_by_label("Column").select_option(label="model: large (2)")
+    expect(explorer.locator(".gx-row")).to_have_count(2)
+    explorer.get_by_label("Column").select_option(label="Any column")
+    expect(explorer.locator(".gx-row")).to_have_count(5)
+
+    # M and R would turn the cell into Markdown or raw text, if JupyterLab heard them.
+    explorer.locator(".gx-row").nth(1).click()
+    expect(explorer).to_contain_text("2 of 5")
+    page.keyboard.press("k")
+    expect(explorer).to_contain_text("1 of 5")
+    page.keyboard.press("r")
+    expect(explorer).to_contain_text("2 marks")
+    explorer.locator(".gm-answer mark", has_text="2023").first.select_text()
+    page.keyboard.press("m")
+    expect(explorer.locator(".gx-miss")).to_contain_text("2023")
+    explorer.get_by_role("button", name="Undo").click()
+    expect(explorer.locator(".gx-miss")).to_have_count(0)
     explorer.screenshot(path=SCREENSHOTS / "explorer-light.png")
 
     page.emulate_media(color_scheme="dark")

@@ -6,20 +6,27 @@ import hashlib
 import json
 import logging
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 from grounding_audit.files import InputError, read_text
+from grounding_audit.tuning.allowing import names_a_thing
 from grounding_core import Claim, Report, Stage
 from grounding_core.model import Frozen
 
 logger = logging.getLogger("grounding")
 
+MISSED = "missed"
 _THRESHOLD_STEP = 0.001
+_FEWEST_SCORED_MARKS = 20
 
 
 class Mark(Frozen):
-    """One line of a marks file. `right` is None where a mark was taken back."""
+    """One line of a marks file. `right` is None where a mark was taken back.
+
+    A fault that no flag shows has the code "missed".
+    """
 
     schema_version: Literal[1] = 1
     report: str
@@ -32,7 +39,7 @@ class Mark(Frozen):
     right: bool | None
 
 
-_FlagKey = tuple[str, int, int, str]
+_Place = tuple[int, int, str]
 
 
 class Marks:
@@ -40,22 +47,48 @@ class Marks:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
-        self._marks: dict[_FlagKey, Mark] = {}
+        self._marks: dict[str, dict[_Place, Mark]] = {}
         if self.path.exists():
             self._read()
 
     def __len__(self) -> int:
-        return len(self._marks)
+        return sum(map(len, self._marks.values()))
+
+    def __iter__(self) -> Iterator[Mark]:
+        return (mark for marks in self._marks.values() for mark in marks.values())
 
     def get(self, report: Report, flag: Claim) -> bool | None:
         """Whether a flag was marked right; None if it has no mark."""
-        mark = self._marks.get((_report_key(report), flag.start, flag.end, flag.code))
+        mark = self._marks.get(_report_key(report), {}).get((flag.start, flag.end, flag.code))
         return mark.right if mark else None
 
     def set(self, report: Report, flag: Claim, *, right: bool | None) -> None:
         """Mark a flag as right (a real fault) or wrong (a false alarm), and save that."""
         place = flag.model_dump(include={"start", "end", "code", "text", "stage", "score"})
-        mark = Mark(report=_report_key(report), right=right, **place)
+        self._save(Mark(report=_report_key(report), right=right, **place))
+
+    def misses(self, report: Report) -> list[Mark]:
+        """The faults that were marked in an answer and that no flag shows."""
+        marks = self._marks.get(_report_key(report), {}).values()
+        return [mark for mark in marks if mark.code == MISSED]
+
+    def set_miss(self, report: Report, text: str = "", *, missed: bool = True) -> None:
+        """Mark a fault that was not flagged, in some text of the answer or anywhere in it."""
+        if (start := report.answer.find(text)) < 0:
+            raise ValueError(f"{text!r} is not in the answer; copy it exactly, or pass no text")
+        self._save(
+            Mark(
+                report=_report_key(report),
+                start=start,
+                end=start + len(text),
+                code=MISSED,
+                text=text,
+                stage=Stage.RULE,
+                right=missed or None,
+            )
+        )
+
+    def _save(self, mark: Mark) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("a+b") as file:
             # An editor or a crash may have left the last line open.
@@ -65,21 +98,28 @@ class Marks:
         self._apply(mark)
 
     def allow_list(self) -> list[str]:
-        """For `Checker(allow=...)`: what the rules flagged wrongly, and never rightly."""
-        rules = [mark for mark in self._marks.values() if mark.stage is Stage.RULE]
+        """For `Checker(allow=...)`: names that were flagged wrongly, and never rightly.
+
+        A bare value, such as "16" or "Monday", is left out: it may be a fault in the next answer.
+        """
+        rules = [mark for mark in self if mark.stage is Stage.RULE]
         real_faults = {mark.text.lower() for mark in rules if mark.right}
-        return sorted({mark.text for mark in rules if mark.text.lower() not in real_faults})
+        names = {mark.text for mark in rules if names_a_thing(mark.text, mark.code)}
+        return sorted(name for name in names if name.lower() not in real_faults)
 
     def suggested_threshold(self) -> float | None:
         """For `Checker(threshold=...)`: the lowest that agrees with most marks on sentences.
 
-        None when no threshold agrees with more of them than the one that was used.
+        None with fewer than 20 of them, or when no threshold agrees with more than the one that
+        was used. `tune` also chooses what blocks, and measures its choice.
         """
         scored = sorted(
             (mark.score, bool(mark.right))
-            for mark in self._marks.values()
+            for mark in self
             if mark.stage is Stage.SUPPORT and mark.score is not None
         )
+        if len(scored) < _FEWEST_SCORED_MARKS:
+            return None
         gain_by_score: dict[float, int] = {}
         gain = 0
         for score, right in scored:
@@ -92,11 +132,11 @@ class Marks:
         return min(round(best + _THRESHOLD_STEP, 4), (best + above) / 2)
 
     def _apply(self, mark: Mark) -> None:
-        key = mark.report, mark.start, mark.end, mark.code
+        marks, place = self._marks.setdefault(mark.report, {}), (mark.start, mark.end, mark.code)
         if mark.right is None:
-            self._marks.pop(key, None)
+            marks.pop(place, None)
         else:
-            self._marks[key] = mark
+            marks[place] = mark
 
     def _read(self) -> None:
         for number, line in enumerate(read_text(self.path).split("\n"), start=1):

@@ -8,7 +8,7 @@ import json
 import re
 import warnings
 
-from grounding_audit.logs.columns import BadRow
+from grounding_audit.files import BadRow
 
 _OPENS_LIST = re.compile(r"""(?:array\()?(?:\[\s*+(?:["'{\]]|[A-Z]\w{0,40}+\(\w{1,40}+=)|\(["'])""")
 _STRING = r"""(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""

@@ -1,0 +1,1 @@
+"""From marks and labels to settings."""

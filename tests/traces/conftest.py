@@ -1,0 +1,1 @@
+from tests.audit.conftest import audit, command, out  # noqa: F401
