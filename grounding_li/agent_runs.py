@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 import hashlib
+import inspect
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from llama_index.core.agent.workflow import AgentOutput, AgentSetup, ReActAgent, ToolCallResult
 from llama_index.core.base.llms.types import ToolCallBlock
@@ -16,20 +18,26 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.schema import BaseNode, NodeWithScore
 from llama_index.core.tools import BaseTool, QueryEngineTool
 
-from grounding_core.model import Source, ToolCall
+from grounding_core.model import Role, Source, ToolCall
 from grounding_core.runtime.conversation import Conversation, Message, read_conversation
+from grounding_core.runtime.earlier_evidence import EarlierEvidence
+from grounding_core.runtime.endings import Draft
+from grounding_core.runtime.policy import REPORT_KEY
 from grounding_core.text.model_output import values_text
 from grounding_core.turn import Turn
 from grounding_li.convert import message_of, read_blocks, sources_of, without_sub_answers
-from grounding_li.prompts import model_calls, model_name
-from grounding_li.responses import nodes_of
+from grounding_li.prompts import model_calls, model_name, replies_of, unseen_context
+from grounding_li.responses import nodes_of, unfinished
 from grounding_li.runs import InnerAnswer, citable, inner_answer, run_info
 from grounding_li.tracing import Step, StepKind
 
 Notes = dict[str, dict[str, Any]]
-"""What a tool message's text does not tell, by that text's digest, as plain JSON."""
+"""A context's latest tool results, by their text's digest, as plain JSON."""
 
 HANDOFF = "handoff"
+_MOST_NOTES = 100
+# For threads that keep a memory but no context: what lay behind each agent's tool results.
+_BEHIND_RESULTS: WeakKeyDictionary[object, EarlierEvidence] = WeakKeyDictionary()
 _REACT_CALL = re.compile(r"\nAction: (\S++)\nAction Input: ([^\n]*+)\nObservation: ")
 _REACT_COMPLAINTS = ("Error while parsing the output: ", "FAILURE: Your previous response was")
 
@@ -42,24 +50,50 @@ def read_thread(
     notes: Notes,
 ) -> Conversation:
     """The conversation so far. `notes` gains what later turns need to know of `results`."""
-    tools = list(tools)
+    tools = [inspect.unwrap(tool) for tool in tools]
     inner = list(_inner_answers(run))
     fresh = [_result_message(result, inner) for result in results]
-    digests = [_digest(result.tool_output.content) for result in results]
-    for digest, message in zip(digests, fresh, strict=True):
-        if message.documents is not None or (message.tool_call and not message.tool_call.succeeded):
-            notes[digest] = _note(message)
-    engines = {tool.metadata.name for tool in tools if isinstance(tool, QueryEngineTool)}
+    digests = {_digest(result.tool_output.content) for result in results}
     past = list(_history_messages(history))
     asked_at = max((at for at, said in enumerate(past) if said.role == "user"), default=-1)
-    past = [
-        _recalled(said, notes, engines) if said.role == "tool" else said
-        for at, said in enumerate(past)
-        # After a handoff, this turn's results are in the history too.
-        if not (at > asked_at and said.role == "tool" and _digest(said.text) in digests)
+    # After a handoff, this turn's results are in the history too.
+    past[asked_at + 1 :] = [
+        said
+        for said in past[asked_at + 1 :]
+        if said.role != "tool" or _digest(said.text) not in digests
     ]
-    thread = [said for said in (*past, *fresh) if not _is_handoff(said)]
-    return read_conversation([Message("system", _described(tools)), *thread])
+    # LlamaIndex drops the default memory from a context that it cannot serialise.
+    is_first_turn = not any(said.role == "assistant" for said in past[:asked_at])
+    forgotten = [note for key, note in notes.items() if is_first_turn and key not in digests]
+    behind = EarlierEvidence()
+    if run.instance is not None:
+        behind = _BEHIND_RESULTS.setdefault(run.instance, behind)
+    question = past[asked_at] if asked_at >= 0 else Message("user", "")
+    thread = [*map(_noted, forgotten), *_recalled(past, notes, behind, tools), *fresh]
+    for message, result in zip(fresh, results, strict=True):
+        notes[_digest(result.tool_output.content)] = note = _note(message)
+        if message.documents is not None:
+            own = Source(text=note["text"], role=Role.TOOL_RESULT)
+            behind.remember(question.text, result.tool_output.content, [own, *message.documents])
+    for key in list(notes)[:-_MOST_NOTES]:
+        del notes[key]
+    unseen = [mark for call in model_calls(run)[-1:] for mark in unseen_context(call)]
+    descriptions = {tool.metadata.name: tool.metadata.description for tool in tools}
+    thread = [_described(said, descriptions) for said in thread if not _is_handoff(said)]
+    listing = "\n\n".join(f"{name}: {text}" for name, text in descriptions.items())
+    return read_conversation(
+        [Message("system", listing), *unseen, *thread],
+        all_calls_seen=not forgotten and not unseen and _keeps_calls(history, past[:asked_at]),
+    )
+
+
+def _keeps_calls(history: Sequence[ChatMessage], earlier: Sequence[Message]) -> bool:
+    """Whether the history has the calls of all earlier turns, and not a summary or bare text."""
+    instructions = [said.text for said in earlier if said.role == "system" and said.text]
+    if len(instructions) > 1 or any("<memory>" in (said.content or "") for said in history):
+        return False
+    roles = {said.role for said in earlier}
+    return "assistant" not in roles or "tool" in roles
 
 
 def read_agent_run(run: Step, output: AgentOutput | None) -> Turn:
@@ -75,6 +109,10 @@ def read_agent_run(run: Step, output: AgentOutput | None) -> Turn:
     info = run_info(run, model_name(calls[-1].instance) if calls else None)
     answer = "" if output is None else agent_answer(output)
     turn = read_thread(history, results, tools, run, {}).turn(answer, info)
+    if calls and output and not output.get(REPORT_KEY):  # a guard's retries are not on record
+        turn = Draft(answer, unfinished(replies_of(calls[-1]))).ending(turn)
+    elif output and (judged := output.get(REPORT_KEY)) and judged.failure:
+        turn = replace(turn, failure=judged.failure, detail=judged.detail)
     if setups:
         return turn
     detail = "the agent's prompt was not seen; attach the handler before the run starts"
@@ -104,8 +142,11 @@ def _is_result(event: object) -> bool:
     return isinstance(event, ToolCallResult)
 
 
-def _described(tools: Sequence[BaseTool]) -> str:
-    return "\n\n".join(f"{tool.metadata.name}: {tool.metadata.description}" for tool in tools)
+def _described(message: Message, descriptions: Mapping[str | None, str]) -> Message:
+    if (call := message.tool_call) is None:
+        return message
+    described = call.model_copy(update={"description": descriptions.get(call.name)})
+    return replace(message, tool_call=described)
 
 
 def _inner_answers(run: Step) -> Iterator[InnerAnswer]:
@@ -122,11 +163,11 @@ def _inner_answers(run: Step) -> Iterator[InnerAnswer]:
 def _result_message(result: ToolCallResult, inner: Sequence[InnerAnswer]) -> Message:
     output = result.tool_output
     text, readable = read_blocks(output.blocks)
-    call = ToolCall(
-        name=result.tool_name, arguments=result.tool_kwargs, succeeded=not output.is_error
-    )
+    raw, failed = output.raw_output, output.is_error
+    if type(raw).__name__ == "CallToolResult":  # MCP's, of which the model is shown the repr
+        text, readable, failed = _read_mcp_result(raw.model_dump(by_alias=True))
+    call = ToolCall(name=result.tool_name, arguments=result.tool_kwargs, succeeded=not failed)
     message = Message("tool", text, readable, call)
-    raw = output.raw_output
     if isinstance(raw, list) and raw and all(isinstance(n, NodeWithScore | BaseNode) for n in raw):
         return replace(message, documents=sources_of(raw))
     if quoted := [answer for answer in inner if _quotes(text, answer.text)]:
@@ -139,6 +180,16 @@ def _result_message(result: ToolCallResult, inner: Sequence[InnerAnswer]) -> Mes
     return message
 
 
+def _read_mcp_result(result: Mapping[str, Any]) -> tuple[str, bool, bool]:
+    texts = [
+        block.get("resource", block).get("text", block.get("uri")) for block in result["content"]
+    ]
+    text = "\n".join(str(text) for text in texts if text is not None)
+    if not text and result.get("structuredContent"):
+        text = json.dumps(result["structuredContent"], ensure_ascii=False, default=str)
+    return text, None not in texts, bool(result.get("isError"))
+
+
 def _quotes(result: str, answer: str) -> bool:
     # A word or a number may be in the result by chance, as the tool's own data.
     return answer == result.strip() or (len(answer.split()) > 3 and answer in result)
@@ -149,24 +200,45 @@ def _digest(text: str) -> str:
 
 
 def _note(message: Message) -> dict[str, Any]:
-    documents = message.documents
+    call, documents = message.tool_call, message.documents
     return {
         "text": "" if message.model_written else message.text,
-        "succeeded": message.tool_call is None or message.tool_call.succeeded,
+        "call": call and call.model_dump(mode="json"),
+        "succeeded": call is None or call.succeeded,
         "documents": documents and [source.model_dump(mode="json") for source in documents],
     }
 
 
-def _recalled(message: Message, notes: Notes, engines: set[str | None]) -> Message:
+def _noted(note: Mapping[str, Any], message: Message | None = None) -> Message:
+    """The tool message that a note is about, or that message with what the note adds."""
+    if message is None:
+        message = Message("tool", "", tool_call=note.get("call") and ToolCall(**note["call"]))
     call = message.tool_call
-    if (note := notes.get(_digest(message.text))) is None:
-        return replace(message, model_written=call is not None and call.name in engines)
     return replace(
         message,
         text=note["text"],
         tool_call=call and call.model_copy(update={"succeeded": note["succeeded"]}),
         documents=[Source.model_validate(saved) for saved in note["documents"] or ()],
     )
+
+
+def _recalled(
+    past: Sequence[Message], notes: Notes, behind: EarlierEvidence, tools: Sequence[BaseTool]
+) -> Iterator[Message]:
+    """The history, with what was known of each tool result when it was fresh."""
+    engines = {tool.metadata.name for tool in tools if isinstance(tool, QueryEngineTool)}
+    question = Message("user", "")
+    for said in past:
+        question = said if said.role == "user" else question
+        if said.role != "tool":
+            yield said
+        elif note := notes.get(_digest(said.text)):
+            yield _noted(note, said)
+        elif kept := behind.recall([question, Message("assistant", said.text)]):
+            yield replace(said, text=kept[0].text, documents=kept[1:])
+        else:
+            call = said.tool_call
+            yield replace(said, model_written=call is not None and call.name in engines)
 
 
 def _history_messages(history: Sequence[ChatMessage]) -> Iterator[Message]:

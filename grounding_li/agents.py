@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -20,19 +20,24 @@ from llama_index.core.tools import AsyncBaseTool
 from llama_index.core.workflow import Context, StopEvent, step
 
 from grounding_core.runtime.policy import REPORT_KEY, Policy
-from grounding_li.agent_gate import AgentGate, HeldContext
+from grounding_core.runtime.tool_guard import ToolGuard
+from grounding_li.agent_events import HeldContext
+from grounding_li.agent_gate import AgentGate
+from grounding_li.agent_sentence_gate import gate_for
+from grounding_li.tools import guarded_tool
 
 Agent = TypeVar("Agent", bound=FunctionAgent | ReActAgent)
 
 
-def guarded_agent(agent: Agent, policy: Policy) -> Agent:
+def guarded_agent(agent: Agent, policy: Policy, tools: ToolGuard | None) -> Agent:
     """A copy of the agent. It is still an agent, so it can be a member of an AgentWorkflow."""
     if getattr(agent, "_grounding_policy", None) is not None:
         raise ValueError(f"{agent.name} is already guarded; pass all options to one guard() call")
-    guarded = copy.copy(agent)
     agent_type: type = type(agent)
-    object.__setattr__(guarded, "__class__", _guarded_class(agent_type))
-    vars(guarded)["_grounding_policy"] = policy
+    # Made as unpickling would make it, since a subclass's constructor may take anything.
+    guarded: Agent = object.__new__(_guarded_class(agent_type))
+    guarded.__setstate__(copy.copy(agent).__getstate__())
+    vars(guarded).update(_grounding_policy=policy, _grounding_tools=tools)
     if isinstance(guarded, ReActAgent) and policy.instructions:
         # ReActAgent replaces the system message with its formatter's, which is a format string.
         addition = policy.instructions.replace("{", "{{").replace("}", "}}")
@@ -41,9 +46,26 @@ def guarded_agent(agent: Agent, policy: Policy) -> Agent:
     return guarded
 
 
+def require_tools(agent: object, names: bool | Collection[str]) -> None:
+    """Raise for a name that none of the agent's tools has, which would leave a tool unchecked."""
+    if isinstance(names, bool) or getattr(agent, "tool_retriever", True):
+        return
+    known = [tool.metadata.name for tool in getattr(agent, "tools", None) or ()]
+    for name in [names] if isinstance(names, str) else names:
+        if name not in known:
+            raise ValueError(f"check_arguments names {name!r}; the agent's tools are {known}")
+
+
 @cache
 def _guarded_class(base: Any) -> type:
     class Guarded(base):  # type: ignore[misc]
+        async def get_tools(self, input_str: str | None = None) -> Sequence[AsyncBaseTool]:
+            gate = self._grounding_tools
+            return [
+                guarded_tool(tool, gate) if gate and gate.covers(tool.metadata.name) else tool
+                for tool in await super().get_tools(input_str)
+            ]
+
         async def take_step(
             self,
             ctx: Context,
@@ -58,11 +80,11 @@ def _guarded_class(base: Any) -> type:
                 output: AgentOutput = await base.take_step(agent, held, prompt, tools, memory)
                 return output
 
-            return await AgentGate(self, policy, ctx).take_step(ask, llm_input, tools, memory)
+            return await gate_for(self, policy, ctx).take_step(ask, llm_input, tools)
 
         async def finalize(self, ctx: Context, output: AgentOutput, memory: BaseMemory) -> Any:
             if REPORT_KEY not in output:
-                await AgentGate(self, self._grounding_policy, ctx).check_direct(output, memory)
+                await AgentGate(self, self._grounding_policy, ctx).check_direct(output)
             return await super().finalize(ctx, output, memory)
 
         @step

@@ -25,6 +25,8 @@ from grounding_core.runtime.policy import Policy
 from grounding_li.gate import Answer, Gate
 from grounding_li.memory import History
 from grounding_li.responses import nodes_of
+from grounding_li.sentence_gate import SentenceGate
+from grounding_li.streams import astoppable, stoppable
 from grounding_li.tracing import Step, StepKind, current_step
 
 
@@ -46,14 +48,13 @@ class _Guarded:
         if run is None or run.instance is not self:  # the dispatcher's handlers were reset
             run = Step(kind, self, asked)
         response.metadata = dict(getattr(response, "metadata", None) or {})
-        memory = getattr(self.engine, "_memory", None) if kind is StepKind.CHAT else None
-        return Gate(
+        return (SentenceGate if self._policy.release == "sentence" else Gate)(
             self._policy,
             run,
             nodes_of(response),
             response.metadata,
             model=self._model,
-            history=History(memory),
+            history=History.of(self.engine, asked) if kind is StepKind.CHAT else None,
         )
 
 
@@ -154,7 +155,8 @@ class GuardedChatEngine(_Guarded, BaseChatEngine):
         inner = self.engine.stream_chat(message, *args, **kwargs)
         outer = _GuardedChatStream(sources=inner.sources, source_nodes=inner.source_nodes)
         gate = self._gate(StepKind.CHAT, message, outer)
-        outer.chat_stream = _as_chat(gate.stream(inner.response_gen))
+        tokens = stoppable(inner) if self._policy.release == "sentence" else inner.response_gen
+        outer.chat_stream = _as_chat(gate.stream(tokens))
         return outer
 
     async def astream_chat(
@@ -164,7 +166,9 @@ class GuardedChatEngine(_Guarded, BaseChatEngine):
         inner = await self.engine.astream_chat(message, *args, **kwargs)
         outer = _GuardedChatStream(sources=inner.sources, source_nodes=inner.source_nodes)
         gate = self._gate(StepKind.CHAT, message, outer)
-        outer.achat_stream = _as_achat(gate.astream(inner.async_response_gen()))
+        by_sentence = self._policy.release == "sentence"
+        tokens = astoppable(inner) if by_sentence else inner.async_response_gen()
+        outer.achat_stream = _as_achat(gate.astream(tokens))
         return outer
 
 

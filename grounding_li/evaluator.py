@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
@@ -16,18 +15,16 @@ from llama_index.core.evaluation import BaseEvaluator, EvaluationResult
 from llama_index.core.prompts.mixin import PromptDictType
 
 from grounding_core.evidence.sources import as_sources
-from grounding_core.model import Source
+from grounding_core.model import ReviewFailure, Source
 from grounding_core.own_words import without_own_words
-from grounding_core.report import EvidenceOrigin, GroundingError, Reason, Report
-from grounding_core.review import FamilyError
+from grounding_core.report import EvidenceOrigin, GroundingError, Report
 from grounding_core.runtime.conversation import Conversation
+from grounding_core.runtime.endings import crashed_turn
 from grounding_core.runtime.policy import Options, Policy
 from grounding_core.turn import Turn
 from grounding_li.convert import sources_of, without_sub_answers
 from grounding_li.responses import EMPTY_RESPONSE, nodes_of, text_of
 from grounding_li.runs import incomplete
-
-logger = logging.getLogger("grounding")
 
 _NO_ANSWER = (
     "the response has no text, or its stream was already read; evaluate it unread, or pass the "
@@ -69,7 +66,7 @@ class GroundingEvaluator(BaseEvaluator):
             sources = None if contexts is None else as_sources(contexts)
             return await self._evaluate(_turn(query, text_of(response), sources))
         except Exception as error:
-            return self._result(_failed(query, error))
+            return await self._evaluate(_failed(query, error))
 
     def evaluate_response(
         self, query: str | None = None, response: Any = None, **kwargs: Any
@@ -90,21 +87,20 @@ class GroundingEvaluator(BaseEvaluator):
             sources = without_sub_answers(sources_of(nodes_of(response))) if known else None
             return await self._evaluate(_turn(query, await _whole_text(response), sources))
         except GroundingError as error:  # from a guarded engine's stream
-            return self._result(error.report)
+            return await self._result(error.report)
         except Exception as error:
-            return self._result(_failed(query, error))
+            return await self._evaluate(_failed(query, error))
 
     async def _evaluate(self, turn: Turn) -> GroundingResult:
-        try:
-            return self._result(await self._policy.aassess(turn))
-        except FamilyError as error:  # the policy has published the rules' report
-            result = _as_result(error.report or _failed(turn.question, error))
-            failing = {"passing": False, "score": 0.0, "invalid_result": True}
-            return result.model_copy(update={**failing, "invalid_reason": str(error)})
+        return await self._result(await self._policy.aobserve(turn))
 
-    def _result(self, report: Report) -> GroundingResult:
-        self._policy.publish(report)
-        return _as_result(report)
+    async def _result(self, report: Report) -> GroundingResult:
+        await self._policy.apublish(report)
+        result = _as_result(report)
+        if report.review and report.review.failure is ReviewFailure.NOT_INDEPENDENT:
+            failing = {"passing": False, "score": 0.0, "invalid_result": True}
+            return result.model_copy(update={**failing, "invalid_reason": report.review.detail})
+        return result
 
 
 def _as_result(report: Report) -> GroundingResult:
@@ -166,11 +162,6 @@ async def _is_half_read(stream: object) -> bool:
     return True
 
 
-def _failed(query: object, error: Exception) -> Report:
-    logger.error("an evaluation failed", exc_info=error)
-    return Report(
-        answer="",
-        question=query if isinstance(query, str) else None,
-        failure=Reason.ERROR,
-        detail=f"reading the response raised {type(error).__name__}: {error}",
-    )
+def _failed(query: object, error: Exception) -> Turn:
+    turn = crashed_turn("reading the response", error, "")
+    return replace(turn, question=query if isinstance(query, str) else None)

@@ -13,12 +13,14 @@ from llama_index.core.schema import NodeWithScore
 from pydantic import BaseModel
 
 from grounding_core.report import GroundingError, Report
-from grounding_core.runtime.policy import REPORT_KEY, Outcome, Policy, note
+from grounding_core.runtime.endings import Draft
+from grounding_core.runtime.policy import REPORT_KEY, Outcome, Policy
 from grounding_core.text.model_output import answer_text
 from grounding_core.turn import Turn
 from grounding_li import tracing
 from grounding_li.memory import History
-from grounding_li.prompts import chat_messages, model_calls
+from grounding_li.prompts import calls_up_to_answer, chat_messages
+from grounding_li.responses import unfinished
 from grounding_li.runs import read_run, remember
 from grounding_li.streams import Watch, afollowed, followed
 from grounding_li.tracing import Step
@@ -53,6 +55,8 @@ class Gate:
         self._model = model
         self._history = history or History(None)
         self._draft: Answer = None
+        self._first: Turn | None = None
+        self._suffix = ""
         self.answer: Answer = None
         self.after_stream: Callable[[], object] = lambda: None
 
@@ -61,7 +65,7 @@ class Gate:
         turn = self._begin(draft)
         try:
             with tracing.muted():
-                self._end(self._policy.settle(turn, self._redraft))
+                self._end(self._policy.settle(turn, self._redraft, editable=self._is_text))
         except BaseException as error:
             self._rejected(error)
             self._history.replace(draft, None)
@@ -71,10 +75,10 @@ class Gate:
 
     async def asettle(self, draft: Answer) -> Answer:
         """The async twin of `settle`."""
-        turn = self._begin(draft)
+        turn = await self._policy.off_loop(lambda: self._begin(draft))
         try:
             with tracing.muted():
-                self._end(await self._policy.asettle(turn, self._aredraft))
+                self._end(await self._policy.asettle(turn, self._aredraft, editable=self._is_text))
         except BaseException as error:
             self._rejected(error)
             await self._history.areplace(draft, None)
@@ -116,7 +120,7 @@ class Gate:
     def _rest(self, tokens: list[str]) -> list[str]:
         if self.answer == "".join(tokens):
             return tokens if self._policy.holds_stream else []
-        return [str(self.answer) if self._policy.holds_stream else note(self._metadata[REPORT_KEY])]
+        return [str(self.answer) if self._policy.holds_stream else self._suffix]
 
     def _cut(self, text: str, error: BaseException) -> None:
         turn = read_run(self._run, text, self._nodes).cut_short(error)
@@ -126,10 +130,17 @@ class Gate:
 
     def _begin(self, draft: Answer) -> Turn:
         self._draft = draft
-        return read_run(self._run, None if draft is None else answer_text(draft), self._nodes)
+        self._first = read_run(
+            self._run, None if draft is None else answer_text(draft), self._nodes
+        )
+        return self._first
+
+    @property
+    def _is_text(self) -> bool:
+        return not isinstance(self._draft, BaseModel)
 
     def _end(self, outcome: Outcome) -> None:
-        self._metadata[REPORT_KEY] = outcome.report
+        self._metadata[REPORT_KEY], self._suffix = outcome.report, outcome.suffix
         self.answer = self._draft if outcome.replacement is None else outcome.replacement
         if self._policy.on_fail == "annotate" and isinstance(self._draft, BaseModel):
             self.answer = self._draft
@@ -142,37 +153,37 @@ class Gate:
         if isinstance(error, GroundingError):
             self._metadata[REPORT_KEY] = error.report
 
-    def _redraft(self, report: Report) -> str:
-        llm, messages = self._retry_call(report)
+    def _redraft(self, report: Report) -> Draft:
+        llm, messages = self._retry_call(self._draft, report.feedback())
         return self._take(llm.chat(messages))
 
-    async def _aredraft(self, report: Report) -> str:
-        llm, messages = self._retry_call(report)
+    async def _aredraft(self, report: Report) -> Draft:
+        llm, messages = self._retry_call(self._draft, report.feedback())
         return self._take(await llm.achat(messages))
 
-    def _retry_call(self, report: Report) -> tuple[LLM, list[ChatMessage]]:
-        calls = model_calls(self._run)
+    def _take(self, reply: ChatResponse) -> Draft:
+        self._draft = reply.message.content if self._is_text else reply.raw
+        return Draft(answer_text(self._draft or ""), unfinished([reply]))
+
+    def _retry_call(self, draft: Answer, feedback: str) -> tuple[LLM, list[ChatMessage]]:
+        first = self._first or Turn("", None)
+        calls = calls_up_to_answer(self._run, first.answer)
         llm = self._model or (calls[-1].instance if calls else None)
         if llm is None:
             raise RuntimeError(
                 "no LlamaIndex model wrote this answer, so none can be asked again; pass "
-                f"guard(engine, model=llm). The answer is {report}"
+                f"guard(engine, model=llm). {feedback}"
             )
-        draft = self._draft
         if isinstance(draft, BaseModel):
             llm = llm if isinstance(llm, StructuredLLM) else llm.as_structured_llm(type(draft))
             draft = draft.model_dump_json()
         return llm, [
-            *(chat_messages(calls[-1]) if calls else [_plain_prompt(report)]),
+            *(chat_messages(calls[-1]) if calls else [_plain_prompt(first)]),
             ChatMessage(role="assistant", content=draft),
-            ChatMessage(role="user", content=report.feedback()),
+            ChatMessage(role="user", content=feedback),
         ]
 
-    def _take(self, reply: ChatResponse) -> str:
-        self._draft = reply.raw if isinstance(self._draft, BaseModel) else reply.message.content
-        return answer_text(self._draft or "")
 
-
-def _plain_prompt(report: Report) -> ChatMessage:
-    sources = [f"[{s.label or n}] {s.text}" for n, s in enumerate(report.sources, start=1)]
-    return ChatMessage(role="user", content="\n\n".join([*sources, report.question or ""]))
+def _plain_prompt(turn: Turn) -> ChatMessage:
+    sources = [f"[{s.label or n}] {s.text}" for n, s in enumerate(turn.sources or (), start=1)]
+    return ChatMessage(role="user", content="\n\n".join([*sources, turn.question or ""]))

@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 import asyncio
-import logging
+import os
 import threading
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from contextvars import copy_context
 from typing import NoReturn, Self, Unpack
 
-from grounding_core.report import Reason, Report
-from grounding_core.review import FamilyError
-from grounding_core.runtime.policy import Options, Policy
-from grounding_core.runtime.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS, ReportStore
+from grounding_core.locks import ProcessLock
+from grounding_core.report import Report
+from grounding_core.runtime.concurrency import running_loop
+from grounding_core.runtime.policy import Options
+from grounding_core.runtime.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS, Observer
 from grounding_core.turn import Turn
 from grounding_li import observer, tracing
 from grounding_li.streams import run_deferred
-
-logger = logging.getLogger("grounding")
 
 _WORKERS = 8
 # Past this backlog a check runs where its answer ended, which slows the runs that feed it.
 _MAX_BACKLOG = 256
 
 
-class GroundingCallbackHandler(ReportStore):
+class GroundingCallbackHandler(Observer):
     """Checks each answer of a query engine, chat engine, agent, synthesizer or model.
 
     While attached, by a `with` block or `attach()`, it sees the runs of the whole process. An
@@ -46,18 +46,14 @@ class GroundingCallbackHandler(ReportStore):
         max_bytes: int = DEFAULT_MAX_BYTES,
         **options: Unpack[Options],
     ) -> None:
-        if "on_fail" in options:
-            raise TypeError("a handler only observes; for on_fail, use guard(engine, on_fail=...)")
-        super().__init__(max_reports=max_reports, max_bytes=max_bytes)
-        # A report is stored before it is announced, so the check itself must announce nothing.
-        self._announcer = Policy(on_report=options.pop("on_report", None))
-        self._policy = Policy(**options)
-        self._workers = ThreadPoolExecutor(_WORKERS, thread_name_prefix="grounding")
-        self._backlog: set[Future[None]] = set()
+        super().__init__(max_reports=max_reports, max_bytes=max_bytes, **options)
+        self._process = 0
+        # Threads that only compute would finish no sooner together, and starve the event loop.
+        self._taking_turns = nullcontext() if self._policy.reviewer else ProcessLock()
         self._checking = threading.local()
         self._blocks = 0
         self._attached = False
-        self._attaching = threading.Lock()
+        self._attaching = ProcessLock()
 
     def attach(self) -> Self:
         """Check answers from now until `detach()`."""
@@ -116,49 +112,47 @@ class GroundingCallbackHandler(ReportStore):
         return super().last
 
     async def drain(self) -> None:
-        """Wait until every answer that has ended has its report."""
+        """Wait until every answer that has ended has its report, and `on_report` has seen it."""
         await asyncio.to_thread(self._catch_up)
+        await self._policy.drain()
+
+    def _start_workers(self) -> None:
+        with self._attaching:
+            if self._process != os.getpid():  # a forked child has none of its parent's threads
+                self._workers = ThreadPoolExecutor(_WORKERS, thread_name_prefix="grounding")
+                self._backlog: set[Future[None]] = set()
+                self._process = os.getpid()
 
     def _catch_up(self) -> None:
         if not getattr(self._checking, "here", False):  # on_report must not wait for itself
+            self._start_workers()
             run_deferred()
             wait(self._backlog.copy())
 
     def _receive(self, finding: Turn | Report) -> None:
-        ahead = self._backlog.copy()
+        self._start_workers()
+        ahead, loop = self._backlog.copy(), running_loop()
         must_wait = ahead or (isinstance(finding, Turn) and self._policy.is_slow(finding))
-        if must_wait and _in_event_loop() and len(ahead) < _MAX_BACKLOG:
-            pending = self._workers.submit(copy_context().run, self._record, finding, ahead)
+        if must_wait and loop and len(ahead) < _MAX_BACKLOG:
+            pending = self._workers.submit(copy_context().run, self._record, finding, ahead, loop)
             self._backlog.add(pending)
             pending.add_done_callback(self._backlog.discard)
         else:
             self._record(finding)
 
-    def _record(self, finding: Turn | Report, ahead: Collection[Future[None]] = ()) -> None:
+    def _record(
+        self,
+        finding: Turn | Report,
+        ahead: Collection[Future[None]] = (),
+        loop: asyncio.AbstractEventLoop | None = None,
+    ) -> None:
         self._checking.here = True
         try:
             with tracing.muted():
-                report = self._assessed(finding) if isinstance(finding, Turn) else finding
+                with self._taking_turns if loop else nullcontext():
+                    report = self._policy.observe(finding) if isinstance(finding, Turn) else finding
                 wait(ahead)  # reports keep the order in which their answers ended
                 self.add(report)
-                self._announcer.publish(report)
+                self._policy.publish(report, loop)
         finally:
             self._checking.here = False
-
-    def _assessed(self, turn: Turn) -> Report:
-        try:
-            return self._policy.assess(turn)
-        except Exception as error:
-            logger.exception("a check or its review failed; the run itself is unaffected")
-            if isinstance(error, FamilyError) and error.report is not None:
-                return error.report
-            detail = f"the check raised {type(error).__name__}: {error}"
-            return Report(answer=turn.answer, run=turn.run, failure=Reason.ERROR, detail=detail)
-
-
-def _in_event_loop() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True

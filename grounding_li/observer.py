@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -17,6 +16,7 @@ from llama_index.core.instrumentation.event_handlers import BaseEventHandler
 from llama_index.core.instrumentation.events.llm import LLMChatEndEvent, LLMCompletionEndEvent
 from llama_index.core.schema import NodeWithScore
 
+from grounding_core.locks import ProcessLock
 from grounding_core.own_words import without_own_words
 from grounding_core.report import GroundingError, Report
 from grounding_core.turn import Turn
@@ -41,7 +41,7 @@ _ANSWERING = (
 )
 _MEETING_PLACE = "_grounding_first_to_end"
 _subscribers: list[Subscriber] = []
-_subscribing = threading.Lock()
+_subscribing = ProcessLock()
 _model_streams: dict[str | None, _Observation] = {}
 
 

@@ -12,18 +12,57 @@ from llama_index.core.prompts import ChatPromptTemplate
 
 from grounding_core.runtime.conversation import Message
 from grounding_li.convert import message_of
+from grounding_li.responses import text_of
 from grounding_li.tracing import Step, StepKind
 
 # A synthesizer fills these with nodes, pieces of them, or its own earlier output.
 _SYNTHESIS_VARIABLES = ("context_str", "context_msg", "existing_answer")
+_PROVIDER_SIDE = (
+    "built_in_tool",
+    "cached_content",
+    "previous_response_id",
+    "track_previous_responses",
+    "web_search_options",
+)
 _SPEAKER = re.compile(r"^(user|assistant|system|tool): ", re.MULTILINE)
 
 
 def model_calls(run: Step) -> list[Step]:
-    """A run's model calls, the answering one last; not those that only find or rank nodes."""
+    """A run's model calls; not those that only find or rank nodes."""
     if run.kind is StepKind.MODEL:
         return [run]
     return list(run.outermost(StepKind.MODEL, skipping=(StepKind.RETRIEVAL, StepKind.SELECTION)))
+
+
+def calls_up_to_answer(run: Step, answer: str | None) -> list[Step]:
+    """A run's model calls, the one that wrote the answer last. A grader may have followed it."""
+    calls, text = model_calls(run), (answer or "").strip()
+
+    def likeness(at: int) -> tuple[bool, bool, bool, int]:
+        reply = (text_of(calls[at].result) or "").strip()
+        is_streamed = calls[at].last_chunks is not None
+        # An answer may be several replies joined, but a grader's "NO" may be in it by chance.
+        is_part = " " in reply and reply in text
+        return bool(text) and reply == text, is_streamed, is_part, at
+
+    return calls[: max(range(len(calls)), key=likeness, default=0) + 1]
+
+
+def replies_of(call: Step) -> list[Any]:
+    """A call's reply, or the last chunks of its stream."""
+    return [call.result] if call.last_chunks is None else list(call.last_chunks)
+
+
+def unseen_context(call: Step) -> list[Message]:
+    """A mark for evidence that stayed with the provider: its own tools, caches or memory."""
+    settings = {**vars(call.instance), **getattr(call.instance, "additional_kwargs", {})}
+    settings |= call.arguments.get("kwargs", {})
+    returned = [getattr(reply, "additional_kwargs", {}) for reply in replies_of(call)]
+    ran = (tool for extras in returned for tool in extras.get("built_in_tool_calls") or ())
+    used = any("tool_search" not in str(getattr(tool, "type", "")) for tool in ran)
+    if used or any(map(settings.get, _PROVIDER_SIDE)):
+        return [Message("system", "", readable=False)]
+    return []
 
 
 def model_name(llm: Any) -> str | None:
@@ -58,7 +97,7 @@ def shown_messages(call: Step, run: Step) -> list[Message]:
         messages = [*history, *_without(messages, [message.text for message in history])]
     if not any(message.role == "assistant" for message in messages):
         messages = [*_condensed_history(run), *messages]
-    return messages
+    return [*unseen_context(call), *messages]
 
 
 def _has_template(step: Step) -> bool:

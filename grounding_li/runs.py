@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,13 +13,18 @@ from grounding_core.model import Role, Source
 from grounding_core.report import EvidenceOrigin, Reason, RunInfo
 from grounding_core.runtime.conversation import Conversation, read_conversation
 from grounding_core.runtime.earlier_evidence import EarlierEvidence
+from grounding_core.runtime.endings import crashed_turn
 from grounding_core.turn import Turn
-from grounding_li.convert import sources_of, without_sub_answers
-from grounding_li.prompts import is_synthesis, model_calls, model_name, shown_messages
-from grounding_li.responses import EMPTY_RESPONSE, nodes_of, text_of
+from grounding_li.convert import queries_behind, sources_of, without_sub_answers
+from grounding_li.prompts import (
+    calls_up_to_answer,
+    is_synthesis,
+    model_name,
+    replies_of,
+    shown_messages,
+)
+from grounding_li.responses import EMPTY_RESPONSE, nodes_of, text_of, unfinished
 from grounding_li.tracing import Step, StepKind
-
-logger = logging.getLogger("grounding")
 
 _EARLIER: WeakKeyDictionary[object, EarlierEvidence] = WeakKeyDictionary()
 _NO_EVIDENCE = (
@@ -46,24 +50,24 @@ def turn_or_error(read: Callable[[], Turn], run: Step, answer: str) -> Turn:
     try:
         return read()
     except Exception as error:
-        logger.exception("reading the run failed")
-        detail = f"reading the run raised {type(error).__name__}: {error}"
         info = RunInfo(id=_run_id(run), time=run.time)
-        return Turn(answer, (), run=info, failure=Reason.ERROR, detail=detail)
+        return crashed_turn("reading the run", error, answer, info)
 
 
 def _read_run(run: Step, answer: str | None, nodes: Sequence[NodeWithScore]) -> Turn:
-    calls = model_calls(run)
+    calls = calls_up_to_answer(run, answer)
     retrieved = _retrieved(run, nodes)
     info = run_info(run, model_name(calls[-1].instance) if calls else None)
     if retrieved is None and not (calls and _wrote(calls[-1], answer)):
         nothing = read_conversation([], question=_question(run)).turn(answer or "", info)
         turn = replace(nothing, detail=_NO_EVIDENCE)
     else:
-        turn = _conversation(run, calls, retrieved).turn(answer or "", info)
+        turn = _conversation(run, calls, retrieved, queries_behind(nodes)).turn(answer or "", info)
     if answer is None:
         return incomplete(turn, "the response's text is None")
-    if not calls and answer == _placeholder(run):
+    if calls and (why := unfinished(replies_of(calls[-1]))):
+        return incomplete(replace(turn, answer="") if answer == EMPTY_RESPONSE else turn, why)
+    if not calls and _had_no_nodes(run, answer):
         return replace(turn, answer="", detail="retrieval found nothing, so no model was asked")
     if calls and answer == EMPTY_RESPONSE:
         if any(step.failed for step in calls[-1].lineage()):
@@ -108,10 +112,11 @@ def citable(sources: Sequence[Source]) -> list[Source]:
     return [s for s in sources if s.role in (Role.DOCUMENT, Role.TOOL_RESULT) or not s.readable]
 
 
-def _conversation(run: Step, calls: list[Step], retrieved: list[Source] | None) -> Conversation:
+def _conversation(
+    run: Step, calls: list[Step], retrieved: list[Source] | None, earlier: list[Source]
+) -> Conversation:
     messages = shown_messages(calls[-1], run) if calls else []
     written = [text_of(call.result) or "" for call in calls[:-1]]
-    earlier: list[Source] = []
     if (kept := _earlier_evidence(run)) is not None:
         earlier += kept.recall(messages)
     if retrieved is None:  # each prompt of a chain of calls may bring material
@@ -149,11 +154,13 @@ def _wrote(call: Step, answer: str | None) -> bool:
     return reply.strip() in answer or all(value in reply for value in values)
 
 
-def _placeholder(run: Step) -> str | None:
+def _had_no_nodes(run: Step, answer: str) -> bool:
+    """Whether the answer is the fixed text that a synthesizer gives for no nodes."""
     last = [run, *run.outermost(StepKind.SYNTHESIS)][-1]
-    return (
-        getattr(last.instance, "_empty_response", None) if last.kind is StepKind.SYNTHESIS else None
-    )
+    if last.kind is not StepKind.SYNTHESIS:
+        return False
+    is_empty = last.arguments.get("nodes") == [] and text_of(last.result) in (answer, None)
+    return is_empty or answer == EMPTY_RESPONSE
 
 
 def _earlier_evidence(run: Step) -> EarlierEvidence | None:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
 import threading
 import weakref
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator
-from contextlib import suppress
-from typing import Any, TypeVar
+from contextlib import aclosing, suppress
+from queue import Queue
+from typing import Any, NoReturn, TypeVar
 
+from llama_index.core.chat_engine.types import StreamingAgentChatResponse
 from llama_index.core.llms import ChatResponse
 
 from grounding_core.text.model_output import answer_text
@@ -108,6 +111,39 @@ async def afollowed(stream: AsyncIterator[T], run: Step, watch: Watch) -> AsyncG
     finally:
         if isinstance(stream, AsyncGenerator):
             await stream.aclose()
+
+
+class _ClosedQueue(Queue[str]):
+    def put_nowait(self, item: str) -> NoReturn:
+        raise SystemExit  # the one exception that ends a thread quietly
+
+
+def stoppable(response: StreamingAgentChatResponse) -> Generator[str, None, None]:
+    """A chat engine's tokens. Closing them stops its model, which a thread of its own reads."""
+    tokens = response.response_gen
+    try:
+        for token in tokens:  # noqa: UP028 (`yield from` would wait for that thread first)
+            yield token
+    finally:
+        response.queue = _ClosedQueue()
+        tokens.close()
+        if isinstance(response.chat_stream, Generator):
+            response.chat_stream.close()
+
+
+async def astoppable(response: StreamingAgentChatResponse) -> AsyncGenerator[str, None]:
+    """The async twin of `stoppable`, whose reader is a task."""
+    async with aclosing(response.async_response_gen()) as tokens:
+        try:
+            async for token in tokens:
+                yield token
+        finally:
+            if writer := response.awrite_response_to_history_task:
+                response.awrite_response_to_history_task = None
+                writer.cancel()
+                await asyncio.wait([writer])
+                if isinstance(response.achat_stream, AsyncGenerator):
+                    await response.achat_stream.aclose()
 
 
 def _token(item: Any) -> str:

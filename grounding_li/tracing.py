@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import inspect
 import logging
-import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -18,6 +18,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any
 from uuid import uuid4
+from weakref import WeakValueDictionary
 
 from llama_index.core.agent.workflow import (
     AgentSetup,
@@ -30,6 +31,11 @@ from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.base.base_selector import BaseSelector
 from llama_index.core.chat_engine.types import BaseChatEngine, StreamingAgentChatResponse
 from llama_index.core.instrumentation import get_dispatcher
+from llama_index.core.instrumentation.event_handlers import BaseEventHandler
+from llama_index.core.instrumentation.events.llm import (
+    LLMChatInProgressEvent,
+    LLMCompletionInProgressEvent,
+)
 from llama_index.core.instrumentation.span_handlers import NullSpanHandler
 from llama_index.core.llms import LLM
 from llama_index.core.postprocessor.types import BaseNodePostprocessor
@@ -38,10 +44,14 @@ from llama_index.core.tools import BaseTool
 from llama_index.core.types import BasePydanticProgram
 from llama_index_instrumentation.dispatcher import active_instrument_tags
 
+from grounding_core.locks import ProcessLock
 from grounding_core.review import is_reviewing
 from grounding_li.responses import without_stream
 
 logger = logging.getLogger("grounding")
+
+LAST_CHUNKS = 3
+"""A stream's finish reason may be followed by chunks that only count its tokens."""
 
 
 class StepKind(Enum):
@@ -81,7 +91,7 @@ _SPANS: list[tuple[type, str, StepKind]] = [
 ]
 
 
-@dataclass(eq=False, repr=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True, weakref_slot=True)
 class Step:
     """A call in a run.
 
@@ -89,6 +99,7 @@ class Step:
         subject: The call's first argument: a query, a template, a prompt or messages.
         result: What it returned, less any stream, which the tree must not keep alive.
         events: For an agent, its prompts and tool results.
+        last_chunks: For a model's stream, those that may say how it ended.
     """
 
     kind: StepKind
@@ -102,6 +113,7 @@ class Step:
     time: datetime = field(default_factory=lambda: datetime.now(UTC))
     children: list[Step] = field(default_factory=list)
     events: list[AgentSetup | ToolCallResult] = field(default_factory=list)
+    last_chunks: deque[Any] | None = None
     result: Any = None
     failed: bool = False
     is_open: bool = True
@@ -124,7 +136,8 @@ class Step:
 
 Listener = Callable[[Step, Any, BaseException | None], None]
 _CURRENT: ContextVar[Step | None] = ContextVar("grounding_step", default=None)
-_INSTALLING = threading.Lock()
+_INSTALLING = ProcessLock()
+_MODEL_STREAMS: WeakValueDictionary[str, Step] = WeakValueDictionary()
 listeners: list[Listener] = []
 """Told when an outermost step or a writer ends, with its result or its error."""
 
@@ -169,6 +182,16 @@ def install() -> None:
     with _INSTALLING:
         if not any(isinstance(handler, _Tracer) for handler in dispatcher.span_handlers):
             dispatcher.add_span_handler(_Tracer())
+        if not any(isinstance(handler, _Chunks) for handler in dispatcher.event_handlers):
+            dispatcher.add_event_handler(_Chunks())
+
+
+class _Chunks(BaseEventHandler):
+    def handle(self, event: Any, **_: Any) -> None:
+        if isinstance(event, LLMChatInProgressEvent | LLMCompletionInProgressEvent):
+            call = _MODEL_STREAMS.get(event.span_id or "")
+            if call is not None and call.last_chunks is not None:
+                call.last_chunks.append(event.response)
 
 
 class _Tracer(NullSpanHandler):
@@ -183,6 +206,8 @@ class _Tracer(NullSpanHandler):
         subject = given[0] if given else bound_args.kwargs.get("prompt")
         subject = list(subject) if isinstance(subject, list) else subject
         step = Step(kind, instance, subject, bound_args.arguments, method, id_)
+        if kind is StepKind.MODEL and "stream" in method:
+            step.last_chunks, _MODEL_STREAMS[id_] = deque(maxlen=LAST_CHUNKS), step
         # A writer may start after the call that made it has returned.
         _CURRENT.set(attached(step, _CURRENT.get() if kind is StepKind.WRITER else current_step()))
 

@@ -11,7 +11,7 @@ from grounding_core.model import Source
 _PATH_KEYS = ("file_path", "source", "file_name")
 
 
-def document_source(text: str, metadata: Mapping[str, Any], **fields: Any) -> Source:
+def document_source(text: str, metadata: Mapping[str, Any], /, **fields: Any) -> Source:
     """A source with the file and line that a document's metadata names. `fields` override."""
     named = (str(at) for key in _PATH_KEYS if isinstance(at := metadata.get(key), str | PurePath))
     line = metadata.get("start_line")

@@ -8,6 +8,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias, TypedDict, TypeVar, Unpack, get_args
 
@@ -47,7 +48,7 @@ _QUEUED_CHARS = 2_000_000
 _REJECTED_KEPT = 1_000
 # Dropping a sentence can leave another without its ground, such as a total without its parts.
 _REPAIR_ROUNDS = 3
-_PUBLISHING: set[asyncio.Task[None]] = set()  # an event loop holds its tasks only weakly
+_PUBLISHING: dict[Future[None], Policy] = {}
 
 REPORT_KEY = "grounding"
 """Where a report rides on a dict, or in a message's or a response's metadata."""
@@ -274,12 +275,17 @@ class Policy:
             drafts.append(await self.aassess(replace(turn, answer=text)))
         return await self.aact(_final(drafts, repairs, earlier))
 
-    def publish(self, report: Report) -> None:
-        """Hand a final report to `on_report`, which may not break the run."""
-        if loop := inspect.iscoroutinefunction(self._on_report) and running_loop():
-            task = loop.create_task(self.apublish(report))  # sync code cannot wait for its loop
-            _PUBLISHING.add(task)
-            task.add_done_callback(_PUBLISHING.discard)
+    def publish(self, report: Report, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        """Hand a final report to `on_report`, which may not break the run.
+
+        Sync code cannot wait for its own event loop, or for `loop`, so there an async `on_report`
+        becomes a task.
+        """
+        loop = loop or running_loop()
+        if loop and loop.is_running() and inspect.iscoroutinefunction(self._on_report):
+            task = asyncio.run_coroutine_threadsafe(self.apublish(report), loop)
+            _PUBLISHING[task] = self
+            task.add_done_callback(_PUBLISHING.pop)
             return
         try:
             if self._on_report is not None and inspect.isawaitable(sent := self._on_report(report)):
@@ -294,6 +300,11 @@ class Policy:
                 await sent
         except Exception:
             logger.exception("on_report raised; the report itself is unaffected")
+
+    async def drain(self) -> None:
+        """Wait for the tasks that `publish` made."""
+        tasks = [task for task, policy in _PUBLISHING.copy().items() if policy is self]
+        await asyncio.gather(*map(asyncio.wrap_future, tasks))
 
     def act(self, report: Report) -> Outcome:
         """Publish a final report, and carry out `on_fail` if it failed."""
