@@ -27,7 +27,7 @@ from grounding_core.text.model_output import answer_text
 from grounding_core.turn import Turn
 from grounding_li import tracing
 from grounding_li.agent_events import HeldContext
-from grounding_li.agent_runs import HANDOFF, agent_answer
+from grounding_li.agent_runs import HANDOFF, agent_answer, note_no_calls
 from grounding_li.agent_threads import RESULTS_KEY, agent_run, running_thread
 from grounding_li.memory import History
 from grounding_li.prompts import model_name
@@ -68,7 +68,8 @@ class AgentGate:
     ) -> AgentOutput:
         """The model's next tool calls, or its final answer once that is settled."""
         self._prompt, self._tools = prompt, tools
-        for result in await self._store.get(RESULTS_KEY, default=[]):
+        results = await self._store.get(RESULTS_KEY, default=[])
+        for result in results:
             if error := gave_up(result.tool_output):
                 async with self._settling():
                     await self._policy.apublish(error.report)
@@ -79,6 +80,9 @@ class AgentGate:
         rejected = RetryState.load(saved)
         try:
             await self._answer(ask, rejected)
+            if not results:
+                report = self._output[REPORT_KEY]
+                note_no_calls(agent_run(), report.question, report.answer)
         except _NotAnAnswer:
             await self._check_questions()
             if self._output.tool_calls:

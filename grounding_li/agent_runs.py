@@ -65,9 +65,7 @@ def read_thread(
     # LlamaIndex drops the default memory from a context that it cannot serialise.
     is_first_turn = not any(said.role == "assistant" for said in past[:asked_at])
     forgotten = [note for key, note in notes.items() if is_first_turn and key not in digests]
-    behind = EarlierEvidence()
-    if run.instance is not None:
-        behind = _BEHIND_RESULTS.setdefault(run.instance, behind)
+    behind = _behind(run)
     question = past[asked_at] if asked_at >= 0 else Message("user", "")
     thread = [*map(_noted, forgotten), *_recalled(past, notes, behind, tools), *fresh]
     for message, result in zip(fresh, results, strict=True):
@@ -83,17 +81,27 @@ def read_thread(
     listing = "\n\n".join(f"{name}: {text}" for name, text in descriptions.items())
     return read_conversation(
         [Message("system", listing), *unseen, *thread],
-        all_calls_seen=not forgotten and not unseen and _keeps_calls(history, past[:asked_at]),
+        all_calls_seen=not forgotten and not unseen and _keeps_calls(past[:asked_at], behind),
     )
 
 
-def _keeps_calls(history: Sequence[ChatMessage], earlier: Sequence[Message]) -> bool:
+def note_no_calls(run: Step, question: str | None, answer: str) -> None:
+    """Remember that an answer needed no tool, so that a history without calls is still whole."""
+    _behind(run).remember(question or "", answer, [Source(text="")])
+
+
+def _behind(run: Step) -> EarlierEvidence:
+    new = EarlierEvidence()
+    return new if run.instance is None else _BEHIND_RESULTS.setdefault(run.instance, new)
+
+
+def _keeps_calls(earlier: Sequence[Message], behind: EarlierEvidence) -> bool:
     """Whether the history has the calls of all earlier turns, and not a summary or bare text."""
     instructions = [said.text for said in earlier if said.role == "system" and said.text]
-    if len(instructions) > 1 or any("<memory>" in (said.content or "") for said in history):
+    if len(instructions) > 1 or any("<memory>" in said.text for said in earlier):
         return False
-    roles = {said.role for said in earlier}
-    return "assistant" not in roles or "tool" in roles
+    roles = [said.role for said in earlier]
+    return "tool" in roles or len(behind.recall(earlier)) == roles.count("assistant")
 
 
 def read_agent_run(run: Step, output: AgentOutput | None) -> Turn:
@@ -113,6 +121,8 @@ def read_agent_run(run: Step, output: AgentOutput | None) -> Turn:
         turn = Draft(answer, unfinished(replies_of(calls[-1]))).ending(turn)
     elif output and (judged := output.get(REPORT_KEY)) and judged.failure:
         turn = replace(turn, failure=judged.failure, detail=judged.detail)
+    if output and not results:
+        note_no_calls(run, turn.question, answer)
     if setups:
         return turn
     detail = "the agent's prompt was not seen; attach the handler before the run starts"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from llama_index.core.agent.workflow import (
 )
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
+from llama_index.core.objects import ObjectRetriever
 from llama_index.core.tools import AsyncBaseTool
 from llama_index.core.workflow import Context, StopEvent, step
 
@@ -37,13 +38,32 @@ def guarded_agent(agent: Agent, policy: Policy, tools: ToolGuard | None) -> Agen
     # Made as unpickling would make it, since a subclass's constructor may take anything.
     guarded: Agent = object.__new__(_guarded_class(agent_type))
     guarded.__setstate__(copy.copy(agent).__getstate__())
-    vars(guarded).update(_grounding_policy=policy, _grounding_tools=tools)
+    vars(guarded)["_grounding_policy"] = policy
+    if tools:  # an AgentWorkflow reads these two fields, and not `get_tools`
+        guarded.tools = [*_behind(tools, guarded.tools or ())]
+        if guarded.tool_retriever is not None:
+            guarded.tool_retriever = _GuardedRetriever(guarded.tool_retriever, tools)
     if isinstance(guarded, ReActAgent) and policy.instructions:
         # ReActAgent replaces the system message with its formatter's, which is a format string.
         addition = policy.instructions.replace("{", "{{").replace("}", "}}")
         header = f"{guarded.formatter.system_header}\n\n{addition}"
         guarded.formatter = guarded.formatter.model_copy(update={"system_header": header})
     return guarded
+
+
+def _behind(guard: ToolGuard, tools: Iterable[Any]) -> list[Any]:
+    return [guarded_tool(t, guard) if guard.covers(t.metadata.name) else t for t in tools]
+
+
+class _GuardedRetriever(ObjectRetriever[Any]):
+    def __init__(self, tools: ObjectRetriever[Any], guard: ToolGuard) -> None:
+        self._tools, self._guard = tools, guard
+
+    def retrieve(self, str_or_query_bundle: Any) -> list[Any]:
+        return _behind(self._guard, self._tools.retrieve(str_or_query_bundle))
+
+    async def aretrieve(self, str_or_query_bundle: Any) -> list[Any]:
+        return _behind(self._guard, await self._tools.aretrieve(str_or_query_bundle))
 
 
 def require_tools(agent: object, names: bool | Collection[str]) -> None:
@@ -59,13 +79,6 @@ def require_tools(agent: object, names: bool | Collection[str]) -> None:
 @cache
 def _guarded_class(base: Any) -> type:
     class Guarded(base):  # type: ignore[misc]
-        async def get_tools(self, input_str: str | None = None) -> Sequence[AsyncBaseTool]:
-            gate = self._grounding_tools
-            return [
-                guarded_tool(tool, gate) if gate and gate.covers(tool.metadata.name) else tool
-                for tool in await super().get_tools(input_str)
-            ]
-
         async def take_step(
             self,
             ctx: Context,

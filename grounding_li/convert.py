@@ -110,7 +110,7 @@ def _block_texts(blocks: Sequence[Any]) -> Iterator[str | None]:
             yield block.text
         elif isinstance(block, CitableBlock):
             yield from (block.title, block.source, *_block_texts(block.content))
-        elif isinstance(block, DocumentBlock) and block.data and _is_text(block):
+        elif isinstance(block, DocumentBlock) and isinstance(block.data, bytes) and _is_text(block):
             yield base64.b64decode(block.data).decode(errors="replace")
         elif isinstance(block, ImageBlock | AudioBlock | VideoBlock | DocumentBlock):
             yield None

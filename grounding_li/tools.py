@@ -97,9 +97,10 @@ class _GuardedTool(AsyncBaseTool):
         known = await self._conversation() if self._guard.covers(self._name) else None
         if refusal := await asyncio.to_thread(self._refusal, args, kwargs, known):
             return refusal
-        if isinstance(self.__wrapped__, AsyncBaseTool):
-            return await self.__wrapped__.acall(*args, **kwargs)
-        return await asyncio.to_thread(self.__wrapped__, *args, **kwargs)
+        tool: BaseTool = self.__wrapped__
+        if isinstance(tool, AsyncBaseTool):
+            return await tool.acall(*args, **kwargs)
+        return await asyncio.to_thread(tool, *args, **kwargs)
 
     async def _conversation(self) -> Conversation | None:
         if (agent := agent_run().instance) is None:

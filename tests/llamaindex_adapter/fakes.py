@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from typing import Any
 from uuid import uuid4
 
@@ -48,6 +49,8 @@ class Scripted(FunctionCallingLLM):
     name: str = "gpt-4o"
     is_chat: bool = True
     window: int = 8_000
+    tokens_written: int = 0
+    seconds_a_token: float = 0
 
     @property
     def metadata(self):
@@ -74,6 +77,8 @@ class Scripted(FunctionCallingLLM):
             if token.startswith("BOOM"):
                 raise ConnectionError("the connection dropped")
             text += token
+            self.tokens_written += 1
+            time.sleep(self.seconds_a_token)
             yield ChatResponse(message=ChatMessage(text, role="assistant"), delta=token)
         if any(isinstance(block, ToolCallBlock) for block in message.blocks):
             yield ChatResponse(message=message, delta="")

@@ -4,7 +4,6 @@ import json
 import pytest
 from llama_index.core.agent.workflow import (
     AgentInput,
-    AgentStream,
     AgentWorkflow,
     FunctionAgent,
     ReActAgent,
@@ -16,6 +15,16 @@ from llama_index.core.workflow import Context, JsonSerializer
 from pydantic import BaseModel
 
 from grounding_li import FabricationError, guard
+from tests.llamaindex_adapter.agent_kit import (
+    SEARCH,
+    as_search,
+    failing,
+    new_memory,
+    saved,
+    search,
+    streamed,
+    watch,
+)
 from tests.llamaindex_adapter.fakes import (
     FAKE,
     HONEST,
@@ -37,56 +46,6 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore:Skipping serialization of known",
     "ignore::pydantic.warnings.PydanticDeprecationWarning",
 )
-
-SEARCH = ("search", {"input": "refunds"})
-
-
-def search(input: str) -> str:
-    """Searches the handbook."""
-    return POLICY
-
-
-def failing(input: str) -> str:
-    raise LookupError(f"nothing at {input}")
-
-
-def as_search(function, **settings):
-    return FunctionTool.from_defaults(function, name="search", **settings)
-
-
-@pytest.fixture(params=[FunctionAgent, ReActAgent])
-def agent_of(request):
-    """Makes an agent whose model gives these answers and (tool, arguments) calls in turn."""
-
-    def written(reply):
-        if request.param is FunctionAgent:
-            return reply if isinstance(reply, str) else calls(reply[0], **reply[1])
-        if isinstance(reply, str):
-            return f"Thought: I know now.\nAnswer: {reply}"
-        return f"Thought: I will look.\nAction: {reply[0]}\nAction Input: {json.dumps(reply[1])}"
-
-    def make(*replies, tool=search, **settings):
-        return request.param(llm=model(*map(written, replies)), tools=[tool], **settings)
-
-    return make
-
-
-async def watch(run, events):
-    async for event in run.stream_events():
-        events.append(event)
-    return await run
-
-
-def streamed(events):
-    return "".join(event.delta for event in events if isinstance(event, AgentStream))
-
-
-def new_memory():
-    return ChatMemoryBuffer.from_defaults()
-
-
-def saved(memory):
-    return "\n".join(map(str, memory.get_all()))
 
 
 @pytest.mark.parametrize(("answer", "flagged"), [(HONEST, []), (INVENTED, [FAKE])])
