@@ -41,7 +41,7 @@ WORDS = re.findall(
     "runtime service shared state support sync tools tracker validation worker",
 )
 STATEMENTS = ("The logic lives in `{}`.", "This is handled in {}.", "I found the cause in `{}`.")
-CODE_CHECKS = ("path", "line", "symbol", "config", "option", "import")
+CODE_CHECKS = ("path", "line", "symbol", "config", "option", "import", "snippet", "sql")
 INTENTIONS = ("I'll open `{}` next.", "Let me check `{}`.")
 
 

@@ -10,9 +10,9 @@ from grounding_core.checks.code.paths.resolve import resolve_path
 from grounding_core.checks.code.symbols.resolve import resolve_symbol
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.tools.path_arguments import fixed_part
 from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Claim, Status
-from grounding_core.runtime.tool_guard import fixed_part
 from grounding_core.text.find_quote import QuoteFinder
 from grounding_core.text.messages import excerpt, nearest, not_in_sources
 from grounding_core.text.words import content_terms

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
+from itertools import product
 from typing import NamedTuple, get_args
 
 from pydantic import BaseModel
 
-from grounding_core.evidence.content import Content
-from grounding_core.evidence.tools.actions import ActionKind, actions_of
-from grounding_core.model import Source
+from grounding_core.checks.code.own_code import file_changes
+from grounding_core.evidence.tools.actions import Action, ActionKind
+from grounding_core.evidence.tools.file_names import join, normalise
+from grounding_core.evidence.tools.names import leaves, name_words
+from grounding_core.evidence.tools.path_arguments import Use, path_arguments
 from grounding_core.plans.fields import MustResolve
 from grounding_core.plans.references import Refers
-from grounding_core.runtime.tool_guard import Use, path_arguments
 from grounding_core.text.lexicon import lexicon
 
 
@@ -28,13 +30,27 @@ class Reference(NamedTuple):
     use: Use
 
 
+class Move(NamedTuple):
+    """A file or folder that a step moves or copies."""
+
+    origin: str
+    destination: str
+    keeps_origin: bool = False
+
+
 class Step(NamedTuple):
-    """A step's tool, the values that must resolve, and its text."""
+    """A step's tool, the values that must resolve, and its text.
+
+    Attributes:
+        written: The code that it writes, and the names that it brings in.
+    """
 
     tool: str
     references: list[Reference]
     prose: str = ""
     written: str = ""
+    moves: Sequence[Move] = ()
+    arguments: Mapping[str, object] = {}
 
 
 def read_steps(plan: object) -> Iterator[Step]:
@@ -61,30 +77,54 @@ def _steps_of(step: object, fields: dict[str, object]) -> Iterator[Step]:
     for reference in typed:
         fields.pop(reference.field, None)
     tool = _tool_name(step, fields)
+    own = {*words["step_text_fields"], *words["step_tool_fields"], "id"}
+    passed = {name: value for name, value in fields.items() if name not in own}
     for name in words["step_argument_fields"]:
         if (arguments := _fields(fields.get(name))) is not None:
+            passed = arguments
             typed += _typed_references(fields.pop(name))
             fields |= {k: v for k, v in arguments.items() if all(k != r.field for r in typed)}
     nested = [fields.pop(name) for name in list(fields) if _holds_steps(name, fields[name], tool)]
-    named = (Reference(n, path, Refers.PATH, use) for n, path, use in path_arguments(tool, fields))
+    named = [Reference(n, path, Refers.PATH, use) for n, path, use in path_arguments(tool, fields)]
     texts = {name: value for name, value in fields.items() if isinstance(value, str)}
+    commands = [
+        name for name in lexicon("actions")["arguments"]["command"].split() if name in texts
+    ]
+    changes = [(name, change) for name in commands for change in file_changes(texts[name])]
+    writes = [(name, change) for name, change in changes if change.kind is ActionKind.WRITE]
+    made = (Reference(name, each.path or "", Refers.PATH, Use.CREATES) for name, each in writes)
+    moves = [
+        Move(origin.value, destination.value)
+        for origin, destination in product(named, named)
+        if (origin.use, destination.use) == (Use.REMOVES, Use.CREATES)
+    ]
     yield Step(
         tool,
-        [*typed, *named, *_made_by_commands(texts)],
+        [*typed, *named, *made],
         prose="\n".join(texts[name] for name in words["step_text_fields"] if name in texts),
-        written="\n".join(texts[name] for name in words["step_content_fields"] if name in texts),
+        written="\n".join(
+            [*_written(tool, fields), *(change.written for _, change in changes)]
+        ).strip(),
+        moves=[*moves, *(move for _, each in writes for move in _moves(each))],
+        arguments={name: value for name, value in passed.items() if name in fields},
     )
     for part in nested:
         yield from read_steps(part)
 
 
-def _made_by_commands(texts: Mapping[str, str]) -> Iterator[Reference]:
-    """The files that a step's shell command would write."""
-    for name in lexicon("actions")["arguments"]["command"].split():
-        actions = actions_of(Content(Source(text=f"$ {texts[name]}"))) if name in texts else ()
-        for action in actions:
-            if action.kind is ActionKind.WRITE and action.path:
-                yield Reference(name, action.path, Refers.PATH, Use.CREATES)
+def _written(tool: str, fields: Mapping[str, object]) -> Iterator[str]:
+    words = lexicon("tool_arguments")
+    adds = not set(name_words(tool)).isdisjoint(words["creating_verbs"])
+    names = {*words["step_content_fields"], *(words["step_name_fields"] if adds else ())}
+    return (value for keys, value in leaves(fields) if keys[-1] in names and isinstance(value, str))
+
+
+def _moves(write: Action) -> Iterator[Move]:
+    """What `mv` or `cp` takes to the path that it writes."""
+    if write.tool in ("mv", "cp") and write.path:
+        *origins, destination = write.calls[0].operands
+        folder = write.path.removesuffix(normalise(destination)).rstrip("/")
+        yield from (Move(join(folder, at), write.path, write.tool == "cp") for at in origins)
 
 
 def _fields(value: object) -> dict[str, object] | None:

@@ -156,3 +156,69 @@ def test_a_shell_step_makes_the_files_that_it_writes(workspace):
 
 def test_a_route_in_brackets_is_no_pattern(workspace):
     assert not check_plan([{"tool": "read", "path": "src/[id].tsx"}], workspace=workspace).passed
+
+
+def shell(command):
+    return {"tool": "bash", "args": {"command": command}}
+
+
+def reading(path):
+    return {"tool": "read_file", "args": {"path": path}}
+
+
+@pytest.mark.parametrize(
+    ("step", "there", "gone"),
+    [
+        (shell("git mv src/util.py src/time.py"), "src/time.py", "src/util.py"),
+        (shell("cd src && git mv util.py time.py"), "src/time.py", "src/util.py"),
+        (shell("mkdir lib && mv src/util.py lib/"), "lib/util.py", "lib/queue.py"),
+        (shell("git mv src lib"), "lib/util.py", "src/util.py"),
+        (shell("cp -r src lib"), "src/util.py", "lib/retry.py"),
+        ({"action": "move", "source": "src", "destination": "lib"}, "lib/util.py", "lib/retry.py"),
+        ({"tool": "write_file", "args": {"file_path": "/src/a.py"}}, "src/a.py", "/src/b.py"),
+    ],
+)
+def test_what_a_step_leaves_behind(workspace, step, there, gone):
+    report = check_plan([step, reading(there), reading(gone)], workspace=workspace)
+
+    assert [claim.text for claim in report.blocking] == [gone]
+
+
+@pytest.mark.parametrize(
+    "adding",
+    [
+        "Add a function `retry_later()` to `src/util.py`.",
+        "Add a function retry_later() to src/util.py.",
+        "Extract the waiting into a helper, `retry_later()`.",
+        {"action": "add_function", "name": "retry_later", "file": "src/util.py"},
+        {"tool": "edit", "path": "src/util.py", "edits": [{"new_string": "def retry_later(): 0"}]},
+        {"tool": "apply_patch", "args": {"patch": "+++ b/src/util.py\n+def retry_later(): ..."}},
+        shell("cat >> src/util.py <<'EOF'\ndef retry_later(): ...\nEOF"),
+    ],
+)
+def test_a_step_may_use_a_function_that_an_earlier_one_adds(workspace, adding):
+    using = "Call `retry_later()` in `src/queue.py`."
+
+    assert check_plan([adding, using], SOURCES, workspace=workspace).passed
+    assert not check_plan([using, adding], SOURCES, workspace=workspace).passed
+
+
+@pytest.mark.parametrize(
+    ("invoice", "option", "blocked"),
+    [
+        ("INV-2041", True, []),
+        ("INV-7777", True, ["INV-7777"]),
+        ("INV-7777", ["issue_refund"], ["INV-7777"]),
+        ("INV-7777", ["send_email"], []),
+        ("INV-7777", False, []),
+        ("${step1.invoice_id}", True, []),
+        ("#E1", True, []),
+    ],
+)
+def test_arguments_must_have_been_given(invoice, option, blocked):
+    plan = [{"id": "call_4821", "tool": "issue_refund", "args": {"invoice_id": invoice}}]
+
+    report = check_plan(plan, question="Refund INV-2041.", check_arguments=option)
+
+    assert [claim.text for claim in report.blocking] == blocked
+    assert all(report.answer[claim.start : claim.end] == claim.text for claim in report.claims)

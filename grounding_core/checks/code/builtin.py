@@ -5,6 +5,8 @@ from grounding_core.checks.code.imports.check import ImportCheck
 from grounding_core.checks.code.lines.check import LineCheck
 from grounding_core.checks.code.options import OptionCheck
 from grounding_core.checks.code.paths.check import PathCheck
+from grounding_core.checks.code.snippets import SnippetCheck
+from grounding_core.checks.code.sql.check import SqlCheck
 from grounding_core.checks.code.symbols.check import SymbolCheck
 
 CHECKS = (
@@ -13,5 +15,7 @@ CHECKS = (
     LineCheck(),
     OptionCheck(),
     PathCheck(),
+    SnippetCheck(),
+    SqlCheck(),
     SymbolCheck(),
 )

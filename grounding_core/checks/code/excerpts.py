@@ -22,7 +22,8 @@ from grounding_core.text.spans import Span
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _PATH = r"(?:[A-Za-z]:)?[\w./\\@+~-][\w./\\@+~\[\]-]{0,299}"
-_NUMBERED = re.compile(r" {0,8}(\d{1,7})(?:\t|→|[:|-]| \||\r?$)")
+_NUMBERED = re.compile(r" {0,8}(\d{1,7})(?:\t|→|[:|-]| \||  |\r?$)")
+_WINDOW = re.compile(r"^@@ lines (\d{1,7})-(\d{1,7})(?: of (\d{1,7}))?.{0,200} @@\n", re.MULTILINE)
 _GREPPED = re.compile(rf"({_PATH}?\.\w{{1,8}}|{_PATH}?file)([:-])(\d{{1,7}})\2")
 _HEADING = re.compile(
     rf"(?:\[File: |==> |\+\+\+ (?:b/)?|.{{0,300}}`cat -n` on (?:a snippet of )?|(?i:file|path): )?"
@@ -36,6 +37,7 @@ _NOTICE_LINE = re.compile(
     r"^[ \t]*+[\[(<.…-].{0,200}$|^[^\n]{0,60}\boutput\b.{0,200}$", re.MULTILINE
 )
 _WIDEST_POINTER = 2_000
+_LONGEST_NOTICE = 1_000
 # Read tools stop at a round number of lines unless asked for more, and do not always say so.
 _PAGE_LINES = 50
 
@@ -119,6 +121,12 @@ def _of_action(text: str, look: Action, actions: list[Action], whole_file: bool)
     path = look.path or ""
     if look.kind is ActionKind.SEARCH:
         return [_of_file(text, look.output, path, None, False)] if is_file_name(path) else []
+    if window := _WINDOW.search(text, look.output.start, look.output.start + _LONGEST_NOTICE):
+        first, last, length = (int(number or 0) for number in window.groups())
+        lines = (Span(*line.span()) for line in _LINE.finditer(text, window.end(), look.output.end))
+        numbered = dict(zip(range(first, last + 1), lines, strict=False))
+        whole = (first, last) == (1, length) and "truncated" not in window[0]
+        return [Excerpt(path, Span(window.end(), look.output.end), numbered, length or None, whole)]
     notices = _NOTICE_LINE.findall(text, *look.output)
     cut = not look.succeeded or any(map(notice("truncated").search, notices))
     # A second prompt may be a line of the file, which would then end early.

@@ -15,6 +15,7 @@ from grounding_core.checks.code.usage import Usage, usage_of
 from grounding_core.evidence.tools.activity import is_exploring
 from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
+from grounding_core.text.markdown import Code
 from grounding_core.text.messages import excerpt, not_in_sources
 from grounding_core.text.spans import Located
 
@@ -92,7 +93,9 @@ class ReferenceCheck(Check[Found]):
 
     def judge(self, found: Sequence[Found], context: Context) -> Iterator[Claim]:
         for mention in found:
-            rulings = () if context.claimed(mention) else self.rule_on(mention, context)
+            # A block is many things, of which an earlier check may have taken one.
+            is_taken = context.claimed(mention) and not isinstance(mention, Code)
+            rulings = () if is_taken else self.rule_on(mention, context)
             for span, status, code, message, shown, nearest in filter(None, rulings):
                 if status is Status.SUPPORTED or self.is_asserted(mention, context.answer):
                     evidence = [shown] if shown else []

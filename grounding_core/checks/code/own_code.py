@@ -16,6 +16,8 @@ from grounding_core.evidence.workspace.definitions import (
 from grounding_core.model import Source, ToolCall
 from grounding_core.text.answer import Answer
 from grounding_core.text.markdown import Code
+from grounding_core.text.ordered import preceding
+from grounding_core.text.sentences import Sentence
 
 STRING_OR_COMMENT = re.compile(
     r'"""(?s:.){0,4000}?"""|"(?:[^"\\\n]|\\.){0,400}+"|\'(?:[^\'\\\n]|\\.){0,400}+\''
@@ -34,6 +36,12 @@ def shell_blocks(answer: Answer) -> list[Code]:
     """The blocks that are labelled with a shell, or not at all."""
     shells = {"", *standard("shells")}
     return [code for code in answer.regions.code_blocks if code.language in shells]
+
+
+def lead_in(answer: Answer, block: Code) -> Sentence | None:
+    """The sentence just before a code block."""
+    earlier = preceding(answer.sentences, block.outer.start, 1)
+    return next((s for s in earlier if not answer.text[s.end : block.outer.start].strip()), None)
 
 
 def without_strings(code: str) -> str:
@@ -56,10 +64,10 @@ def own_names(answer: Answer) -> frozenset[str]:
 
 
 def file_changes(command: str) -> Iterator[Action]:
-    """The writes, moves and deletions of files that a shell command would make."""
-    call = ToolCall(name="shell", arguments={"command": command})
+    """What a shell command would write to files, or move to them."""
+    call = ToolCall(name="shell", arguments={"command": command.replace("git mv ", "mv ")})
     for action in actions_of(Content(Source(text="", tool_call=call))):
-        if action.path and action.kind in (ActionKind.WRITE, ActionKind.DELETE):
+        if action.path and action.kind in (ActionKind.WRITE, ActionKind.EDIT):
             yield action
 
 

@@ -11,7 +11,7 @@ from grounding_core.checks.base import Context, Flag, Softener
 from grounding_core.checks.code.cues import cue, cue_words, surroundings
 from grounding_core.checks.code.lines.mentions import line_mentions
 from grounding_core.checks.code.lookup import sees_whole_project
-from grounding_core.checks.code.own_code import STRING_OR_COMMENT, programs
+from grounding_core.checks.code.own_code import STRING_OR_COMMENT, lead_in, programs
 from grounding_core.checks.code.paths.mentions import path_mentions
 from grounding_core.checks.code.paths.resolve import has_path
 from grounding_core.checks.code.symbols.resolve import SymbolIndex
@@ -21,7 +21,7 @@ from grounding_core.evidence.tools.activity import is_about_code
 from grounding_core.evidence.tools.standard_names import standard
 from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import languages_of
-from grounding_core.text.ordered import holding, preceding
+from grounding_core.text.ordered import holding
 from grounding_core.text.spans import SpanSet
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import stem, words_in
@@ -69,9 +69,9 @@ def unseen_project(code: str) -> Softener[Any]:
 
 def _place_in_prose(flag: Flag[Any]) -> int:
     """The claim's offset or, within a code block, the end of the sentence that leads to it."""
-    answer, start = flag.context.answer, flag.claim.start
-    lead_in = preceding(answer.sentences, start, 1)
-    return lead_in[0].end - 1 if lead_in and holding(answer.regions.code_blocks, start) else start
+    block = holding(flag.context.answer.regions.code_blocks, flag.claim.start)
+    sentence = block and lead_in(flag.context.answer, block)
+    return sentence.end - 1 if sentence else flag.claim.start
 
 
 def _is_example(flag: Flag[Any]) -> bool:
@@ -170,7 +170,8 @@ def _is_subject(product: str, context: Context) -> bool:
 
 def _is_own(flag: Flag[Any]) -> bool:
     name = flag.claim.text
-    return bool(_PLACEHOLDER_NAME.match(name)) or name in flag.context.answer.view(_chosen_names)
+    is_chosen = not flag.claim.evidence and name in flag.context.answer.view(_chosen_names)
+    return is_chosen or _PLACEHOLDER_NAME.match(name) is not None
 
 
 def _chosen_names(answer: Answer) -> frozenset[str]:

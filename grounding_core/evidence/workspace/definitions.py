@@ -15,7 +15,8 @@ IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*+")
 
 # What tools put before a line of code: "  12\t", "12→", "src/a.py:12:", a diff's sign.
 GUTTER = (
-    r"(?:[ ]{0,8}+\d{1,7}+(?:\t|→|[:|-]| \|)|[\w./-]{1,200}?\.\w{1,5}[:-](?:\d{1,7}+[:-])?|[+>])?"
+    r"(?:[ ]{0,8}+\d{1,7}+(?:\t|→|[:|-]| \||  )"
+    r"|[\w./-]{1,200}?\.\w{1,5}[:-](?:\d{1,7}+[:-])?|[+>])?"
 )
 _MODIFIER = (
     r"(?:(?:export|default|public|private|protected|internal|static|final|abstract|async|unsafe"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import heapq
 import os
 import re
-import threading
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from grounding_core.evidence.tools.file_names import (
@@ -19,6 +19,7 @@ from grounding_core.evidence.tools.file_names import (
 )
 from grounding_core.evidence.workspace.file_tree import FileTree
 from grounding_core.evidence.workspace.name_index import MOST_HOLDERS, NameIndex
+from grounding_core.locks import ProcessLock
 from grounding_core.text.messages import nearest
 
 _LARGEST_FILE_BYTES = 8 * 2**20
@@ -42,7 +43,7 @@ class Workspace:
         self.root = Path(root).resolve()
         if not self.root.is_dir():
             raise NotADirectoryError(f"workspace {root} is not a folder; pass the project's root")
-        self._lock = threading.RLock()
+        self._lock = ProcessLock()
         self._scanned: FileTree | None = None
         self._names = NameIndex(str(self.root))
 
@@ -150,12 +151,16 @@ class Workspace:
             return path in self._tree.named(name_of(path))
 
     def _inside(self, path: str) -> str | None:
-        """Where a path leads, relative to the root; None if that is outside it."""
-        try:
-            real = Path(os.path.realpath(os.path.join(self.root, path.replace("\\", "/"))))
-            return normalise(real.relative_to(self.root).as_posix())
-        except (OSError, ValueError):
-            return None
+        """Where a path leads, relative to the root; None if that is outside it.
+
+        Agents whose file system is this folder, as deepagents' may be, write "/src" for "src".
+        """
+        path = path.replace("\\", "/")
+        for spelling in dict.fromkeys([path, path.lstrip("/")]):
+            with suppress(OSError, ValueError):
+                real = Path(os.path.realpath(os.path.join(self.root, spelling)))
+                return normalise(real.relative_to(self.root).as_posix())
+        return None
 
 
 def _some(paths: Collection[str]) -> list[str]:

@@ -13,7 +13,6 @@ from grounding_core.checks.code.lines.resolve import FileView, view_file
 from grounding_core.checks.code.lookup import ReferenceCheck, Ruling, hard_if, within_budget
 from grounding_core.checks.code.name_table import dashed_names, quote_line
 from grounding_core.checks.code.own_code import own_names
-from grounding_core.checks.code.paths.resolve import find_path
 from grounding_core.checks.code.softening import for_missing_names
 from grounding_core.checks.code.symbols.resolve import find_symbol, is_missing
 from grounding_core.evidence.tools.file_names import (
@@ -110,12 +109,16 @@ def _covers(statement: Import, name: str) -> bool:
 def _taken_from(mention: ImportMention, file: FileView, context: Context) -> Ruling | None:
     """A name that a code block takes from one of the project's modules."""
     name = mention.name
-    if not file.lacks(name) or "__getattr__" in file.names:
+    # A project's `celery.py` imports the library `celery`, which the block may mean too.
+    is_namesake = not file.passes_names_on and mention.subject in file.names
+    if not file.lacks(name) or is_namesake or "__getattr__" in file.names:
         return None
     if name in context.answer.view(own_names) or _file_named(f"{mention.subject}.{name}", context):
         return None
     message = f"{excerpt(file.path)} has no {excerpt(name)} to import."
-    status, suggestions = hard_if(is_missing(context, name)), find_symbol(context, name).suggestions
+    may_be_module = file.passes_names_on and not context.workspace
+    status = hard_if(is_missing(context, name) and not may_be_module)
+    suggestions = find_symbol(context, name).suggestions
     return Ruling(mention, status, "import_name_not_found", message, None, suggestions)
 
 
@@ -146,10 +149,8 @@ def _dependency(mention: ImportMention, context: Context) -> Ruling | None:
 
 def _file_named(subject: str, context: Context) -> FileView | None:
     """The file that a path or a dotted module names, if anything is known of its text."""
-    if is_file_name(subject):
-        is_known = find_path(context, subject).real
-        return view_file(subject, context.evidence, context.workspace) if is_known else None
     stem = subject.lstrip("./") if "/" in subject else subject.replace(".", "/")
-    paths = (find_path(context, each).real or "" for each in (f"{stem}/__init__.py", stem))
-    files = (view_file(at, context.evidence, context.workspace) for at in paths if is_file_name(at))
+    endings = ["/__init__.py", *(f".{each}" for each in sorted(file_words("module_extensions")))]
+    paths = [subject] if is_file_name(subject) else (stem + ending for ending in endings)
+    files = (view_file(path, context.evidence, context.workspace) for path in paths)
     return next((file for file in files if file.texts), None)

@@ -105,7 +105,9 @@ def _missing_file_errors(content: Content, actions: list[Action]) -> Iterator[tu
         if action.kind is ActionKind.RUN:
             yield from _shell_errors(text, action)
         failed = not action.calls and not action.succeeded
-        if action.path and failed and says("missing", text, action.output):
+        # An edit may also fail because its text was "not found".
+        notices = ("missing", "nothing") if action.kind is ActionKind.READ else ("missing",)
+        if action.path and failed and any(says(what, text, action.output) for what in notices):
             hint = _SUGGESTION.search(text, *action.output)
             yield (
                 action.path,

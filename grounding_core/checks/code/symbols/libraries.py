@@ -22,7 +22,7 @@ _LONGEST_ALIAS = len("plt")
 def starts_at_library(mention: NameMention, context: Context) -> bool:
     """Whether a member is reached through another project's module, or through what that made."""
     (root, *rest), index = mention.names, context.evidence.view(SymbolIndex)
-    if not rest or root in ("self", "this", "cls"):
+    if not rest or root in ("self", "this", "cls") or mention.owner not in (None, root):
         return False
     variables = definitions(context, root, "variable")
     makers = filter(None, (_CALL_ON_MODULE.match(at.code, at.definition.end) for at in variables))

@@ -1,0 +1,1 @@
+"""SQL that an answer writes."""
