@@ -12,7 +12,8 @@ from langchain_core.prompt_values import PromptValue
 from grounding_core.runtime.policy import REPORT_KEY
 from grounding_core.text.model_output import answer_text
 from grounding_lc.lineage import Lineage, model_calls, steps_of
-from grounding_lc.messages import as_messages, reply_of, speaker
+from grounding_lc.messages import as_messages, speaker
+from grounding_lc.replies import reply_of, words_of
 from grounding_lc.runs import Run, RunKind, documents_in, fields_of
 from grounding_lc.shown import Prompt, recognisable
 
@@ -38,12 +39,14 @@ class Found:
         calls: The model calls that are known to have written it.
         key: The output's key that holds it; None if it is the output itself, or spread over it.
         detail: Why the text is empty.
+        reply: The message that holds it, if one does.
     """
 
     text: str
     calls: Sequence[Run] = ()
     key: str | None = None
     detail: str | None = None
+    reply: BaseMessage | None = None
 
 
 def find_answer(output: object, steps: Sequence[Run] = ()) -> Found | None:
@@ -73,7 +76,7 @@ def _in_message(message: BaseMessage, steps: Sequence[Run]) -> Found:
         return Found("", detail=f"the run ended on a {message.type} message, not on an answer")
     if not message.text.strip() and getattr(message, "tool_calls", None):
         return Found("", detail="the message only calls tools; the answer comes after they run")
-    return find_answer(str(message.text), steps) or Found("")
+    return replace(find_answer(words_of(message), steps) or Found(""), reply=message)
 
 
 def written_within(result: str, steps: Sequence[Run]) -> Found | None:
@@ -155,10 +158,25 @@ def _writers(text: str, steps: Sequence[Run]) -> list[Run]:
     """The last model call that wrote this text, or most of it."""
     text = text.strip()
     for call in reversed(model_calls(steps)) if text else ():
-        shorter, longer = sorted((text, reply_of(call.output).text.strip()), key=len)
-        if 3 * len(shorter) >= len(longer) and shorter in longer:
+        if is_mostly(text, words_of(reply_of(call.output))):
             return [call]
     return []
+
+
+def is_mostly(text: str, reply: str) -> bool:
+    """Whether a text is a reply, but for a part that was cut or added."""
+    shorter, longer = sorted((text.strip(), reply.strip()), key=len)
+    return 3 * len(shorter) >= len(longer) and shorter in longer
+
+
+def answering_calls(found: Found, calls: Sequence[Run]) -> Sequence[Run]:
+    """The calls that wrote an answer, or else the last that was not shown it, as a grader is."""
+    if found.calls or not found.text.strip():
+        return found.calls or calls[-1:]
+    for call in reversed(calls):
+        if not any(found.text in Prompt(message.text) for message in call.inputs):
+            return [call]
+    return calls[:1]
 
 
 def _parsed_from(value: object, steps: Sequence[Run]) -> list[Run]:

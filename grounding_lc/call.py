@@ -9,25 +9,28 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, BaseMessageChunk, HumanMessage
 from langchain_core.runnables import RunnableConfig
-from langchain_core.runnables.base import RunnableBindingBase
 
 from grounding_core import GroundingError, Report
 from grounding_core.evidence.sources import record_text
 from grounding_core.runtime.policy import Outcome, Policy, note
 from grounding_core.turn import Turn
-from grounding_lc.answers import Found, find_answer
+from grounding_lc.answers import Found, answering_calls, find_answer
+from grounding_lc.graphs import StreamShape
 from grounding_lc.hiding import hidden
 from grounding_lc.lineage import model_calls, steps_of
-from grounding_lc.messages import reply_of
 from grounding_lc.outputs import (
     Checked,
+    answer_in,
     closing_chunk,
     joined,
+    state_in,
     with_answer,
+    with_entry,
     with_note,
     with_report,
 )
-from grounding_lc.redraft import AnyRunnable, Tail
+from grounding_lc.redraft import Tail
+from grounding_lc.replies import reply_of
 from grounding_lc.runs import RETRY_TAG, Run, RunKind
 from grounding_lc.turns import failed_turn, guarded, read_turn
 
@@ -42,13 +45,17 @@ def feedback_messages(draft: BaseMessage, report: Report) -> list[BaseMessage]:
 
 
 class GuardedCall:
-    """Collects what the chain gives, and shapes what the caller gets."""
+    """Collects what the chain gives, and shapes what the caller gets.
+
+    Args:
+        shape: That of a graph's stream; None if the chain is no graph.
+    """
 
     def __init__(
         self,
         root: Run,
         config: RunnableConfig,
-        chain: AnyRunnable,
+        shape: StreamShape | None,
         policy: Policy,
         return_report: bool,
     ) -> None:
@@ -56,7 +63,9 @@ class GuardedCall:
         self.root = root
         self._policy = policy
         self._return_report = return_report
-        self._is_graph = _is_graph(chain)
+        self._shape = shape
+        self._envelope: Any = None
+        self._draft: Any = None
         self._chunks: list[Any] = []
         self._sent = 0
         self._output: Any = None
@@ -79,7 +88,8 @@ class GuardedCall:
 
     def returned(self, output: Any) -> None:
         """Take the chain's whole output."""
-        self._output = output
+        self._output = state_in(output) if self._shape else output
+        self._envelope = None if self._output is output else output
 
     def streamed(self, chunk: Any) -> list[Any]:
         """Take a chunk, and give those that the caller may have now."""
@@ -99,8 +109,9 @@ class GuardedCall:
         # A graph's chunks depend on its stream mode, but its run always ends with its state.
         state = self.root.child_output
         if self._chunks:
-            self._output = state if self._is_graph else joined(self._chunks)
-        self._found = find_answer(state if self._is_graph else self._output, steps_of(self.root))
+            self._output = state if self._shape else joined(self._chunks)
+        self._found = find_answer(state if self._shape else self._output, steps_of(self.root))
+        self._draft = answer_in(self._output, self._key)
         return read_turn(self._found, self.root, self._policy.instructions)
 
     def can_retry(self, tail: Tail) -> bool:
@@ -114,7 +125,7 @@ class GuardedCall:
 
     def _first_calls(self) -> Sequence[Run]:
         calls = [c for c in model_calls(steps_of(self.root)) if RETRY_TAG not in c.tags]
-        return (self._found and self._found.calls) or calls[-1:]
+        return answering_calls(self._found or Found(""), calls)
 
     def retry_prompt(self, report: Report) -> list[BaseMessage]:
         """The answering model's own prompt, then its last draft and the feedback."""
@@ -131,16 +142,19 @@ class GuardedCall:
 
     def result(self, outcome: Outcome) -> Any:
         """What `invoke` returns."""
-        return self._paired(with_report(self._acted(outcome), outcome.report), outcome.report)
+        output = with_report(self._acted(outcome), outcome.report)
+        if self._envelope is not None:
+            output = with_entry(self._envelope, "value", output)
+        return self._paired(output, outcome.report)
 
     def rest_of_stream(self, outcome: Outcome) -> list[Any]:
         """What a stream yields after the check."""
         report, unsent = outcome.report, self._chunks[self._sent :]
-        if not self._sent and (self._redrafted or outcome.replacement is not None):
-            return [self._in_place_of_stream(outcome)]
-        if not unsent:
-            unsent = self._closing(outcome)
-        if unsent and not self._is_graph:
+        if self._shape:
+            unsent = self._rest_of_graph_stream(self._shape, outcome)
+        elif not self._sent and (self._redrafted or outcome.replacement is not None):
+            return [self.result(outcome)]
+        elif unsent := unsent or self._closing(outcome):
             unsent[-1] = with_report(unsent[-1], report)
         if not self._return_report:
             return unsent
@@ -149,17 +163,19 @@ class GuardedCall:
             Checked(joined(unsent[-1:]), report),
         ]
 
-    def _in_place_of_stream(self, outcome: Outcome) -> Any:
-        """The new output; for a graph's stream of (message, metadata) pairs, one such pair."""
-        last = self._chunks[-1] if self._is_graph and self._chunks else None
-        if isinstance(last, tuple) and isinstance(last[0], BaseMessage) and self._key == "messages":
-            return self._paired((self._acted(outcome)["messages"][-1], last[1]), outcome.report)
-        return self.result(outcome)
+    def _rest_of_graph_stream(self, shape: StreamShape, outcome: Outcome) -> list[Any]:
+        unsent = self._chunks[self._sent :]
+        if not self._redrafted and outcome.replacement is None:
+            return unsent
+        new = answer_in(self._acted(outcome), self._key)
+        if self._policy.holds_stream:
+            return list(shape.exchanged(unsent, self._draft, new))
+        return [*unsent, *shape.noted(self._chunks, self._draft, new, note(outcome.report))]
 
     def _closing(self, outcome: Outcome) -> list[Any]:
         added = "" if outcome.replacement is None else note(outcome.report)
-        chunk = None if self._is_graph else closing_chunk(self._output, self._key, added)
-        if added and (self._is_graph or with_note(self._output, self._key, added) == self._output):
+        chunk = closing_chunk(self._output, self._key, added)
+        if added and with_note(self._output, self._key, added) == self._output:
             _log_unannotated(outcome.report)
         return [] if chunk is None or (chunk == "" and not self._return_report) else [chunk]
 
@@ -183,9 +199,3 @@ class GuardedCall:
 
 def _log_unannotated(report: Report) -> None:
     logger.warning("This output has no place for a note. The answer is %s", report.summary())
-
-
-def _is_graph(chain: object) -> bool:
-    while isinstance(chain, RunnableBindingBase):
-        chain = chain.bound
-    return hasattr(type(chain), "get_state")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from langchain_core.exceptions import OutputParserException
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from langchain_core.exceptions import ModelError, OutputParserException
 
 import grounding_core
 from grounding_core import Report
@@ -16,3 +19,24 @@ class FabricationError(grounding_core.FabricationError, OutputParserException):
         self.observation = report.feedback()
         self.llm_output = report.answer
         self.send_to_llm = True
+
+
+class _FinalFabricationError(FabricationError, ModelError):
+    pass
+
+
+class _FinalUncheckedError(grounding_core.UncheckedError, ModelError):
+    pass
+
+
+@contextmanager
+def not_retried() -> Iterator[None]:
+    """Raises our errors as model errors, or LangChain's retry middleware would swallow them."""
+    try:
+        yield
+    except ModelError:
+        raise
+    except grounding_core.FabricationError as error:
+        raise _FinalFabricationError(error.report) from None
+    except grounding_core.UncheckedError as error:
+        raise _FinalUncheckedError(error.report) from None

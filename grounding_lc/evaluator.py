@@ -6,17 +6,21 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
 from grounding_core import Reason, Source
 from grounding_core.evidence.sources import as_sources
 from grounding_core.report import RunInfo
+from grounding_core.review.reply import field_of
 from grounding_core.runtime.conversation import Message, read_conversation
 from grounding_core.runtime.policy import REPORT_KEY, Options, Policy
 from grounding_core.turn import Turn
-from grounding_lc.answers import ANSWER_KEYS, find_answer
+from grounding_lc.answers import ANSWER_KEYS, find_answer, is_mostly
 from grounding_lc.evidence import HISTORY_KEYS, question_in
 from grounding_lc.messages import as_documents, as_messages, as_source, read_messages
+from grounding_lc.providers import told_in_settings
+from grounding_lc.replies import as_finished
+from grounding_lc.shown import recognisable
 from grounding_lc.turns import NO_ANSWER
 
 _DOCUMENT_KEYS = ("context", "contexts", "documents", "docs", "source_documents")
@@ -38,17 +42,28 @@ def grounding_evaluator(
         key: The name of the feedback.
         **options: See `grounding_core.runtime.policy.Options`.
     """
-    policy = Policy(**options)
+    return _Evaluator(key, Policy(**options))
 
-    def grounding(
-        inputs: Mapping[str, Any] | None, outputs: Any, run: Any = None
+
+class _Evaluator:
+    """A class and not a closure, so that it can be pickled for worker processes."""
+
+    def __init__(self, key: str, policy: Policy) -> None:
+        self.__name__ = "grounding"
+        self._key = key
+        self._policy = policy
+
+    def __call__(
+        self, inputs: Mapping[str, Any] | None, outputs: Any, run: Any = None
     ) -> dict[str, Any]:
-        report = policy.assess(_turn(inputs or {}, outputs, run, policy.instructions))
-        policy.publish(report)
-        verdict = str(report.verdict)
-        return {"key": key, "score": report.passed, "value": verdict, "comment": report.summary()}
-
-    return grounding
+        report = self._policy.assess(_turn(inputs or {}, outputs, run, self._policy.instructions))
+        self._policy.publish(report)
+        return {
+            "key": self._key,
+            "score": report.passed,
+            "value": str(report.verdict),
+            "comment": report.summary(),
+        }
 
 
 def _turn(inputs: Mapping[str, Any], outputs: Any, run: Any, instructions: str) -> Turn:
@@ -59,8 +74,10 @@ def _turn(inputs: Mapping[str, Any], outputs: Any, run: Any, instructions: str) 
     returned = outputs if isinstance(outputs, Mapping) else {}
     retrieved = _documents(returned, inputs, run)
     threads = (as_messages(at.get(key)) for at in (returned, inputs) for key in HISTORY_KEYS)
-    thread = _traced_prompt(run) or next(filter(None, threads), [])
-    messages = [said for _, said in read_messages(thread)]
+    call = _answering_call(run, found.text)
+    thread = _traced_prompt(call) or next(filter(None, threads), [])
+    settings = {**(call.extra or {}).get("invocation_params", {}), **call.inputs} if call else {}
+    messages = [*told_in_settings(settings), *(said for _, said in read_messages(thread))]
     question = question_in(inputs)
     if not thread and retrieved is not None:
         messages = [Message("system", text) for text in _variables(inputs, question)]
@@ -73,7 +90,9 @@ def _turn(inputs: Mapping[str, Any], outputs: Any, run: Any, instructions: str) 
         not_evidence=[instructions],
     )
     turn = conversation.turn(found.text, info)
-    return replace(turn, detail=found.detail or (_NO_EVIDENCE if turn.sources is None else None))
+    turn = replace(turn, detail=found.detail or (_NO_EVIDENCE if turn.sources is None else None))
+    reply = found.reply or _traced_reply(call, found.text)
+    return as_finished(turn, reply) if reply else turn
 
 
 def _variables(inputs: Mapping[str, Any], question: str | None) -> Iterator[str]:
@@ -112,10 +131,39 @@ def _traced(run: Any, run_type: str) -> Iterator[Any]:
             yield from _traced(child, run_type)
 
 
-def _traced_prompt(run: Any) -> list[BaseMessage]:
-    """The prompt of the run's last model call."""
-    calls = [call.inputs or {} for call in _traced(run, "llm")]
-    prompt = (calls and (calls[-1].get("messages") or calls[-1].get("prompts"))) or []
-    if prompt and isinstance(prompt[0], list):
+def _answering_call(run: Any, answer: str) -> Any:
+    """The traced call that wrote the answer. A later one that is shown it is a grader."""
+    calls = [call for call in _traced(run, "llm") if call.inputs]
+    calls = [call for call in calls if _wrote(call, answer)] or calls
+    for call in reversed(calls):
+        if not answer.strip() or not any(answer.strip() in t for t in recognisable(call.inputs)):
+            return call
+    return calls[0] if calls else None
+
+
+def _wrote(call: Any, answer: str) -> bool:
+    return any(is_mostly(answer, text) for text in recognisable(call.outputs))
+
+
+def _traced_prompt(call: Any) -> list[BaseMessage]:
+    given = map(call.inputs.get, ("messages", "prompts", "input")) if call else ()
+    prompt = next(filter(None, given), [])
+    if isinstance(prompt, str):
+        prompt = [prompt]
+    elif prompt and isinstance(prompt[0], list):
         prompt = prompt[0]
     return as_messages([m.get("kwargs", m) if isinstance(m, Mapping) else m for m in prompt])
+
+
+def _traced_reply(call: Any, answer: str) -> BaseMessage | None:
+    """A message with what the trace says of how the answer ended."""
+    if not (call and call.outputs) or (answer.strip() and not _wrote(call, answer)):
+        return None
+    reply = call.outputs
+    if generations := reply.get("generations"):
+        first = generations[0][0] if isinstance(generations[0], list) else generations[0]
+        message = first.get("message") or {}
+        reply = field_of(field_of(message, "kwargs") or message, "response_metadata") or {}
+    elif choices := reply.get("choices"):
+        reply = choices[0]
+    return AIMessage(answer, response_metadata={**reply, **(reply.get("incomplete_details") or {})})

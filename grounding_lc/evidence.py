@@ -11,25 +11,27 @@ from grounding_core import Role, Source, ToolCall
 from grounding_core.evidence.sources import record_text
 from grounding_core.report import EvidenceOrigin
 from grounding_core.runtime.conversation import Conversation, Message, read_conversation
-from grounding_core.runtime.prompt import cut_once
+from grounding_core.runtime.earlier_evidence import EarlierEvidence
+from grounding_core.runtime.prompt import cut_once, spellings
+from grounding_lc.content import read_content
 from grounding_lc.lineage import Lineage, as_retrieved, model_calls, steps_of
 from grounding_lc.messages import (
     as_documents,
     as_messages,
     as_source,
-    parameter_sources,
-    provider_results,
-    read_content,
     read_messages,
-    reply_of,
     speaker,
 )
+from grounding_lc.providers import offered_tools, provider_results, told_in_settings
+from grounding_lc.replies import reply_of
 from grounding_lc.runs import Run, RunKind, fields_of
-from grounding_lc.shown import Prompt, recognisable, spellings
+from grounding_lc.shown import Prompt, recognisable
 from grounding_lc.templates import with_replies_apart, without_examples
 
 HISTORY_KEYS = ("messages", "chat_history", "history")
 _QUESTION_KEYS = ("question", "input", "query", "user_input", "user_question", "human_input")
+# A checkpoint replays a sub-agent's answer without its run. Keyed by the message's random id.
+_DELEGATED = EarlierEvidence()
 
 
 def read_evidence(anchor: Run, instructions: str = "") -> Conversation:
@@ -40,7 +42,10 @@ def read_evidence(anchor: Run, instructions: str = "") -> Conversation:
     """
     lineage = Lineage(anchor)
     question = _question(lineage)
-    prompt = _messages(lineage, anchor.inputs) if lineage.calls else []
+    settings = anchor.details.get("settings", {})
+    prompt = (
+        [*told_in_settings(settings), *_messages(lineage, anchor.inputs)] if lineage.calls else []
+    )
     if prompt and not any(said.role == "user" for said in prompt):
         prompt.append(Message("user", question or ""))  # so that what came before is history
     documents, by_retriever = _documents(lineage, prompt)
@@ -62,7 +67,7 @@ def read_evidence(anchor: Run, instructions: str = "") -> Conversation:
     origins = conversation.evidence_from
     if documents and not by_retriever:
         origins = (*(o for o in origins if o != EvidenceOrigin.RETRIEVER), EvidenceOrigin.PROMPT)
-    told = parameter_sources(anchor.details.get("parameters"))
+    told = offered_tools(settings)
     return replace(conversation, sources=(*conversation.sources, *told), evidence_from=origins)
 
 
@@ -110,11 +115,36 @@ def _messages(lineage: Lineage, messages: Sequence[BaseMessage]) -> list[Message
     """Messages in the core's terms, with what is known of the tool runs behind them."""
     runs = {step.details["call_id"]: step for step in lineage.steps if step.kind is RunKind.TOOL}
     return [
-        _with_inner_steps(said, runs[original.tool_call_id])
-        if isinstance(original, ToolMessage) and original.tool_call_id in runs
+        _as_delegated(said, original, runs.get(original.tool_call_id))
+        if isinstance(original, ToolMessage) and said.role == "tool"
         else said
         for original, said in read_messages(messages)
     ]
+
+
+def _as_delegated(said: Message, original: ToolMessage, tool: Run | None) -> Message:
+    """A result without what a model wrote in the tool, be it in this run or in an earlier one."""
+    asked = [Message("user", original.id or ""), Message("assistant", said.text)]
+    if tool is None:
+        if not (known := _DELEGATED.recall(asked) if original.id else []):
+            return said
+        return replace(said, text=known[0].text, documents=known[1:], model_written=False)
+    result = _with_inner_steps(replace(said, model_written=False), tool)
+    if original.id and result.text != said.text:
+        behind = (
+            source.model_copy(update={"role": Role.DOCUMENT})
+            if source.role is Role.INSTRUCTIONS
+            else source
+            for source in result.documents or ()
+        )
+        _DELEGATED.remember(original.id, said.text, [Source(text=result.text), *behind])
+    return result
+
+
+def holds_model_text(result: ToolMessage, tool: Run) -> bool:
+    """Whether a model inside a tool wrote part of its result. If so, its evidence is kept."""
+    said = Message("tool", read_content(result.content)[0])
+    return _as_delegated(said, result, tool).text != said.text
 
 
 def _upstream(

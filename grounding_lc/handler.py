@@ -19,8 +19,8 @@ from grounding_core.runtime.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS,
 from grounding_core.turn import STOPPED_EARLY, Turn
 from grounding_lc.answers import find_answer
 from grounding_lc.lineage import model_calls, steps_of
-from grounding_lc.messages import reply_of
 from grounding_lc.outputs import Checked
+from grounding_lc.replies import reply_of
 from grounding_lc.runs import Recorder, Run, RunKind
 from grounding_lc.turns import (
     crashed_turn,

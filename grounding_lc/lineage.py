@@ -9,7 +9,7 @@ from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from grounding_core.text.model_output import answer_text
-from grounding_lc.messages import reply_of
+from grounding_lc.replies import reply_of
 from grounding_lc.runs import RETRY_TAG, Run, RunKind, documents_in
 from grounding_lc.shown import Prompt, recognisable
 

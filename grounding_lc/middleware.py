@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Annotated, Any, NotRequired, Unpack
+from uuid import uuid4
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
 from langchain.agents.middleware.types import (
@@ -14,6 +15,7 @@ from langchain.agents.middleware.types import (
     PrivateStateAttr,
     ToolCallRequest,
 )
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import (
     AIMessage,
     AIMessageChunk,
@@ -43,14 +45,16 @@ from grounding_core.turn import Turn
 from grounding_lc.ambient import Lease
 from grounding_lc.answers import Found, written_within
 from grounding_lc.call import feedback_messages
-from grounding_lc.errors import FabricationError
-from grounding_lc.hiding import hidden
+from grounding_lc.errors import FabricationError, not_retried
+from grounding_lc.evidence import holds_model_text
+from grounding_lc.hiding import NO_STREAM_TAG, hidden, stream_handlers, tags_in
 from grounding_lc.identity import model_name
 from grounding_lc.lineage import model_calls, steps_of
-from grounding_lc.messages import read_messages, speaker
-from grounding_lc.outputs import saved_form, with_note, with_report
-from grounding_lc.runs import RETRY_TAG
-from grounding_lc.turns import read_turn, without_stalling
+from grounding_lc.messages import MODEL_WRITTEN, read_messages, speaker
+from grounding_lc.outputs import saved_form, with_note, with_report, without_text
+from grounding_lc.replies import reply_of, words_of
+from grounding_lc.runs import RETRY_TAG, Run, RunKind
+from grounding_lc.turns import ends_in_outage, outage_turn, read_turn, without_stalling
 
 _Request = ModelRequest[Any]
 _Response = ModelResponse[Any]
@@ -120,9 +124,11 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         try:
             with step.running():
                 answer = step.take(handler(step.request))
-            return step.answered(
-                self._policy.settle(step.turn(answer), redraft, earlier=step.earlier)
-            )
+            if outage := step.outage():
+                return outage
+            with not_retried():
+                outcome = self._policy.settle(step.turn(answer), redraft, earlier=step.earlier)
+            return step.answered(outcome)
         except _BackToTools:
             return step.unanswered()
 
@@ -138,24 +144,46 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         try:
             with step.running():
                 answer = step.take(await handler(step.request))
+            if outage := step.outage():
+                return outage
             turn = await without_stalling(step.run, lambda: step.turn(answer))
-            return step.answered(await self._policy.asettle(turn, redraft, earlier=step.earlier))
+            with not_retried():
+                outcome = await self._policy.asettle(turn, redraft, earlier=step.earlier)
+            return step.answered(outcome)
         except _BackToTools:
             return step.unanswered()
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolResult]
     ) -> _ToolResult:
-        result = handler(request)
+        result = self._marked(request, handler(request))
         turn = self._direct_answer(request, result)
-        return result if turn is None else _as_answer(result, self._policy.settle(turn))
+        with not_retried():
+            return result if turn is None else _as_answer(result, self._policy.settle(turn))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolResult]]
     ) -> _ToolResult:
-        result = await handler(request)
+        result = self._marked(request, await handler(request))
         turn = self._direct_answer(request, result)
-        return result if turn is None else _as_answer(result, await self._policy.asettle(turn))
+        with not_retried():
+            return result if turn is None else _as_answer(result, await self._policy.asettle(turn))
+
+    def _marked(self, request: ToolCallRequest, result: _ToolResult) -> _ToolResult:
+        """Marks a sub-agent's answer, so that a checkpoint does not replay it as evidence."""
+        run, call_id = self._lease.current_run(), request.tool_call["id"]
+        steps = steps_of(run.owner if run else None)
+        tools = (s for s in reversed(steps) if s.kind is RunKind.TOOL)
+        tool = next((step for step in tools if step.details["call_id"] == call_id), None)
+        if tool is None or not model_calls(steps_of(tool)):
+            return result
+        update = result.update if isinstance(result, Command) else {"messages": [result]}
+        for said in update.get("messages", ()) if isinstance(update, dict) else ():
+            if isinstance(said, ToolMessage) and said.tool_call_id == call_id:
+                said.id = said.id or str(uuid4())
+                if holds_model_text(said, tool):
+                    said.response_metadata[REPORT_KEY] = dict(MODEL_WRITTEN)
+        return result
 
     def _direct_answer(self, request: ToolCallRequest, result: _ToolResult) -> Turn | None:
         """The turn of a `return_direct` tool in which a model wrote the answer."""
@@ -187,6 +215,7 @@ class _Step:
         self._rejected = list(self.earlier)
         self.run = lease.current_run()
         self._response: _Response = ModelResponse([])
+        self._config = ensure_config()
 
     @property
     def _reply(self) -> BaseMessage:
@@ -206,12 +235,23 @@ class _Step:
         asked = [call["args"] for call in calls if call["name"] in self.policy.question_tools]
         if calls and not asked:
             raise _BackToTools
-        return "\n\n".join(filter(None, [self._reply.text, *map(answer_text, asked)]))
+        return "\n\n".join(filter(None, [words_of(self._reply), *map(answer_text, asked)]))
+
+    def _steps(self) -> list[Run]:
+        run = self.run
+        return [step for step in steps_of(run.owner) if run in step.lineage()] if run else []
+
+    def outage(self) -> ExtendedModelResponse[Any] | None:
+        """A notice that the model failed is the application's text: it goes out, as unchecked."""
+        if self.run is None or not ends_in_outage(self._steps()):
+            return None
+        report = self.policy.checker.check_turn(outage_turn(self.run, str(self._reply.text)))
+        self.policy.publish(report)
+        return self.answered(Outcome(report))
 
     def turn(self, answer: str) -> Turn:
         run, instructions = self.run, self.policy.instructions
-        calls = [c for c in model_calls(steps_of(run.owner)) if run in c.lineage()] if run else []
-        if calls:
+        if calls := model_calls(self._steps()):
             return read_turn(Found(answer, calls[-1:]), run, instructions)
         # Another middleware answered from a cache, so only the request tells what was known.
         system = [self.request.system_message] if self.request.system_message else []
@@ -230,22 +270,45 @@ class _Step:
 
     def answered(self, outcome: Outcome) -> ExtendedModelResponse[Any]:
         reply, report = self._reply, outcome.report
+        saved = without_text(report) if self._is_screened() else report
         if outcome.replacement is not None and self.policy.on_fail == "annotate":
             reply = with_note(reply, None, note(report))
             if reply.id:  # its tokens have streamed, so the message is not sent again
-                push_message(AIMessageChunk(content=note(report), id=reply.id), state_key=None)
+                self._stream_note(note(report), reply.id)
         elif outcome.replacement is not None:
             reply = AIMessage(outcome.replacement, id=reply.id, name=reply.name)
             self._response = ModelResponse([reply])
         # Messages are streamed and shown, so the rejected drafts are in the state's copy only.
-        reply = with_report(reply, report.model_copy(update={"attempts": ()}))
-        return self._with(reply, grounding=saved_form(report), grounding_rejected=None)
+        reply = with_report(reply, saved.model_copy(update={"attempts": ()}))
+        return self._with(reply, grounding=saved_form(saved), grounding_rejected=None)
+
+    def _is_hidden_from_outside(self) -> bool:
+        """Whether an outer middleware keeps the reply from the stream, as PIIMiddleware does."""
+        return NO_STREAM_TAG in tags_in(self._config) - set(self.run.tags if self.run else ())
+
+    def _is_screened(self) -> bool:
+        """Whether another middleware edits the reply, which a report that quotes it would undo."""
+        written = [reply_of(call.output).text for call in model_calls(self._steps())]
+        return self._is_hidden_from_outside() or bool(written and self._reply.text not in written)
+
+    def _stream_note(self, text: str, message_id: str) -> None:
+        if any(NO_STREAM_TAG in call.tags for call in model_calls(self._steps())[-1:]):
+            return
+        if any(map(_takes_protocol_events, stream_handlers(self._config))):
+            push_message(AIMessage(text, id=str(uuid4())), state_key=None)
+        else:
+            push_message(AIMessageChunk(content=text, id=message_id), state_key=None)
 
     def _with(self, reply: BaseMessage, **update: object) -> ExtendedModelResponse[Any]:
         old = self._reply
         result = [reply if said is old else said for said in self._response.result]
         response = replace(self._response, result=result)
         return ExtendedModelResponse(response, Command(update=update))
+
+
+def _takes_protocol_events(handler: BaseCallbackHandler) -> bool:
+    """Such a stream, that of `stream_events(version="v3")`, drops chunks."""
+    return type(handler).on_stream_event is not BaseCallbackHandler.on_stream_event
 
 
 def _with_instructions(request: _Request, instructions: str) -> _Request:

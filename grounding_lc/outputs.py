@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from langchain_core.runnables.utils import AddableDict
 from grounding_core import Report
 from grounding_core.runtime.policy import REPORT_KEY
 from grounding_core.sink import report_line
+from grounding_lc.runs import fields_of
 
 
 class Checked(NamedTuple):
@@ -27,9 +29,22 @@ class Checked(NamedTuple):
 
 def report_of(output: object) -> Report | None:
     """The report that rides on a guarded chain's dict or message, or on an agent's state."""
-    fields = output.response_metadata if isinstance(output, BaseMessage) else output
+    fields = output.response_metadata if isinstance(output, BaseMessage) else state_in(output)
     report = fields.get(REPORT_KEY) if isinstance(fields, Mapping) else None
     return None if report is None else Report.model_validate(report)
+
+
+def state_in(output: Any) -> Any:
+    """The state in what a graph returns under version="v2". Any other output as it is."""
+    return output.value if hasattr(output, "value") and hasattr(output, "interrupts") else output
+
+
+def without_text(report: Report) -> Report:
+    """A report that tells its verdict and its claims' codes, and quotes nothing."""
+    blank = {"text": "", "start": 0, "end": 0, "evidence": (), "suggestions": ()}
+    claims = tuple(c.model_copy(update={**blank, "message": c.code}) for c in report.claims)
+    emptied = dict.fromkeys(("question", "review"))
+    return report.model_copy(update={**emptied, "answer": "", "claims": claims, "attempts": ()})
 
 
 def saved_form(report: Report) -> dict[str, Any]:
@@ -46,10 +61,21 @@ def with_report(output: Any, report: Report) -> Any:
     return with_entry(output, REPORT_KEY, report) if isinstance(output, dict) else output
 
 
-def with_entry(output: Mapping[str, Any], key: str, value: object) -> dict[str, Any]:
-    """A copy of a dict with one entry set, addable if the original was."""
+def with_entry(output: Any, key: str, value: object) -> Any:
+    """A copy of a dict, addable if it was, or of a graph's state object, with one entry set."""
+    if not isinstance(output, Mapping):
+        output = copy.copy(output)
+        object.__setattr__(output, key, value)
+        return output
     entries = {**output, key: value}
     return AddableDict(entries) if isinstance(output, AddableDict) else entries
+
+
+def answer_in(output: Any, key: str | None) -> Any:
+    """The text, the message or the parsed value that is an output's answer."""
+    answer = fields_of(output).get(key, output)
+    is_thread = isinstance(answer, list) and answer and isinstance(answer[-1], BaseMessage)
+    return answer[-1] if is_thread else answer
 
 
 def with_note(output: Any, key: str | None, note: str) -> Any:
@@ -66,8 +92,8 @@ def with_answer(output: Any, key: str | None, new: Any) -> Any:
 
 
 def _edited(output: Any, key: str | None, edit: Callable[[Any], Any]) -> Any:
-    if key is not None and isinstance(output, Mapping):
-        return with_entry(output, key, _edited(output[key], None, edit))
+    if key in fields_of(output) and key is not None:
+        return with_entry(output, key, _edited(fields_of(output)[key], None, edit))
     if isinstance(output, list) and output and isinstance(output[-1], BaseMessage):
         return [*output[:-1], edit(output[-1])]
     return edit(output)
@@ -87,7 +113,8 @@ def _text_block(text: str) -> dict[str, str]:
 
 def _in_the_form_of(old: Any, new: Any) -> Any:
     if isinstance(old, BaseMessage) and isinstance(new, str):
-        return old.model_copy(update={"content": new})
+        extras = {key: value for key, value in old.additional_kwargs.items() if key != "audio"}
+        return old.model_copy(update={"content": new, "additional_kwargs": extras})
     return str(new.text) if isinstance(old, str) and isinstance(new, BaseMessage) else new
 
 

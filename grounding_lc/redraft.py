@@ -21,7 +21,7 @@ from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.configurable import DynamicRunnable
 from langchain_core.tools import BaseTool
 
-from grounding_lc.outputs import with_answer, with_entry
+from grounding_lc.outputs import answer_in, with_answer, with_entry
 from grounding_lc.parser import GroundedOutputParser
 
 AnyRunnable = Runnable[Any, Any]
@@ -43,8 +43,8 @@ class Tail:
         """The chain's output as it is after this tail returned something new."""
         if self.keys is not None:
             return _nested(output, self.keys, new)
-        old = output[answer_key] if answer_key else output
-        if isinstance(new, BaseMessage) and not isinstance(old, str | BaseMessage | list):
+        old = answer_in(output, answer_key)
+        if isinstance(new, BaseMessage) and not isinstance(old, str | BaseMessage):
             raise TypeError(
                 f"the chain's answer is a {type(old).__name__} and model= gave a message; "
                 "pass model=model | parser"

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import BaseModel
+
+from grounding_core.runtime.prompt import spellings
 
 # Enough to tell a document that was cut short from its neighbours.
 _OPENING_CHARS = 40
@@ -55,13 +56,6 @@ class Prompt:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def spellings(text: str) -> Iterator[str]:
-    """A text as it is, and as it looks inside a Python repr or a JSON string."""
-    yield text
-    escaped = (repr(text), json.dumps(text), json.dumps(text, ensure_ascii=False))
-    yield from dict.fromkeys(form[1:-1] for form in escaped if form[1:-1] != text)
 
 
 def recognisable(value: object) -> list[str]:

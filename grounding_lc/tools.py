@@ -35,9 +35,10 @@ def guard_tool(
         tool = as_tool(tool)
     gate = ToolGuard(workspace, paths=paths, creates=creates)
     gate.require_arguments(tool.name, list(tool.args))
-    guarded = tool.model_copy()
     # A subclass keeps what agents read from a tool's class: its schema and injected arguments.
-    object.__setattr__(guarded, "__class__", _gated(type(tool), gate))
+    gated = _gated(type(tool), gate)
+    guarded = gated.__new__(gated)
+    guarded.__setstate__(tool.model_copy().__getstate__())
     return guarded
 
 

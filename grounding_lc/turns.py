@@ -13,12 +13,12 @@ from grounding_core import Reason
 from grounding_core.report import RunInfo
 from grounding_core.runtime.conversation import Conversation
 from grounding_core.turn import Turn
-from grounding_lc.answers import ANSWER_KEYS, Found
+from grounding_lc.answers import ANSWER_KEYS, Found, answering_calls
 from grounding_lc.evidence import read_evidence
 from grounding_lc.identity import answering_model
 from grounding_lc.lineage import first_draft, model_calls, steps_of
-from grounding_lc.messages import reply_of
-from grounding_lc.runs import Run
+from grounding_lc.replies import as_finished, reply_of
+from grounding_lc.runs import Run, RunKind
 
 logger = logging.getLogger("grounding")
 
@@ -66,7 +66,10 @@ def crashed_turn(run: Run, error: Exception, answer: str) -> Turn:
 
 
 def _read_turn(found: Found, run: Run, instructions: str) -> Turn:
-    calls = found.calls or model_calls([*steps_of(run), run])[-1:]
+    steps = [*steps_of(run), run]
+    if found.reply and not found.calls and found.key == "messages" and ends_in_outage(steps):
+        return outage_turn(run, found.text)
+    calls = answering_calls(found, model_calls(steps))
     conversation = _merged(
         [read_evidence(first_draft(call), instructions) for call in calls or [run]]
     )
@@ -74,7 +77,22 @@ def _read_turn(found: Found, run: Run, instructions: str) -> Turn:
     if calls:
         model = answering_model(reply_of(calls[-1].output).response_metadata, calls[-1].metadata)
     turn = conversation.turn(found.text, run_info(run.root, model))
-    return replace(turn, detail=found.detail or (_NO_EVIDENCE if turn.sources is None else None))
+    turn = replace(turn, detail=found.detail or (_NO_EVIDENCE if turn.sources is None else None))
+    # Of a call that only may have written the answer, the end tells nothing: graders are cut short.
+    for call in calls if found.calls or not found.text.strip() else ():
+        turn = as_finished(turn, reply_of(call.output))
+    return turn
+
+
+def ends_in_outage(steps: Sequence[Run]) -> bool:
+    """Whether the last call to a model failed."""
+    return next((step.failed for step in reversed(steps) if step.kind is RunKind.MODEL), False)
+
+
+def outage_turn(run: Run, notice: str) -> Turn:
+    """The turn of an agent whose model failed, and which gave a notice of that instead."""
+    detail = "the model call failed, and a middleware wrote this reply in its place"
+    return replace(unchecked_turn(run, Reason.ERROR, detail), answer=notice)
 
 
 def _merged(parts: Sequence[Conversation]) -> Conversation:

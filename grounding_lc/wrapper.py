@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, contextmanager
 from typing import Any, Unpack
 
@@ -16,6 +16,7 @@ from grounding_core import Report
 from grounding_core.runtime.policy import OnFail, Options, Outcome, Policy
 from grounding_lc.call import GuardedCall
 from grounding_lc.errors import FabricationError
+from grounding_lc.graphs import STATE_ATTRIBUTES, StreamShape, graph_in, streaming_through
 from grounding_lc.hiding import hidden
 from grounding_lc.identity import model_name
 from grounding_lc.redraft import AnyRunnable, Tail, find_tail, retry_tail
@@ -89,9 +90,30 @@ class Guard(Runnable[Any, Any]):
     def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
         return self.bound.get_input_schema(config)
 
+    def __getattr__(self, name: str) -> Any:
+        if name in STATE_ATTRIBUTES and graph_in(self.bound):
+            return getattr(self.bound, name)
+        raise AttributeError(f"a guard has no attribute {name!r}; what it wraps is its `bound`")
+
+    def stream_events(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        return self._events_of(kwargs).stream_events(input, config, **kwargs)
+
+    def astream_events(
+        self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> Any:
+        return self._events_of(kwargs).astream_events(input, config, **kwargs)
+
+    def _events_of(self, options: Mapping[str, Any]) -> Any:
+        """Version 3 of the events is a graph's own, and is made from its stream."""
+        if options.get("version") != "v3" or not (graph := graph_in(self.bound)):
+            return super()
+        if self._return_report:
+            raise TypeError('version="v3" has no place for return_report; pass on_report= instead')
+        return streaming_through(graph, stream=self.stream, astream=self.astream)
+
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         def run(given: Any, run_manager: _RunManager, config: RunnableConfig) -> Any:
-            with self._call(given, run_manager, config) as call:
+            with self._call(given, run_manager, config, kwargs) as call:
                 with call.running() as inner:
                     call.returned(self.bound.invoke(given, inner, **kwargs))
                 return call.result(self._settle(call))
@@ -100,7 +122,7 @@ class Guard(Runnable[Any, Any]):
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         async def run(given: Any, run_manager: _RunManager, config: RunnableConfig) -> Any:
-            with self._call(given, run_manager, config) as call:
+            with self._call(given, run_manager, config, kwargs) as call:
                 with call.running() as inner:
                     call.returned(await self.bound.ainvoke(given, inner, **kwargs))
                 return call.result(await self._asettle(call))
@@ -113,7 +135,7 @@ class Guard(Runnable[Any, Any]):
         def run(
             _: Iterator[Any], run_manager: _RunManager, config: RunnableConfig
         ) -> Iterator[Any]:
-            with self._call(input, run_manager, config) as call:
+            with self._call(input, run_manager, config, kwargs) as call:
                 with call.running() as inner:
                     for chunk in self.bound.stream(input, inner, **kwargs):
                         yield from call.streamed(chunk)
@@ -131,7 +153,7 @@ class Guard(Runnable[Any, Any]):
         async def run(
             _: AsyncIterator[Any], run_manager: _RunManager, config: RunnableConfig
         ) -> AsyncIterator[Any]:
-            with self._call(input, run_manager, config) as call:
+            with self._call(input, run_manager, config, kwargs) as call:
                 with call.running() as inner:
                     async for chunk in self.bound.astream(input, inner, **kwargs):
                         for ready in call.streamed(chunk):
@@ -147,7 +169,11 @@ class Guard(Runnable[Any, Any]):
 
     @contextmanager
     def _call(
-        self, input: Any, run_manager: _RunManager, config: RunnableConfig
+        self,
+        input: Any,
+        run_manager: _RunManager,
+        config: RunnableConfig,
+        options: Mapping[str, Any],
     ) -> Iterator[GuardedCall]:
         """One call, recorded as a tree of its own."""
         recorder, run_id = Recorder(), run_manager.run_id
@@ -159,8 +185,9 @@ class Guard(Runnable[Any, Any]):
         callbacks = run_manager.get_child()
         callbacks.add_handler(recorder)
         config = patch_config(config, callbacks=callbacks)
+        shape = StreamShape.of(self.bound, options) if graph_in(self.bound) else None
         try:
-            yield GuardedCall(root, config, self.bound, self._policy, self._return_report)
+            yield GuardedCall(root, config, shape, self._policy, self._return_report)
         finally:
             root.free()
 

@@ -172,7 +172,7 @@ async def test_a_run_cancelled_in_its_retriever_is_incomplete_and_freed(start):
     task = asyncio.create_task(
         start(rag(model(HONEST), retriever=Stuck()), {"callbacks": [handler]})
     )
-    while not any(run.kind is runs.Kind.RETRIEVER for run in list(handler._open.values())):
+    while not any(run.kind is runs.RunKind.RETRIEVER for run in list(handler._open.values())):
         await asyncio.sleep(0.001)
     task.cancel()
     await asyncio.wait([task])
