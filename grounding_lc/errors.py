@@ -21,22 +21,24 @@ class FabricationError(grounding_core.FabricationError, OutputParserException):
         self.send_to_llm = True
 
 
-class _FinalFabricationError(FabricationError, ModelError):
-    pass
+class _Final:
+    """The same errors as model errors, which LangChain's retry middleware does not swallow."""
 
+    class FabricationError(FabricationError, ModelError):
+        pass
 
-class _FinalUncheckedError(grounding_core.UncheckedError, ModelError):
-    pass
+    class UncheckedError(grounding_core.UncheckedError, ModelError):
+        pass
 
 
 @contextmanager
 def not_retried() -> Iterator[None]:
-    """Raises our errors as model errors, or LangChain's retry middleware would swallow them."""
+    """Makes our errors end an agent's run, whatever retries its steps."""
     try:
         yield
     except ModelError:
         raise
     except grounding_core.FabricationError as error:
-        raise _FinalFabricationError(error.report) from None
+        raise _Final.FabricationError(error.report) from None
     except grounding_core.UncheckedError as error:
-        raise _FinalUncheckedError(error.report) from None
+        raise _Final.UncheckedError(error.report) from None

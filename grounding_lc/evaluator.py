@@ -17,8 +17,15 @@ from grounding_core.runtime.policy import REPORT_KEY, Options, Policy
 from grounding_core.turn import Turn
 from grounding_lc.answers import ANSWER_KEYS, find_answer, is_mostly
 from grounding_lc.evidence import HISTORY_KEYS, question_in
-from grounding_lc.messages import as_documents, as_messages, as_source, read_messages
-from grounding_lc.providers import told_in_settings
+from grounding_lc.messages import (
+    as_documents,
+    as_messages,
+    as_source,
+    described,
+    read_messages,
+    shows_all_calls,
+)
+from grounding_lc.providers import told_in_settings, tools_by_name
 from grounding_lc.replies import as_finished
 from grounding_lc.shown import recognisable
 from grounding_lc.turns import NO_ANSWER
@@ -84,10 +91,11 @@ def _turn(inputs: Mapping[str, Any], outputs: Any, run: Any, instructions: str) 
     elif question and not any(said.role == "user" and question in said.text for said in messages):
         messages.append(Message("user", question))
     conversation = read_conversation(
-        messages if thread or retrieved is not None else (),
+        described(messages, tools_by_name(settings)) if thread or retrieved is not None else (),
         retrieved=retrieved,
         question=question,
         not_evidence=[instructions],
+        all_calls_seen=shows_all_calls(thread, settings, is_saved=False),
     )
     turn = conversation.turn(found.text, info)
     turn = replace(turn, detail=found.detail or (_NO_EVIDENCE if turn.sources is None else None))

@@ -19,10 +19,12 @@ from grounding_lc.messages import (
     as_documents,
     as_messages,
     as_source,
+    described,
     read_messages,
+    shows_all_calls,
     speaker,
 )
-from grounding_lc.providers import offered_tools, provider_results, told_in_settings
+from grounding_lc.providers import offered_tools, provider_results, told_in_settings, tools_by_name
 from grounding_lc.replies import reply_of
 from grounding_lc.runs import Run, RunKind, fields_of
 from grounding_lc.shown import Prompt, recognisable
@@ -52,15 +54,17 @@ def read_evidence(anchor: Run, instructions: str = "") -> Conversation:
     tools = _tools_without_message(lineage)
     messages = [*_upstream(lineage, prompt, question), *prompt]
     written = [text for text in (*lineage.pasted, *_task(anchor)) if text != question]
+    messages = [
+        *_untangled(messages, lineage, question, documents),
+        *map(_tool_message, tools),
+        *provider_results(reply_of(anchor.output)),
+    ]
     conversation = read_conversation(
-        [
-            *_untangled(messages, lineage, question, documents),
-            *map(_tool_message, tools),
-            *provider_results(reply_of(anchor.output)),
-        ],
+        described(messages, tools_by_name(settings)),
         retrieved=documents if by_retriever or documents else None,
         question=question,
         not_evidence=[instructions, *written, *map(_output_text, tools)],
+        all_calls_seen=_sees_all_calls(lineage, messages),
     )
     if conversation.sources is None:
         return conversation
@@ -69,6 +73,25 @@ def read_evidence(anchor: Run, instructions: str = "") -> Conversation:
         origins = (*(o for o in origins if o != EvidenceOrigin.RETRIEVER), EvidenceOrigin.PROMPT)
     told = offered_tools(settings)
     return replace(conversation, sources=(*conversation.sources, *told), evidence_from=origins)
+
+
+def _sees_all_calls(lineage: Lineage, messages: Sequence[Message]) -> bool:
+    """Whether the model is an agent's, and no tool ran, here or in another node, out of sight."""
+    anchor = lineage.anchor
+    known = {said.tool_call.name for said in messages if said.tool_call}
+    ran = {step.details["name"] for step in lineage.steps if step.kind is RunKind.TOOL}
+    if not lineage.calls or not ran <= known:
+        return False
+    thread = _thread(anchor) or anchor.inputs
+    is_saved = "thread_id" in anchor.metadata
+    return shows_all_calls(thread, anchor.details.get("settings", {}), is_saved=is_saved)
+
+
+def _thread(anchor: Run) -> list[BaseMessage]:
+    """The history in the nearest input that has one."""
+    inputs = (fields_of(run.inputs) for run in anchor.lineage())
+    threads = (as_messages(at[key]) for at in inputs for key in HISTORY_KEYS if key in at)
+    return next(filter(None, threads), [])
 
 
 def question_in(inputs: object) -> str | None:
@@ -151,10 +174,8 @@ def _upstream(
     lineage: Lineage, prompt: Sequence[Message], question: str | None
 ) -> Iterator[Message]:
     """What the prompt lacks: the rest of the thread, and the prompts of calls that fed it."""
-    inputs = (fields_of(run.inputs) for run in lineage.anchor.lineage())
-    threads = (as_messages(at[key]) for at in inputs for key in HISTORY_KEYS if key in at)
     given = {id(message) for message in lineage.anchor.inputs} if lineage.calls else set()
-    thread = next(filter(None, threads), [])
+    thread = _thread(lineage.anchor)
     if all(id(message) in given for message in thread):
         thread = []
     if not thread and len(lineage.calls) <= 1:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -19,10 +20,11 @@ from langchain_core.messages import (
 )
 
 from grounding_core import Source, ToolCall
+from grounding_core.runtime.chat_formats import Tool
 from grounding_core.runtime.conversation import Message, Speaker
 from grounding_core.runtime.policy import REPORT_KEY
 from grounding_lc.content import read_content
-from grounding_lc.providers import provider_results
+from grounding_lc.providers import has_unseen_context, provider_results, tools_by_name
 from grounding_lc.replies import words_of
 
 MODEL_WRITTEN = {"model_written": True}
@@ -127,3 +129,31 @@ def read_messages(messages: Sequence[BaseMessage]) -> Iterator[tuple[BaseMessage
                 yield message, Message(role, text, readable, tool_call, documents)
         else:
             yield message, Message(role, text, readable, documents=documents)
+
+
+def described(messages: Iterable[Message], tools: Mapping[str, Tool]) -> Iterator[Message]:
+    """The messages, with each tool's description on the calls to it."""
+    for said in messages:
+        if (call := said.tool_call) and (tool := tools.get(call.name)):
+            said = replace(
+                said, tool_call=call.model_copy(update={"description": tool.description})
+            )
+        yield said
+
+
+def shows_all_calls(
+    thread: Sequence[BaseMessage], settings: Mapping[str, Any], *, is_saved: bool
+) -> bool:
+    """Whether a thread is an agent's, and holds every tool call that was made in it.
+
+    Args:
+        is_saved: Whether a checkpointer keeps it. A history that the application keeps often
+            has only what was said.
+    """
+    roles = [speaker(message) for message in thread if speaker(message) != "system"]
+    # A summary, or a cut, leaves a thread that does not open with the user.
+    if roles[:1] != ["user"] or has_unseen_context(settings):
+        return False
+    earlier = roles[: len(roles) - roles[::-1].index("user")]
+    is_whole = is_saved or "assistant" not in earlier or "tool" in earlier
+    return is_whole and ("tool" in roles or bool(tools_by_name(settings)))

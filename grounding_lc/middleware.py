@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -24,12 +25,14 @@ from langchain_core.messages import (
     ToolMessage,
 )
 from langchain_core.runnables import ensure_config
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.graph.message import push_message
 from langgraph.types import Command
 
 from grounding_core import Report
 from grounding_core.report import Attempt
-from grounding_core.runtime.conversation import read_conversation
+from grounding_core.runtime.chat_formats import Tool, read_tools
+from grounding_core.runtime.conversation import Conversation, read_conversation
 from grounding_core.runtime.policy import (
     QUESTION_TOOLS,
     REPORT_KEY,
@@ -40,20 +43,22 @@ from grounding_core.runtime.policy import (
     as_attempt,
     note,
 )
+from grounding_core.runtime.tool_guard import ToolGuard
 from grounding_core.text.model_output import answer_text
 from grounding_core.turn import Turn
 from grounding_lc.ambient import Lease
 from grounding_lc.answers import Found, written_within
 from grounding_lc.call import feedback_messages
 from grounding_lc.errors import FabricationError, not_retried
-from grounding_lc.evidence import holds_model_text
+from grounding_lc.evidence import holds_model_text, read_evidence
 from grounding_lc.hiding import NO_STREAM_TAG, hidden, stream_handlers, tags_in
 from grounding_lc.identity import model_name
-from grounding_lc.lineage import model_calls, steps_of
+from grounding_lc.lineage import first_draft, model_calls, steps_of
 from grounding_lc.messages import MODEL_WRITTEN, read_messages, speaker
 from grounding_lc.outputs import saved_form, with_note, with_report, without_text
 from grounding_lc.replies import reply_of, words_of
 from grounding_lc.runs import RETRY_TAG, Run, RunKind
+from grounding_lc.tools import is_edited
 from grounding_lc.turns import ends_in_outage, outage_turn, read_turn, without_stalling
 
 _Request = ModelRequest[Any]
@@ -62,16 +67,19 @@ _ToolResult = ToolMessage | Command[Any]
 
 
 class GroundingState(AgentState[Any]):
-    """The agent's state, with two entries of plain data.
+    """The agent's state, with entries of plain data.
 
     Attributes:
         grounding: The report on the latest answer.
         grounding_rejected: The drafts rejected so far, and the user's message that they answer,
             so that a retry through the tools stays bounded and each turn starts afresh.
+        grounding_refused: By the id of each call that must not run, its arguments and the reason.
+            They are judged when the model writes them, since an interrupt loses its prompt.
     """
 
     grounding: NotRequired[Annotated[dict[str, Any] | None, OmitFromInput]]
     grounding_rejected: NotRequired[Annotated[dict[str, Any] | None, PrivateStateAttr]]
+    grounding_refused: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
 
 
 class _BackToTools(Exception):
@@ -89,6 +97,9 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         on_fail: As for `guard`. A retry calls only the model again.
         max_retries: How often "retry" may ask again in one turn.
         question_tools: Tools that put a question to the user, whose calls are checked too.
+        check_arguments: True, or the names of tools, to refuse a call whose ids, addresses, URLs
+            or amounts come from nothing that the model was shown.
+        max_refusals: How often in a row one tool is refused, before `FabricationError` is raised.
         **options: See `grounding_core.runtime.policy.Options`.
     """
 
@@ -100,6 +111,8 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         on_fail: OnFail = "warn",
         max_retries: int = 3,
         question_tools: Collection[str] = QUESTION_TOOLS,
+        check_arguments: bool | Collection[str] = False,
+        max_refusals: int = 3,
         **options: Unpack[Options],
     ) -> None:
         super().__init__()
@@ -109,6 +122,16 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
             question_tools=question_tools,
             fabrication_error=FabricationError,
             **options,
+        )
+        self._gate = (
+            ToolGuard(
+                self._policy.workspace,
+                check_arguments=check_arguments,
+                max_refusals=max_refusals,
+                checker=self._policy.checker,
+            )
+            if check_arguments
+            else None
         )
         self._lease = Lease()
 
@@ -130,7 +153,7 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
                 outcome = self._policy.settle(step.turn(answer), redraft, earlier=step.earlier)
             return step.answered(outcome)
         except _BackToTools:
-            return step.unanswered()
+            return step.unanswered(self._gate)
 
     async def awrap_model_call(
         self, request: _Request, handler: Callable[[_Request], Awaitable[_Response]]
@@ -151,11 +174,15 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
                 outcome = await self._policy.asettle(turn, redraft, earlier=step.earlier)
             return step.answered(outcome)
         except _BackToTools:
-            return step.unanswered()
+            if self._gate is None:
+                return step.unanswered(None)
+            return await asyncio.to_thread(step.unanswered, self._gate)
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolResult]
     ) -> _ToolResult:
+        if refusal := _refusal(request):
+            return refusal
         result = self._marked(request, handler(request))
         turn = self._direct_answer(request, result)
         with not_retried():
@@ -164,6 +191,8 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolResult]]
     ) -> _ToolResult:
+        if refusal := _refusal(request):
+            return refusal
         result = self._marked(request, await handler(request))
         turn = self._direct_answer(request, result)
         with not_retried():
@@ -192,6 +221,18 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         run = self._lease.current_run()
         found = written_within(str(result.text), steps_of(run.owner if run else None))
         return read_turn(found, run, self._policy.instructions) if found else None
+
+
+def _refusal(request: ToolCallRequest) -> ToolMessage | None:
+    call, state = request.tool_call, request.state
+    refused = (state.get("grounding_refused") or {}).get(call["id"])
+    # HumanInTheLoopMiddleware, if it comes after this one, has yet to apply a person's edit.
+    will_be_edited = call["id"] in (state.get("hitl_edited_tool_calls") or ())
+    if refused is None or will_be_edited or is_edited(refused["arguments"], call["args"]):
+        return None
+    return ToolMessage(
+        refused["reason"], name=call["name"], tool_call_id=call["id"], status="error"
+    )
 
 
 def _as_answer(result: Any, outcome: Outcome) -> Command[Any]:
@@ -250,23 +291,47 @@ class _Step:
         return self.answered(Outcome(report))
 
     def turn(self, answer: str) -> Turn:
-        run, instructions = self.run, self.policy.instructions
         if calls := model_calls(self._steps()):
-            return read_turn(Found(answer, calls[-1:]), run, instructions)
+            return read_turn(Found(answer, calls[-1:]), self.run, self.policy.instructions)
+        return self._conversation().turn(answer)
+
+    def _conversation(self) -> Conversation:
+        instructions = self.policy.instructions
+        if calls := model_calls(self._steps()):
+            return read_evidence(first_draft(calls[-1]), instructions)
         # Another middleware answered from a cache, so only the request tells what was known.
         system = [self.request.system_message] if self.request.system_message else []
         messages = (said for _, said in read_messages([*system, *self.request.messages]))
-        return read_conversation(messages, not_evidence=[instructions]).turn(answer)
+        return read_conversation(messages, not_evidence=[instructions])
+
+    def _refused(self, gate: ToolGuard) -> dict[str, Any]:
+        made = [c for c in getattr(self._reply, "tool_calls", ()) if gate.covers(c["name"])]
+        if not made:
+            return {}
+        names = {call["name"] for call in made}
+        called = (tool for tool in self.request.tools if getattr(tool, "name", None) in names)
+        tools, conversation = read_tools(map(convert_to_openai_tool, called)), self._conversation()
+        refused = {}
+        for call in made:
+            description, schema = tools.get(call["name"], Tool())
+            with not_retried():
+                reason = gate.refusal(
+                    call["name"], call["args"], conversation, schema=schema, description=description
+                )
+            if reason:
+                refused[call["id"]] = {"arguments": call["args"], "reason": reason}
+        return refused
 
     def retry_request(self, report: Report) -> _Request:
         self._rejected.append(as_attempt(report))
         messages: list[Any] = [*self.request.messages, *feedback_messages(self._reply, report)]
         return self.request.override(messages=messages)
 
-    def unanswered(self) -> ExtendedModelResponse[Any]:
+    def unanswered(self, gate: ToolGuard | None) -> ExtendedModelResponse[Any]:
         attempts = [attempt.model_dump(mode="json") for attempt in self._rejected]
         rejected = {"turn": self._turn_id, "attempts": attempts} if attempts else None
-        return self._with(self._reply, grounding=None, grounding_rejected=rejected)
+        refused = {"grounding_refused": self._refused(gate)} if gate else {}
+        return self._with(self._reply, grounding=None, grounding_rejected=rejected, **refused)
 
     def answered(self, outcome: Outcome) -> ExtendedModelResponse[Any]:
         reply, report = self._reply, outcome.report

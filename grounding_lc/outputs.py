@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from langchain_core.messages import AIMessageChunk, BaseMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.runnables.utils import AddableDict
 
 from grounding_core import Report
@@ -31,6 +31,10 @@ def report_of(output: object) -> Report | None:
     """The report that rides on a guarded chain's dict or message, or on an agent's state."""
     fields = output.response_metadata if isinstance(output, BaseMessage) else state_in(output)
     report = fields.get(REPORT_KEY) if isinstance(fields, Mapping) else None
+    # A checkpoint keeps the last report, though another middleware may have ended a later turn.
+    last = answer_in(fields, "messages")
+    if isinstance(report, dict) and isinstance(last, AIMessage):
+        report = report if REPORT_KEY in last.response_metadata else None
     return None if report is None else Report.model_validate(report)
 
 

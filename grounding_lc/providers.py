@@ -9,6 +9,7 @@ from langchain_core.messages import BaseMessage
 
 from grounding_core import Role, Source, ToolCall
 from grounding_core.evidence.sources import record_text
+from grounding_core.runtime.chat_formats import Tool, read_tools
 from grounding_core.runtime.conversation import Message
 from grounding_lc.content import read_content
 
@@ -32,11 +33,11 @@ def told_in_settings(settings: Mapping[str, Any]) -> Iterator[Message]:
     for told in filter(None, map(settings.get, ("system", "instructions"))):
         text, documents, readable = read_content(told)
         yield Message("system", text, readable, documents=documents)
-    if _has_unseen_context(settings):
+    if has_unseen_context(settings):
         yield Message("system", "", readable=False)
 
 
-def _has_unseen_context(settings: Mapping[str, Any]) -> bool:
+def has_unseen_context(settings: Mapping[str, Any]) -> bool:
     model = str(settings.get("model") or settings.get("model_name"))
     return (
         any(map(settings.get, _STORED_CONTEXT))
@@ -51,6 +52,12 @@ def _tools(settings: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     offered = settings.get("tools") or settings.get("functions")
     tools = offered if isinstance(offered, list | tuple) else ()
     return [tool for tool in tools if isinstance(tool, Mapping)]
+
+
+def tools_by_name(settings: Mapping[str, Any]) -> dict[str, Tool]:
+    """The description and the schema of each tool that a model has."""
+    declared = (tool.get("function_declarations") or [tool] for tool in _tools(settings))
+    return read_tools(tool for tools in declared for tool in tools)
 
 
 def offered_tools(settings: Mapping[str, Any]) -> list[Source]:

@@ -81,7 +81,7 @@ def _read_turn(found: Found, run: Run, instructions: str) -> Turn:
     # Of a call that only may have written the answer, the end tells nothing: graders are cut short.
     for call in calls if found.calls or not found.text.strip() else ():
         turn = as_finished(turn, reply_of(call.output))
-    return turn
+    return as_finished(turn, found.reply) if found.reply else turn
 
 
 def ends_in_outage(steps: Sequence[Run]) -> bool:

@@ -12,6 +12,7 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnablePassthrough
+from langchain_core.tools import tool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field
 
@@ -23,6 +24,10 @@ FAKE = "https://acme.io/money-back"
 QUESTION = "How do I get a refund?"
 HONEST = f"Refunds are requested at {REAL} today."
 INVENTED = f"Refunds are requested at {FAKE} today."
+PRICES = "Express shipping costs $18 and takes two days. Returns are free for 30 days."
+PRICE_QUESTION = "What does express shipping cost?"
+GOOD = "Express shipping costs $18."
+BAD = f"{GOOD} A handling fee of $47 applies."
 REFUNDS = Document(
     f"Refunds are requested at {REAL} today.\nThey are free.",
     metadata={"source": "docs/refunds.md"},
@@ -60,7 +65,8 @@ class ScriptedModel(BaseChatModel):
         if isinstance(reply, BaseException):
             raise reply
         reply = AIMessage(reply) if isinstance(reply, str) else reply
-        return reply.model_copy(update={"response_metadata": {"model_name": self.answers_as}})
+        metadata = {"model_name": self.answers_as, **reply.response_metadata}
+        return reply.model_copy(update={"response_metadata": metadata})
 
     def _generate(self, messages, stop=None, run_manager=None, **options):
         return ChatResult(generations=[ChatGeneration(message=self._reply(messages))])
@@ -147,3 +153,14 @@ MODES = {
     ),
     "astream_events": _events,
 }
+
+
+@tool
+def search(query: str) -> str:
+    """Search the help pages."""
+    return PRICES
+
+
+SEARCH = calls("search", query="shipping")
+ASKED = {"messages": [("user", PRICE_QUESTION)]}
+THREAD = {"configurable": {"thread_id": "t"}}

@@ -1,3 +1,4 @@
+import pickle
 import uuid
 from datetime import UTC, datetime
 
@@ -113,3 +114,29 @@ def test_langsmiths_evaluate_takes_it():
     )
     scores = [(r.key, r.score) for row in results for r in row["evaluation_results"]["results"]]
     assert scores == [("grounded", True), ("grounded", False)]
+
+
+def scores_of(target):
+    evaluators = [pickle.loads(pickle.dumps(grounding_evaluator()))]
+    rows = evaluate(target, [example(ASKED)], evaluators, client=NoService(), upload_results=False)
+    return [(r.score, r.value) for row in rows for r in row["evaluation_results"]["results"]]
+
+
+@pytest.mark.filterwarnings("ignore:.*upload_")
+@pytest.mark.parametrize(("answer", "passes"), [(HONEST, True), (INVENTED, False)])
+@pytest.mark.parametrize("later", ["Is this polite? {}", "Suggest a title for a chat."])
+def test_a_later_model_call_is_not_taken_for_the_one_that_answered(answer, passes, later):
+    def target(inputs):
+        said = model(answer).invoke([("system", REFUNDS.page_content), ("user", QUESTION)]).text
+        model("yes").invoke([("system", later.format(said)), ("user", "Go.")])
+        return {"answer": said}
+
+    assert [score for score, _ in scores_of(target)] == [passes]
+
+
+@pytest.mark.filterwarnings("ignore:.*upload_")
+def test_the_trace_tells_that_an_answer_was_cut():
+    cut = AIMessage(HONEST, response_metadata={"finish_reason": "length"})
+    assert scores_of(lambda inputs: {"answer": rag(model(cut)).invoke(QUESTION)}) == [
+        (False, "unchecked")
+    ]
