@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import BaseMessage
 
 from grounding_core import Reason, Source
 from grounding_core.evidence.sources import as_sources
 from grounding_core.report import RunInfo
 from grounding_core.review.reply import field_of
 from grounding_core.runtime.conversation import Message, read_conversation
+from grounding_core.runtime.endings import Draft, why_unfinished
 from grounding_core.runtime.policy import REPORT_KEY, Options, Policy
 from grounding_core.turn import Turn
 from grounding_lc.answers import ANSWER_KEYS, find_answer, is_mostly
@@ -26,7 +27,7 @@ from grounding_lc.messages import (
     shows_all_calls,
 )
 from grounding_lc.providers import told_in_settings, tools_by_name
-from grounding_lc.replies import as_finished
+from grounding_lc.replies import unfinished
 from grounding_lc.shown import recognisable
 from grounding_lc.turns import NO_ANSWER
 
@@ -63,7 +64,7 @@ class _Evaluator:
     def __call__(
         self, inputs: Mapping[str, Any] | None, outputs: Any, run: Any = None
     ) -> dict[str, Any]:
-        report = self._policy.assess(_turn(inputs or {}, outputs, run, self._policy.instructions))
+        report = self._policy.observe(_turn(inputs or {}, outputs, run, self._policy.instructions))
         self._policy.publish(report)
         return {
             "key": self._key,
@@ -99,8 +100,8 @@ def _turn(inputs: Mapping[str, Any], outputs: Any, run: Any, instructions: str) 
     )
     turn = conversation.turn(found.text, info)
     turn = replace(turn, detail=found.detail or (_NO_EVIDENCE if turn.sources is None else None))
-    reply = found.reply or _traced_reply(call, found.text)
-    return as_finished(turn, reply) if reply else turn
+    cause = unfinished(found.reply) if found.reply else _traced_ending(call, found.text)
+    return Draft(found.text, cause).ending(turn)
 
 
 def _variables(inputs: Mapping[str, Any], question: str | None) -> Iterator[str]:
@@ -163,15 +164,12 @@ def _traced_prompt(call: Any) -> list[BaseMessage]:
     return as_messages([m.get("kwargs", m) if isinstance(m, Mapping) else m for m in prompt])
 
 
-def _traced_reply(call: Any, answer: str) -> BaseMessage | None:
-    """A message with what the trace says of how the answer ended."""
+def _traced_ending(call: Any, answer: str) -> str | None:
+    """Why the traced call that wrote the answer did not finish it; None if it did."""
     if not (call and call.outputs) or (answer.strip() and not _wrote(call, answer)):
         return None
-    reply = call.outputs
-    if generations := reply.get("generations"):
-        first = generations[0][0] if isinstance(generations[0], list) else generations[0]
-        message = first.get("message") or {}
-        reply = field_of(field_of(message, "kwargs") or message, "response_metadata") or {}
-    elif choices := reply.get("choices"):
-        reply = choices[0]
-    return AIMessage(answer, response_metadata={**reply, **(reply.get("incomplete_details") or {})})
+    generations = call.outputs.get("generations") or [{}]
+    first = generations[0][0] if isinstance(generations[0], list) else generations[0]
+    message = first.get("message") or {}
+    metadata = field_of(field_of(message, "kwargs") or message, "response_metadata")
+    return why_unfinished(call.outputs, metadata)

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import inspect
-import logging
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, Unpack
 from uuid import UUID
 
 from langchain_core.outputs import LLMResult
 
-from grounding_core import GroundingError, Reason, Report
-from grounding_core.review import FamilyError
-from grounding_core.runtime.policy import Options, Policy
-from grounding_core.runtime.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS, ReportStore
+from grounding_core import GroundingError, Reason
+from grounding_core.runtime.policy import Options
+from grounding_core.runtime.store import (
+    DEFAULT_MAX_BYTES,
+    DEFAULT_MAX_REPORTS,
+    Observer,
+)
 from grounding_core.turn import STOPPED_EARLY, Turn
 from grounding_lc.answers import find_answer
 from grounding_lc.lineage import model_calls, steps_of
@@ -23,7 +24,6 @@ from grounding_lc.outputs import Checked
 from grounding_lc.replies import reply_of
 from grounding_lc.runs import Recorder, Run, RunKind
 from grounding_lc.turns import (
-    crashed_turn,
     failed_turn,
     guarded,
     read_turn,
@@ -31,8 +31,6 @@ from grounding_lc.turns import (
     unchecked_turn,
     without_stalling,
 )
-
-logger = logging.getLogger("grounding")
 
 
 class _SyncOrAsyncCallback:
@@ -53,7 +51,7 @@ class _SyncOrAsyncCallback:
         return (self._awaited if awaits else self._plain).__get__(handler, owner)
 
 
-class GroundingCallbackHandler(Recorder, ReportStore):
+class GroundingCallbackHandler(Recorder, Observer):
     """Checks the final answer of each run against what the model was shown.
 
     Pass it in `config={"callbacks": [handler]}`. It only observes: it never changes a run or
@@ -73,11 +71,8 @@ class GroundingCallbackHandler(Recorder, ReportStore):
         max_bytes: int = DEFAULT_MAX_BYTES,
         **options: Unpack[Options],
     ) -> None:
-        if "on_fail" in options:
-            raise TypeError("a handler only observes; to act on an answer use guard(on_fail=...)")
         Recorder.__init__(self)
-        ReportStore.__init__(self, max_reports=max_reports, max_bytes=max_bytes)
-        self._policy = Policy(**options)
+        Observer.__init__(self, max_reports=max_reports, max_bytes=max_bytes, **options)
 
     def _root_ended(self, root: Run, error: BaseException | None) -> None:
         if not _gives_an_answer(root):
@@ -89,8 +84,7 @@ class GroundingCallbackHandler(Recorder, ReportStore):
             self._keep(error.report.model_copy(update={"run": run}))
         else:
             turn = failed_turn(root, error) if error else self._turn(root)
-            with self._despite_faults(root, turn):
-                self._keep(self._policy.assess(turn))
+            self._keep(self._policy.observe(turn))
 
     async def _aclose(self, root: Run | None) -> None:
         if root is None:
@@ -98,8 +92,7 @@ class GroundingCallbackHandler(Recorder, ReportStore):
         try:
             if _gives_an_answer(root):
                 turn = await without_stalling(root, lambda: self._turn(root))
-                with self._despite_faults(root, turn):
-                    self._keep(await self._policy.aassess(turn))
+                await self._akeep(await self._policy.aobserve(turn))
         finally:
             root.free()
 
@@ -121,22 +114,6 @@ class GroundingCallbackHandler(Recorder, ReportStore):
             output = output.output
         steps, instructions = steps_of(root), self._policy.instructions
         return guarded(root, lambda: read_turn(find_answer(output, steps), root, instructions))
-
-    @contextmanager
-    def _despite_faults(self, root: Run, turn: Turn) -> Iterator[None]:
-        """LangChain would only log an error, and the run would be left without a report."""
-        try:
-            yield
-        except FamilyError as error:
-            logger.error("%s", error)
-            if error.report is not None:
-                self.add(error.report)  # the policy has published it
-        except Exception as error:
-            self._keep(self._policy.checker.check_turn(crashed_turn(root, error, turn.answer)))
-
-    def _keep(self, report: Report) -> None:
-        self.add(report)
-        self._policy.publish(report)
 
 
 def _gives_an_answer(root: Run) -> bool:

@@ -13,17 +13,23 @@ NO_STREAM_TAG = "nostream"
 
 
 @contextmanager
-def hidden(config: RunnableConfig, *tags: str) -> Iterator[RunnableConfig]:
-    """A config, in force for the block, whose runs reach tracers but no stream of events.
+def hidden(
+    config: RunnableConfig, *tags: str, tap: BaseCallbackHandler | None = None, tagged: bool = True
+) -> Iterator[RunnableConfig]:
+    """A config, in force for the block, whose runs reach tracers but none of the caller's streams.
 
-    LangGraph's message stream honours a tag. `astream_events` does not, and is left out.
+    Args:
+        tap: A handler to add.
+        tagged: Also keep them from the message stream of a graph that starts inside the block.
     """
     config = config.copy()
-    config["tags"] = [*config.get("tags", ()), NO_STREAM_TAG, *tags]
+    config["tags"] = [*config.get("tags", ()), *([NO_STREAM_TAG] if tagged else []), *tags]
     if isinstance(callbacks := config.get("callbacks"), BaseCallbackManager):
         config["callbacks"] = callbacks = callbacks.copy()
         callbacks.handlers = _not_streaming(callbacks.handlers)
         callbacks.inheritable_handlers = _not_streaming(callbacks.inheritable_handlers)
+        if tap is not None:
+            callbacks.add_handler(tap)
     # Bindings merge in the surrounding config, which would bring the streams back.
     token = var_child_runnable_config.set(config)
     try:

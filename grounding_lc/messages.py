@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Any
 
 from langchain_core.documents import Document
@@ -22,6 +21,7 @@ from langchain_core.messages import (
 from grounding_core import Source, ToolCall
 from grounding_core.runtime.chat_formats import Tool
 from grounding_core.runtime.conversation import Message, Speaker
+from grounding_core.runtime.documents import document_source
 from grounding_core.runtime.policy import REPORT_KEY
 from grounding_lc.content import read_content
 from grounding_lc.providers import has_unseen_context, provider_results, tools_by_name
@@ -43,16 +43,8 @@ _STRUCTURED_ECHOES = ("Returning structured response:", "Error: Failed to parse 
 
 def as_source(document: Document) -> Source:
     """A retrieved document, with the file and line that its metadata names."""
-    metadata = document.metadata
-    path = metadata.get("file_path") or metadata.get("source")
-    line = metadata.get("start_line")
-    return Source(
-        text=document.page_content,
-        id=document.id or metadata.get("id"),
-        path=str(path) if isinstance(path, str | PurePath) and "://" not in str(path) else None,
-        start_line=line if isinstance(line, int) else None,
-        metadata=metadata,
-    )
+    id = document.id or document.metadata.get("id")
+    return document_source(document.page_content, document.metadata, id=id)
 
 
 def as_documents(value: object) -> list[Document]:

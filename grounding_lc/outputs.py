@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, message_chunk_to_message
 from langchain_core.runnables.utils import AddableDict
 
 from grounding_core import Report
@@ -47,8 +47,13 @@ def without_text(report: Report) -> Report:
     """A report that tells its verdict and its claims' codes, and quotes nothing."""
     blank = {"text": "", "start": 0, "end": 0, "evidence": (), "suggestions": ()}
     claims = tuple(c.model_copy(update={**blank, "message": c.code}) for c in report.claims)
-    emptied = dict.fromkeys(("question", "review"))
-    return report.model_copy(update={**emptied, "answer": "", "claims": claims, "attempts": ()})
+    emptied = {"answer": "", "question": None, "history": (), "review": None}
+    return without_drafts(report).model_copy(update={**emptied, "claims": claims})
+
+
+def without_drafts(report: Report) -> Report:
+    """A report for a message, which is streamed and shown, and so may quote no rejected text."""
+    return report.model_copy(update={"attempts": (), "repairs": ()})
 
 
 def saved_form(report: Report) -> dict[str, Any]:
@@ -57,10 +62,15 @@ def saved_form(report: Report) -> dict[str, Any]:
     return saved
 
 
-def with_report(output: Any, report: Report) -> Any:
-    """A copy of a dict or a message that carries the report. Anything else is returned as it is."""
+def with_report(output: Any, report: Report, *, drafts: bool = True) -> Any:
+    """A copy of a dict or a message that carries the report. Anything else is returned as it is.
+
+    Args:
+        drafts: Whether a message may quote rejected drafts. It never quotes what a repair dropped.
+    """
     if isinstance(output, BaseMessage):
-        metadata = {**output.response_metadata, REPORT_KEY: saved_form(report)}
+        saved = saved_form(report if drafts and not report.repairs else without_drafts(report))
+        metadata = {**output.response_metadata, REPORT_KEY: saved}
         return output.model_copy(update={"response_metadata": metadata})
     return with_entry(output, REPORT_KEY, report) if isinstance(output, dict) else output
 
@@ -147,3 +157,10 @@ def closing_chunk(whole: Any, key: str | None, note: str) -> Any:
     if isinstance(whole, dict):
         return with_note(whole, key, note) if note else whole
     return note if isinstance(whole, str) else None
+
+
+def as_returned(whole: Any) -> Any:
+    """The sum of a stream, in the types that `invoke` returns."""
+    if isinstance(whole, AddableDict):
+        return {key: as_returned(value) for key, value in whole.items()}
+    return message_chunk_to_message(whole) if isinstance(whole, BaseMessage) else whole

@@ -54,6 +54,18 @@ def _tools(settings: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     return [tool for tool in tools if isinstance(tool, Mapping)]
 
 
+def may_look_things_up(settings: Mapping[str, Any]) -> bool:
+    """Whether a tool may run at the provider, whose evidence only the whole reply shows."""
+    return any(map(_runs_at_provider, _tools(settings)))
+
+
+def _runs_at_provider(tool: Mapping[str, Any]) -> bool:
+    if "type" in tool:
+        return not str(tool["type"]).startswith(("function", "custom", _FINDS_TOOLS))
+    given = {key for key, value in tool.items() if value is not None}
+    return "name" not in given and not given <= {"function_declarations", "toolSpec"}
+
+
 def tools_by_name(settings: Mapping[str, Any]) -> dict[str, Tool]:
     """The description and the schema of each tool that a model has."""
     declared = (tool.get("function_declarations") or [tool] for tool in _tools(settings))

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, LLMResult
 
-from grounding_core import Reason
-from grounding_core.review.reply import field_of, stop_reason_in
+from grounding_core.review.reply import field_of
+from grounding_core.runtime.endings import Draft, why_unfinished
 from grounding_core.turn import Turn
-
-_CUT_OFF = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
-_STOPPED = ("content_filter", "refusal", "error")
 
 
 def reply_of(result: object) -> BaseMessage:
@@ -33,14 +28,14 @@ def words_of(reply: BaseMessage) -> str:
     return str(reply.text or spoken or extras.get("refusal") or "")
 
 
-def as_finished(turn: Turn, reply: BaseMessage) -> Turn:
-    """The turn, unchecked if the provider says that the reply is not all of the answer."""
+def unfinished(reply: BaseMessage) -> str | None:
+    """Why a reply is not all of an answer; None if it is. A refusal in words is whole."""
+    if reply.additional_kwargs.get("refusal"):
+        return None
     metadata = reply.response_metadata
-    reason = metadata.get("normalized_finish_reason") or stop_reason_in(metadata) or ""
-    if reason.lower() in _CUT_OFF:
-        detail = "the model reached its limit on tokens; allow it more"
-    elif reason.lower() in _STOPPED and not (reason == "refusal" and words_of(reply)):
-        detail = f"the provider stopped the reply ({stop_reason_in(metadata) or reason})"
-    else:
-        return turn
-    return replace(turn, failure=Reason.INCOMPLETE_ANSWER, detail=detail)
+    return why_unfinished(metadata, {"finish_reason": metadata.get("normalized_finish_reason")})
+
+
+def as_finished(turn: Turn, reply: BaseMessage) -> Turn:
+    """The turn, unchecked if its provider says that the reply is not whole."""
+    return Draft(turn.answer, unfinished(reply)).ending(turn)

@@ -48,7 +48,7 @@ class Run:
         owner: The nearest retriever or tool above, or else the root. None for the root.
         steps: On an owner, the runs below it that ended and may bear on an answer, in order.
         started: The recorder's count of events when the run began; `ended` likewise.
-        details: A model's settings; a tool's name and call id.
+        details: A model's name and settings; a tool's name and call id.
         child_output: What the last direct child returned.
     """
 
@@ -179,8 +179,9 @@ class Recorder(BaseCallbackHandler):
     ) -> None:
         # Some clients tell a setting only as a constructor's argument, others only for the call.
         given = {k: v for k, v in (event.get("invocation_params") or {}).items() if v is not None}
+        name = event.get("name") or (serialized or {}).get("name")
         settings = {**(serialized or {}).get("kwargs", {}), **given}
-        self._begin(RunKind.MODEL, list(messages[0]), event, settings=settings)
+        self._begin(RunKind.MODEL, list(messages[0]), event, settings=settings, name=name)
 
     def on_llm_start(self, serialized: Any, prompts: list[str], **event: Any) -> None:
         self._begin(RunKind.MODEL, [HumanMessage(prompts[0])], event)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,7 +9,9 @@ from functools import partial
 
 from grounding_core import Reason
 from grounding_core.report import RunInfo
+from grounding_core.runtime.concurrency import off_loop
 from grounding_core.runtime.conversation import Conversation
+from grounding_core.runtime.endings import crashed_turn
 from grounding_core.turn import Turn
 from grounding_lc.answers import ANSWER_KEYS, Found, answering_calls
 from grounding_lc.evidence import read_evidence
@@ -19,8 +19,6 @@ from grounding_lc.identity import answering_model
 from grounding_lc.lineage import first_draft, model_calls, steps_of
 from grounding_lc.replies import as_finished, reply_of
 from grounding_lc.runs import Run, RunKind
-
-logger = logging.getLogger("grounding")
 
 # Reading a smaller run takes less time than handing it to a thread.
 _INLINE_STEPS = 30
@@ -55,14 +53,7 @@ def guarded(run: Run, read: Callable[[], Turn], answer: str = "") -> Turn:
     try:
         return read()
     except Exception as error:
-        return crashed_turn(run, error, answer)
-
-
-def crashed_turn(run: Run, error: Exception, answer: str) -> Turn:
-    """The turn of a run whose checking, rather than the run itself, went wrong."""
-    logger.error("checking the run failed", exc_info=error)
-    detail = f"checking the run raised {type(error).__name__}: {error}"
-    return replace(unchecked_turn(run, Reason.ERROR, detail), answer=answer)
+        return crashed_turn("reading the run", error, answer, run_info(run.root))
 
 
 def _read_turn(found: Found, run: Run, instructions: str) -> Turn:
@@ -131,4 +122,4 @@ async def without_stalling(run: Run | None, read: Callable[[], Turn]) -> Turn:
     prompts = (message.content for call in model_calls(steps) for message in call.inputs)
     sizes = (len(text) if isinstance(text, str) else _INLINE_CHARS for text in prompts)
     is_small = len(steps) <= _INLINE_STEPS and sum(sizes) < _INLINE_CHARS
-    return read() if is_small else await asyncio.to_thread(read)
+    return read() if is_small else await off_loop(read)
