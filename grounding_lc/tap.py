@@ -9,6 +9,7 @@ from uuid import UUID
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessageChunk
 from langchain_core.runnables import RunnableConfig
+from langgraph.errors import GraphBubbleUp
 
 from grounding_core.report import Attempt
 from grounding_core.runtime.policy import Policy
@@ -21,8 +22,8 @@ from grounding_lc.runs import RETRY_TAG, Run
 _LONGEST_NARRATION = 1_000
 
 
-class StopModel(BaseException):
-    """Ends a model's stream. It is no Exception, or LangChain would log it or retry the call."""
+class StopModel(GraphBubbleUp):
+    """Ends a model's stream. Middleware that retries, or falls back, lets this kind through."""
 
 
 class Tap(BaseCallbackHandler):
@@ -71,7 +72,7 @@ class Tap(BaseCallbackHandler):
     def _stop_if_failed(self, lane: Lane) -> None:
         is_answer = len(lane.written) > self._longest_narration and not lane.calls_tools
         if lane.release.stopped and is_answer:
-            raise StopModel
+            raise StopModel("a sentence failed its check, so the model is stopped")
 
 
 class AsyncTap(Tap):

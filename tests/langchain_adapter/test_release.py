@@ -35,7 +35,8 @@ from tests.langchain_adapter.kit import (
 )
 
 FEE = " A handling fee of $47 applies."
-REST = " It takes two days.\n\n" + " ".join(["Returns are free for 30 days."] * 60)
+RETURNS = "Returns are free for 30 days" + ", and the returns are free" * 10 + "."
+REST = " It takes two days.\n\n" + " ".join([RETURNS] * 5)
 HONEST, INVENTED = GOOD + REST, GOOD + FEE + REST
 SHELF = Shelf(documents=[Document(PRICES)])
 
@@ -290,7 +291,7 @@ def test_a_retry_may_go_back_to_the_tools():
         model(SEARCH, INVENTED, again, "Returns are free for 30 days."), on_fail="retry"
     )
     text = "".join(map(said, guarded.stream(ASKED, THREAD, stream_mode="messages")))
-    assert text == f"{GOOD}Returns are free for 30 days."
+    assert text == f"{GOOD} Returns are free for 30 days."
     assert len(report_of(guarded.get_state(THREAD).values).attempts) == 2
 
 
