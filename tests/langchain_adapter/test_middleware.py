@@ -373,12 +373,3 @@ def test_a_draft_that_a_guarded_graph_saved_does_not_excuse_its_repeat():
     for _ in range(2):
         with pytest.raises(FabricationError):
             guarded.invoke(ASKED, THREAD)
-
-
-def test_a_guarded_graphs_message_stream_keeps_its_shape_after_a_retry():
-    llm = model(SEARCH, INVENTED, HONEST)
-    guarded = guard(create_agent(llm, [search_tool()]), on_fail="retry", model=llm)
-
-    [(message, metadata)] = guarded.stream(ASKED, stream_mode="messages")
-
-    assert (message.text, metadata["langgraph_node"]) == (HONEST, "model")

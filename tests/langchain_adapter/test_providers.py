@@ -121,7 +121,7 @@ def document(**source):
         ([document(text=PRICES)], {}),
         ([{"type": "document", **document(bytes=PRICES.encode())}], {}),
         ([{"guardContent": {"text": {"text": PRICES, "qualifiers": ["grounding_source"]}}}], {}),
-        ([{"text": PRICES}, {"cachePoint": {"type": "default"}}], {}),
+        ([document(text=PRICES), {"cachePoint": {"type": "default"}}], {}),
     ],
 )
 def test_bedrocks_settings_and_blocks_are_evidence(providers, blocks, settings):
