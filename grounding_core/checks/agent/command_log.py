@@ -95,10 +95,11 @@ def _runs_tests(recorded: Recorded) -> bool:
     action = recorded.action
     if action.kind is ActionKind.OTHER:
         return bool(re.search(r"(?i)run_?tests?|pytest|test_?runner|^tests?$", action.tool))
-    return action.kind is ActionKind.RUN and any(map(_is_test_call, action.calls))
+    return action.kind is ActionKind.RUN and any(map(is_test_call, action.calls))
 
 
-def _is_test_call(call: Call) -> bool:
+def is_test_call(call: Call) -> bool:
+    """Whether a program runs tests."""
     program = _program_word(call)
     if program in _words("builders"):
         return any(word.startswith(("test", "nextest")) for word in call.operands[:3])

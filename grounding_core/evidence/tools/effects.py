@@ -5,15 +5,19 @@ from __future__ import annotations
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.tools.actions import Action, ActionKind, actions_of
 from grounding_core.evidence.tools.file_names import is_file_name
-from grounding_core.model import Source
+from grounding_core.evidence.tools.names import keeps_notes, leaves
+from grounding_core.evidence.tools.outcome import Outcome, outcome_of
+from grounding_core.evidence.tools.purpose import purpose_of
+from grounding_core.model import Source, ToolCall
 
 
 def effects_of(content: Content) -> list[Source]:
-    """The text that a call wrote, and the files and options that its command took. Use as a view.
+    """What a call wrote or sent, and the files and options that its command took. Use as a view.
 
     A transcript shows all of this already.
     """
-    if content.source.tool_call is None:
+    call = content.source.tool_call
+    if call is None:
         return []
     actions = [action for action in content.view(actions_of) if action.succeeded]
     effects = [
@@ -23,7 +27,15 @@ def effects_of(content: Content) -> list[Source]:
     ]
     if accepted := _accepted_arguments(actions):
         effects.append(Source(text="\n".join(accepted)))
+    if not effects and _is_write(call, actions) and content.view(outcome_of) is not Outcome.FAILED:
+        lines = (f"{keys[-1].capitalize()}: {value}" for keys, value in leaves(call.arguments))
+        effects.append(Source(text="\n".join(lines)))
     return effects
+
+
+def _is_write(call: ToolCall, actions: list[Action]) -> bool:
+    ran = any(action.kind is ActionKind.RUN for action in actions)
+    return not ran and bool(purpose_of(call).families) and not keeps_notes(call)
 
 
 def _accepted_arguments(actions: list[Action]) -> list[str]:
