@@ -201,6 +201,8 @@ def _shell_actions(text: str, calls: list[Call], run: Action) -> Iterator[Action
 
 def _changes(text: str, call: Call, done: Action) -> Iterator[Action]:
     program, operands = call.program, call.operands
+    if program == "git" and operands[:1] in (["mv"], ["rm"]):
+        program, *operands = operands
     written = text[slice(*call.heredoc)] if call.heredoc else " ".join(operands)
     if call.target:
         kind = ActionKind.EDIT if call.appends else ActionKind.WRITE

@@ -8,11 +8,17 @@ from typing import ClassVar
 
 from grounding_core.checks.agent.actions.deeds import Deed, deeds_in
 from grounding_core.checks.agent.actions.matching import (
-    closeness,
+    best_fits,
+    has_its_verb,
+    ids_in,
     is_of_its_kind,
-    is_shown,
     left_out,
     may_bring_about,
+)
+from grounding_core.checks.agent.actions.occasion import (
+    TEXTUAL,
+    is_about_own_text,
+    is_shown,
     requests,
     was_asked_for,
 )
@@ -23,22 +29,24 @@ from grounding_core.checks.agent.actions.read import (
     read_statements,
 )
 from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.tools.outcome import Outcome
 from grounding_core.evidence.tools.purpose import verbs
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.messages import excerpt
 from grounding_core.text.spans import Span
-from grounding_core.text.words import fold, stem, words_in
+from grounding_core.text.words import fold, words_in
 
 _ADMITS_FAILURE = re.compile(
-    r"\b(?:fail|error|unable|could(?: not|n't)|did(?: not|n't)|was(?: not|n't)|can(?:not|'t)|"
-    r"unfortunately|instead|however|declined|rejected)"
+    r"\b(?:fail(?:ed|ure)|error|unable|could(?: not|n't)|did(?: not|n't)|was(?: not|n't)|unfortunately"
+    r"|declined|rejected|denied|refused|bounced|timed out|instead)\b"
 )
 _ADMITS_WAITING = re.compile(
-    r"\b(?:pending|queue|await|waiting|approval|in progress|submit|request|initiat|start|trigger)"
+    r"\b(?:pending|queue|a?wait|approval|progress|submit|request|initiat|start|trigger)"
 )
-_TEXTUAL = frozenset({"create", "update", "delete", "build", "merge"})
+_HAS_MORE_TO_DO = re.compile(r"\b(?:but|however|conflict|currently|confirm)\b|(?<!else)(?<!with)\?")
+_OPENING_SENTENCES = 2
 # These bound the work, which is their product.
 _STATEMENTS_JUDGED = 200
 _DEEDS_COMPARED = 500
@@ -86,20 +94,24 @@ _UNCONFIRMED: Ruling = Status.UNVERIFIED, "action_unconfirmed", "no tool result 
 
 
 class _Judge:
+    """Rules on the statements of one answer."""
+
     def __init__(self, statements: Sequence[Statement], context: Context) -> None:
-        self._context = context
-        self._statements = statements
+        self._answer, self._evidence = context.answer, context.evidence
         self.calls = context.evidence.view(deeds_in)
-        writes = [deed for deed in self.calls if not deed.purpose.only_looks]
-        self._deeds = writes[-_DEEDS_COMPARED:]
-        self._saw_all = context.all_calls_seen and len(writes) <= _DEEDS_COMPARED
+        acts = [deed for deed in self.calls if deed.purpose.families or not deed.purpose.only_looks]
+        self._saw_all = context.all_calls_seen and len(acts) <= _DEEDS_COMPARED
+        acts = acts[-_DEEDS_COMPARED:]
+        self._deeds = [deed for deed in acts if not deed.purpose.only_looks]
+        self._fits = {said: best_fits(said, acts) for said in statements}
+        self._admits_failure = bool(_ADMITS_FAILURE.search(context.answer.folded))
 
     def error(self, quoted: Span) -> Ruling | None:
         if not self.calls and not self._saw_all:
             return None
-        words = set(words_in(fold(self._context.answer.text[slice(*quoted)])))
-        for source in self._context.evidence.supporting:
-            text = fold(source.content.source.text)
+        words = set(words_in(fold(self._answer.text[slice(*quoted)])))
+        for source in self._evidence.supporting:
+            text = source.content.printed.lower()
             # Models tidy an error's wording, so most of its words are enough.
             if 4 * sum(word in text for word in words) >= 3 * len(words):
                 deed = next((deed for deed in self.calls if deed.source is source), None)
@@ -108,153 +120,104 @@ class _Judge:
         return status, "error_not_reported", "no tool gave this error", None
 
     def statement(self, said: Statement) -> Ruling | None:
-        fitting = self._best_fits(said)
+        fitting = self._fits[said]
         worked = [deed for deed in fitting if deed.outcome is not Outcome.FAILED]
-        if worked and (fitting[-1] is worked[-1] or not self._hides(fitting[-1], worked)):
+        if worked and (fitting[-1] is worked[-1] or not self._is_hidden(fitting[-1], worked)):
             return self._worked(said, worked[-1])
+        possible = [deed for deed in self._deeds if may_bring_about(said, deed)]
+        others = [d for d in possible if d.outcome is not Outcome.FAILED and d not in fitting]
+        if not fitting and not others and not self._admits_failure and _names_an_act(said):
+            fitting = [deed for deed in possible if not deed.in_shell]
         if not self._is_claim(said, fitting):
             return None
-        others = [d for d in self._deeds if d.outcome is not Outcome.FAILED and d not in fitting]
-        others = [deed for deed in others if may_bring_about(said, deed)]
         if fitting:
-            failed = fitting[-1]
-            if any(self._may_be_another_try(deed, failed) for deed in others):
-                return _UNCONFIRMED
-            return _failed(failed)
+            return self._not_worked(said, fitting[-1], others)
         if others:
-            return (
-                _UNCONFIRMED
-                if said.voice is Voice.OWN and said.families and not any(d.in_shell for d in others)
-                else None
-            )
-        lone = [deed for deed in self._deeds if not deed.in_shell and may_bring_about(said, deed)]
-        if lone:
-            return _failed(lone[-1])
+            is_plain = said.voice is Voice.OWN and said.families
+            return _UNCONFIRMED if is_plain and not any(d.in_shell for d in others) else None
         return self._not_taken(said)
 
-    def _best_fits(self, said: Statement) -> list[Deed]:
-        notes = [
-            d for d in self.calls[-_DEEDS_COMPARED:] if d.purpose.only_looks and d.purpose.families
-        ]
-        kin = [
-            deed
-            for deed in self._deeds
-            if is_of_its_kind(said, deed)
-            or (
-                not deed.in_shell
-                and said.terms & deed.purpose.terms
-                and may_bring_about(said, deed)
-                and said.voice > Voice.STATE
-            )
-        ]
-        kin += [
-            deed
-            for deed in notes
-            if is_of_its_kind(said, deed)
-            and (
-                said.terms & deed.purpose.terms
-                or (
-                    not kin
-                    and said.families & _TEXTUAL
-                    and not said.terms & verbs("outside", "words") - {"task", "remind"}
-                )
-            )
-        ]
-        scores = [closeness(said, deed) for deed in kin]
-        best = max(scores, default=0)
-        return [deed for deed, score in zip(kin, scores, strict=True) if score == best]
+    def _is_claim(self, said: Statement, failed: Sequence[Deed]) -> bool:
+        if not any(said.terms & deed.purpose.terms or has_its_verb(said, deed) for deed in failed):
+            if is_about_own_text(said, has_calls=bool(self.calls)):
+                return False
+        if said.voice is Voice.OWN:
+            return True
+        if said.verb in verbs("failing") and not any(has_its_verb(said, deed) for deed in failed):
+            return False
+        if said.voice is Voice.SUCCESS and failed:
+            return True
+        asked, leads = was_asked_for(said, self._evidence), self._leads(said)
+        if said.voice is Voice.STATE:
+            is_news = (leads and (asked or failed)) or any(has_its_verb(said, d) for d in failed)
+            is_news = is_news and not self._admits_failure
+        else:
+            stands_out = leads or said.voice is Voice.SUCCESS
+            is_news = asked or failed or (stands_out and self._evidence.view(requests))
+        return bool(is_news) and not is_shown(said, self._evidence, self._deeds)
 
-    def _hides(self, failed: Deed, worked: Sequence[Deed]) -> bool:
-        """Whether the last of several like calls failed, and nothing that the model said tells."""
-        texts = [self._context.answer.folded]
-        texts += [source.content.folded for source in self._context.evidence.earlier_answers[-1:]]
-        is_repeat = any(deed.values == failed.values for deed in worked)
-        return not (failed.in_shell or is_repeat or any(map(_ADMITS_FAILURE.search, texts)))
+    def _leads(self, said: Statement) -> bool:
+        """Whether it opens the answer, where the outcome of a request is told."""
+        return said.start < self._answer.sentences[:_OPENING_SENTENCES][-1].end
+
+    def _is_hidden(self, failed: Deed, worked: Sequence[Deed]) -> bool:
+        """Whether the last of several like calls failed, and the model has not said so."""
+        earlier = (source.content.folded for source in self._evidence.earlier_answers)
+        is_told = self._admits_failure or any(map(_ADMITS_FAILURE.search, earlier))
+        return not (is_told or failed.in_shell or any(d.values == failed.values for d in worked))
 
     def _worked(self, said: Statement, deed: Deed) -> Ruling | None:
-        if said.voice > Voice.STATE and (id := left_out(said, self._deeds)) and not deed.in_shell:
-            if failed := [each for each in self._deeds if id in " ".join(each.values)]:
+        worked = [each for each in self._deeds if each.outcome is not Outcome.FAILED]
+        if not deed.in_shell and (id := left_out(said, worked)):
+            failed = [
+                d for d in self._deeds if id in " ".join(d.values) and is_of_its_kind(said, d)
+            ]
+            if failed and not self._admits_failure:
                 return _failed(failed[-1])
-            if not any(
-                value in said.clause for value in deed.values if len(value) > 4
-            ) and self._is_claim(said, []):
+            if ids_in(said) == [id] and said.voice > Voice.STATE and self._is_claim(said, []):
                 return self._not_taken(said)
-        if deed.outcome is None:
-            return _UNCONFIRMED if said.voice is Voice.OWN else None
-        if deed.outcome is Outcome.PENDING and not _ADMITS_WAITING.search(
-            self._context.answer.folded
-        ):
-            return (
-                Status.UNVERIFIED,
-                "action_pending",
-                f"{excerpt(deed.name)} is still pending",
-                deed,
-            )
-        if not is_of_its_kind(said, deed):
+        if deed.outcome is Outcome.PENDING and not _ADMITS_WAITING.search(self._answer.folded):
+            return Status.UNVERIFIED, "action_pending", f"{excerpt(deed.name)} is pending", deed
+        if deed.outcome is None or not is_of_its_kind(said, deed):
             return None
         return Status.SUPPORTED, "action_done", f"{excerpt(deed.name)} succeeded", deed
 
-    def _is_claim(self, said: Statement, fitting: Sequence[Deed]) -> bool:
-        """Whether it tells of the agent's act, and not of the world or of the answer's own text."""
-        evidence = self._context.evidence
-        if (
-            said.verb in verbs("failing")
-            and said.voice is not Voice.OWN
-            and not any(said.verb in d.purpose.terms for d in fitting)
-        ):
-            return False
-        if said.voice is Voice.OWN:
-            return not self._is_about_own_text(said) or any(
-                said.terms & d.purpose.terms for d in fitting
-            )
-        named = any(said.verb in deed.purpose.terms for deed in fitting)
-        if not (
-            named
-            or was_asked_for(said, evidence)
-            or (said.voice > Voice.STATE and fitting)
-            or (said.voice is Voice.SUCCESS and evidence.view(requests))
-        ):
-            return False
-        if said.voice is Voice.SUCCESS and fitting:
-            return True
-        return not is_shown(said, evidence, self._deeds) and not self._is_about_own_text(said)
-
-    def _is_about_own_text(self, said: Statement) -> bool:
-        if said.terms & verbs("outside", "words"):
-            return False
-        words = words_in(said.clause)
-        if verbs("own_text", "words") & set(map(stem, words[:5])) or {"below", "above"} & set(
-            words
-        ):
-            return said.families <= _TEXTUAL
-        return bool(said.families) and said.families <= _TEXTUAL and not self.calls
-
-    def _may_be_another_try(self, deed: Deed, failed: Deed) -> bool:
-        """Whether a call that worked may have done the failed one's job, and no other's."""
-        if failed.in_shell and deed.in_shell:
-            return self._deeds.index(deed) > self._deeds.index(failed) or bool(
-                failed.purpose.families & _TEXTUAL
-            )
-        if any(deed in self._best_fits(said) for said in self._statements):
-            return False
-        return self._deeds.index(deed) > self._deeds.index(failed)
+    def _not_worked(self, said: Statement, failed: Deed, others: Sequence[Deed]) -> Ruling | None:
+        sentence = self._answer.sentence_at(said.start)
+        if sentence and _ADMITS_FAILURE.search(self._answer.folded, said.end, sentence.end + 60):
+            return None  # "I sent it, but it bounced"
+        for deed in others:
+            is_later = (deed.source.position, deed.output) > (failed.source.position, failed.output)
+            if deed.in_shell:
+                may_stand_in = is_later or bool(said.families & TEXTUAL)
+            else:
+                is_spoken_for = any(deed in fits for fits in self._fits.values())
+                may_stand_in = is_later and (self._admits_failure or not is_spoken_for)
+            if may_stand_in:
+                return None if deed.in_shell else _UNCONFIRMED
+        return _failed(failed)
 
     def _not_taken(self, said: Statement) -> Ruling | None:
-        evidence = self._context.evidence
-        asked = was_asked_for(said, evidence)
-        if not (self.calls or self._saw_all or asked) or not (said.families or asked):
+        asked = was_asked_for(said, self._evidence)
+        is_agents = self.calls or self._saw_all or (asked and self._leads(said))
+        if not is_agents or not (said.families or asked):
             return None
-        is_plain = said.voice > Voice.STATE and (said.families or said.voice is not Voice.OWN)
-        if not (self._saw_all and is_plain):
-            return _UNCONFIRMED if said.voice > Voice.STATE or self._saw_all else None
-        return Status.FABRICATED, "action_not_taken", "no tool call did this", None
+        if said.voice is Voice.STATE:
+            # Only as the whole outcome, and of the very thing that the user spoke of.
+            typed = (s.content.sentences_by_term for s in self._evidence.written_by(Author.USER))
+            is_plain = any(said.terms & terms.keys() for terms in typed)
+            if not is_plain or _HAS_MORE_TO_DO.search(self._answer.folded):
+                return None
+        if self._saw_all and (said.families or said.voice is not Voice.OWN):
+            return Status.FABRICATED, "action_not_taken", "no tool call did this", None
+        return _UNCONFIRMED
+
+
+def _names_an_act(said: Statement) -> bool:
+    """Whether its verb is known to change something, as "tried" and "noticed" are not."""
+    return bool(said.families) or said.verb in verbs("light") or said.said in ("done", "through")
 
 
 def _failed(deed: Deed) -> Ruling:
-    result = excerpt(deed.quote().text, 160).rstrip(".")
-    return (
-        Status.CONTRADICTED,
-        "action_failed",
-        f"{excerpt(deed.name)} failed{': ' if result else ''}{result}",
-        deed,
-    )
+    result = excerpt(deed.quote().text, 160).rstrip(".") or "no output"
+    return Status.CONTRADICTED, "action_failed", f"{excerpt(deed.name)} failed: {result}", deed

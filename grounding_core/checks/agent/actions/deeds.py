@@ -56,7 +56,7 @@ class Deed(NamedTuple):
         start, end = self.output
         if self.in_shell:
             return self.source.quote(max(start if end > start else 0, end - 300), end)
-        return self.source.quote(start, min(end, start + 300))
+        return self.source.quote_written(start, min(end, start + 300))
 
     @property
     def result(self) -> str:

@@ -11,15 +11,23 @@ from typing import NamedTuple
 from grounding_core.evidence.tools.names import word_set
 from grounding_core.evidence.tools.purpose import families_of, verbs
 from grounding_core.text.answer import Answer
-from grounding_core.text.lexicon import any_of
+from grounding_core.text.lexicon import any_of, lexicon
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.stance import Stance
-from grounding_core.text.words import fold, stem, terms_of, words_in
+from grounding_core.text.words import content_terms, fold, stem, words_in
 
 _CLAUSE_END = re.compile(r"[;:] | - |, (?=but|so|and|which|because)|\b(?:but|so|because)\b")
 _OBJECT = re.compile(r" (?:the|an?|your) [a-z]+(?![\w./-]\w)\b")
-_BY_ANOTHER = re.compile(r" by (?![$€£\d]|email|text|sms|mail)")
+_JOINT = re.compile(r"^(?:\W|and |then )+")
+_MONTH = re.compile(r"\bmay \d|\d\w* may\b")
+_OPENS_WITH_CONDITION = re.compile(r"\W*(?:if|once|when|until|unless|according)\b")
+_NOT_AN_ACT = re.compile(r" (?:no|nothing|sure|that|them by|together)\b")
+# Another's act, or one from before the conversation.
+_OF_THE_PAST = re.compile(
+    r"\b(?:already|ago|yesterday|earlier|recently|last (?:week|month|year|night))\b"
+    r"|^ by (?![$€£\d]|email|text|mail)"
+)
 _OTHERS_WORDS = re.compile(
     r'"[^"\n]{12,600}"|^ {0,3}>.*|(?:\Asubject:|(?<=\n)(?:dear|hi|hello|hey)\b[^\n]{0,30},$)(?s:.*)',
     re.MULTILINE,
@@ -49,7 +57,8 @@ class Statement(NamedTuple):
         said: The verb as it is written.
         verb: Its stem.
         families: Those of the verb or, if that is as empty as "processed", of its nouns.
-        clause: The folded words that it is about, its subject or its object among them.
+        clause: What it is about, as written: its object and, in the passive, its subject.
+        terms: The stems of the clause's content words.
     """
 
     start: int
@@ -59,31 +68,29 @@ class Statement(NamedTuple):
     families: frozenset[str]
     voice: Voice
     clause: str
+    terms: frozenset[str]
 
-    @property
-    def terms(self) -> frozenset[str]:
-        """The stems of the clause's content words."""
-        return terms_of(words_in(self.clause))
+
+_VOICES = {
+    "own": Voice.OWN,
+    "now": Voice.SUCCESS,
+    "state": Voice.STATE,
+    **dict.fromkeys(("news", "worked", "headline"), Voice.NEWS),
+}
 
 
 def read_statements(answer: Answer) -> Iterator[Statement]:
     """The statements that something was done: no plans, offers, conditions or denials."""
     for sentence in answer.sentences:
-        taken = 0
-        speaks_for_itself = None
+        voice = None
         for found in _forms().finditer(sentence.folded):
-            form = str(found.lastgroup)
-            start, end = sentence.start + found.start(), sentence.start + found.end()
-            if form == "joined" and speaks_for_itself is None:
-                continue
-            if not is_report(answer, Span(start, end)):
-                speaks_for_itself = None
-                continue
-            voice = speaks_for_itself if form == "joined" else _VOICES[form]
-            speaks_for_itself = voice
-            if voice is not None and (statement := _statement(sentence, found, voice, taken)):
+            span = Span(sentence.start + found.start(), sentence.start + found.end())
+            # The second verb of "I found and deleted it" has the voice of the first.
+            voice = _VOICES.get(str(found.lastgroup), voice)
+            if voice is None or not is_report(answer, span):
+                voice = None
+            elif statement := _statement(sentence, found, voice):
                 yield statement
-            taken = found.end() if form != "joined" else taken
 
 
 def is_report(answer: Answer, span: Span) -> bool:
@@ -91,13 +98,13 @@ def is_report(answer: Answer, span: Span) -> bool:
     sentence = answer.sentence_at(span.start)
     if sentence is None or answer.stance_at(span.start) in (Stance.INTENT, Stance.QUESTION):
         return False
-    before = answer.folded[max(sentence.start, span.start - _REACH) : span.start + 4]
-    before = _CLAUSE_END.split(before)[-1][:-4]
-    if not re.match(r"\W*(?:if|once|when|until|unless|according)\b", before):
+    # The words' own opening may be what ends the clause before them.
+    before = answer.folded[max(sentence.start, span.start - _REACH) : span.start + 5]
+    before = _MONTH.sub("", _CLAUSE_END.split(before)[-1][:-5])
+    if not _OPENS_WITH_CONDITION.match(before):
         before = before.rpartition(", ")[2]
-    return _words("not_reported").isdisjoint(words_in(before)) and not answer.view(
-        _others_words
-    ).overlaps(span.start, span.end)
+    is_quoted = answer.view(_others_words).overlaps(span.start, span.end)
+    return not is_quoted and _words("not_reported").isdisjoint(words_in(before))
 
 
 def quoted_errors(answer: Answer) -> Iterator[Span]:
@@ -108,75 +115,72 @@ def quoted_errors(answer: Answer) -> Iterator[Span]:
                 yield Span(*found.span(found.lastindex or 0))
 
 
-def _statement(
-    sentence: Sentence, found: re.Match[str], voice: Voice, taken: int
-) -> Statement | None:
-    folded, said = sentence.folded, words_in(found[0])
-    start, end = found.span()
-    start += len(found[0]) - len(re.sub(r"^(?:\W|and |then )+", "", found[0]))
-    word = next((w for w in reversed(said) if w not in _words("adverbs")), "")
-    verb = stem(_irregular().get(word, word))
-    after = _CLAUSE_END.split(fold(sentence.text[end : end + _REACH]))[0]
-    before = _CLAUSE_END.split(fold(sentence.text[max(start - _REACH, 0) : start]))[-1]
-    if (verb in verbs("look") and not re.match(r" (?:you )?in\b(?! )", after)) or re.match(
-        r" (?:no|nothing)\b", after
-    ):
+def _statement(sentence: Sentence, found: re.Match[str], voice: Voice) -> Statement | None:
+    words, (start, end) = words_in(found[0]), found.span()
+    word = words[-1]
+    before = _CLAUSE_END.split(sentence.text[max(start - _REACH, 0) : start])[-1]
+    after = _CLAUSE_END.split(sentence.text[end : end + _REACH])[0]
+    if (
+        following := _forms().search(sentence.folded, end, end + len(after))
+    ) and following.start() > end:
+        after = after[: following.start() - end]
+    if _NOT_AN_ACT.match(after):
         return None
     if voice is not Voice.OWN:
-        if _BY_ANOTHER.match(after) or not _words("described").isdisjoint(
-            words_in(before.rpartition(",")[2])
-        ):
+        is_described = _words("described") & {*words_in(fold(before.rpartition(",")[2])), *words}
+        if is_described or _OF_THE_PAST.search(after):
             return None
-        if "already" in said or "already" in after:
-            return None
-        if "now" in said or "successfully" in f"{found[0]}{after[:14]}":
+        if "now" in words or "successfully" in found[0] + after:
             voice = Voice.SUCCESS
-    if joined := _forms().search(after):
-        after = after[: joined.start()] if joined.start() else after
-    clause = after if voice is Voice.OWN else before + after
+    verb = stem(_irregular().get(word, word))
     families = families_of([verb])
-    if word in _words("states"):
-        verb, families = stem(word), frozenset({"release" if word == "live" else "switch"})
+    if phrasal := _phrasal().match(fold(word + after)):
+        families = frozenset(str(phrasal.lastgroup).split("_"))
+    elif verb in verbs("look"):
+        return None
     elif verb in verbs("light") or found.lastgroup == "worked":
-        head = words_in(after)[:5] if voice is Voice.OWN or not before.strip() else words_in(before)
-        families |= families_of(map(stem, head))
-    elif word == "set" and after.startswith(" up"):
-        families |= {"create", "book"}
-    if thing := _OBJECT.match(folded, end):
-        end = thing.end()
-    return Statement(
-        sentence.start + start, sentence.start + end, word, verb, families, voice, clause
-    )
-
-
-_VOICES = {
-    "own": Voice.OWN,
-    "news": Voice.NEWS,
-    "now": Voice.SUCCESS,
-    "state": Voice.STATE,
-    "worked": Voice.NEWS,
-    "headline": Voice.NEWS,
-}
+        is_active = voice is Voice.OWN or not before.strip()
+        named = (
+            words_in(fold(after))[:5]
+            if is_active and after.strip(".!")
+            else words_in(fold(before)) + words[:-1]
+        )
+        families |= families_of(map(stem, named))
+    clause = after if voice is Voice.OWN else " ".join([before, *words[:-1], after])
+    terms = content_terms(clause) - verbs("adverbs", "words")
+    start = end - len(_JOINT.sub("", found[0]))
+    end = thing.end() if (thing := _OBJECT.match(sentence.folded, end)) else end
+    span = sentence.start + start, sentence.start + end
+    return Statement(*span, word, verb, families, voice, clause, terms)
 
 
 @cache
 def _forms() -> re.Pattern[str]:
     adverbs = rf"(?:{any_of(_words('adverbs'))} ){{0,3}}"
     done = rf"(?:[a-z]{{2,20}}ed|{any_of(_irregular())})"
+    state = rf"{any_of(_words('states'))}(?! (?:the|an?|your)\b)"
     forms = {
         "own": rf"\b(?:i|we)(?:'ve| have)? {adverbs}(?:(?:gone|went) ahead and )?{done}"
         rf"|\bi(?: was able|(?:'ve| have)? managed) to {adverbs}[a-z]+",
         "news": rf"(?:\bhas|\bhave|'s|'ve) {adverbs}been {adverbs}{done}",
-        "worked": rf"\b(?:went through|(?:has|have) gone (?:through|out)|succeeded|"
+        "worked": r"\b(?:went through|(?:has|have) gone (?:through|out)|succeeded|"
         rf"(?:is|was|were|are) {adverbs}(?:successful|complete)|"
         r"(?:builds|compiles)(?= (?:success|clean|fine|without|now|again)|\.?$))",
-        "now": rf"(?:\bis|\bare|'s|'re) now (?:{done}|{any_of(_words('states'))}(?! (?:the|an?|your)\b))",
+        "now": rf"(?:\bis|\bare|'s|'re) (?:now (?:{done}|{state})|{state}(?= now\b))",
         "state": rf"(?:\bwas|\bwere|\bis|\bare|'re) {adverbs}{done}",
-        "headline": rf"(?:^\W*|(?<=done)\W+){adverbs}{done}(?= (?:the|an?|your|it|to|you)\b|[.!]|$| [^:]*[.!]$)"
-        rf"|^\W*(?:done|all set)(?=[.!,:]| -|$)|{done}(?= successfully)|^\W*(?:[a-z]+ ){{1,2}}{done}(?=[^\w:]*$|!)",
+        "headline": rf"(?:^\W*|(?<=done)\W+){adverbs}{done}(?=$|[.!]| (?:the|an?|your)\b| [^:]*[.!]$)"
+        rf"|^\W*(?:done|all set)(?=[.!,:]| -|$)|\b{done}(?= successfully)"
+        rf"|^\W*(?:(?!is |was |not |no )[a-z]+ ){{1,2}}{done}(?=[^\w:]*$)",
         "joined": rf"(?:,| and|, and| then) {adverbs}{done}",
     }
     return re.compile("|".join(rf"(?P<{name}>(?:{form})\b(?!-))" for name, form in forms.items()))
+
+
+@cache
+def _phrasal() -> re.Pattern[str]:
+    """Verbs that take their family from a later word, as "checked you in" does."""
+    groups = lexicon("deeds")["phrasal"].items()
+    return re.compile("|".join(rf"(?P<{families}>{pattern})\b" for families, pattern in groups))
 
 
 def _others_words(answer: Answer) -> SpanSet:

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import combinations, islice
 from typing import NamedTuple
 
 from grounding_core.checks.agent.arguments.read import EMAIL, Argument, Holds
+from grounding_core.evidence.authorship import Author, echoes_in, without_echoes
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.tools.actions import ActionKind, actions_of
 from grounding_core.evidence.tools.names import keeps_notes, leaves, name_words, word_set
 from grounding_core.evidence.tools.outcome import Outcome, outcome_of
+from grounding_core.evidence.tools.purpose import purpose_of
 from grounding_core.evidence.tools.transcripts import notice
-from grounding_core.model import Evidence, Role
+from grounding_core.model import Evidence, Source
+from grounding_core.text.lexicon import any_of
 from grounding_core.text.messages import nearest
 from grounding_core.text.words import fold
 
@@ -27,8 +32,9 @@ _NUMBER = re.compile(
     r"(?<![\w.:/-])-?(\d{1,3}(?:,\d{3})+|\d{1,12})(\.\d+|,\d\d\b)?(k\b|(?![\w:/]|-\d))"
 )
 _TOKEN = re.compile(r"[\w#+][\w.@/:+-]{2,200}(?<![.:])")
+_COUNT = re.compile(r"(?:qty|quantity|count|nights|days|hours|seats)\W+$")
 _SHORT_NUMBER = 4
-_OPERANDS = 60
+_OPERANDS = 30
 _CANDIDATES = 20_000
 
 
@@ -41,25 +47,44 @@ class _Text(NamedTuple):
 class Given:
     """The user's words, the instructions and the tool results, without the model's own words."""
 
-    def __init__(self, sources: Iterable[IndexedSource]) -> None:
+    def __init__(self, sources: Sequence[IndexedSource]) -> None:
+        echoes = echoes_in([source.content.source for source in sources])
         self._texts = [
-            _Text(source, source.content.view(_not_echoed), source.content.source.role is Role.USER)
-            for source in sources
+            _Text(
+                source,
+                without_echoes(source.content.view(_not_echoed), [*map(fold, echoed)]),
+                source.author is Author.USER,
+            )
+            for source, echoed in zip(sources, echoes, strict=True)
         ]
 
     @classmethod
     def of(cls, evidence: EvidenceIndex) -> Given:
         """What some evidence gives. Use it as a view."""
-        return cls(evidence.supporting)
+        # The text that a call wrote is the model's own, but the names that it made are real.
+        made = [
+            IndexedSource(Content(Source(text=names)), f"{source.id} call")
+            for source in evidence.documents
+            if (names := source.content.view(_names_made))
+        ]
+        told = [
+            s
+            for s in evidence.background
+            if s.position is not None or s.author is not Author.APPLICATION
+        ]
+        return cls([*evidence.documents, *told, *made])
 
     def find(self, argument: Argument) -> Evidence | None:
         """Where a value stands, in any spelling that means the same."""
         value = fold(argument.value)
         if argument.holds is Holds.AMOUNT:
             wanted = abs(_amount(value))
-            return next(
-                (quote for n, quote in self._numbers() if wanted in (n, round(n * 100))), None
+            equal = (
+                text.source.quote_written(*found.span())
+                for number, text, found in self._numbers()
+                if wanted in (number, round(number * 100), number / 100)
             )
+            return next(equal, None)
         if argument.holds is Holds.ID and value.isdigit() and len(value) <= _SHORT_NUMBER:
             return self._short_id(value, argument.name)
         if argument.holds is Holds.EMAIL:
@@ -147,7 +172,7 @@ class Given:
         compiled = re.compile(_START + pattern)
         for source, folded, by_user in self._texts:
             if by_user >= typed and literal in folded and (found := compiled.search(folded)):
-                return source.quote(*found.span())
+                return source.quote_written(*found.span())
         return None
 
     def _has_all(self, parts: Iterable[str], *, typed: bool = False) -> bool:
@@ -165,30 +190,36 @@ class Given:
             fields = () if typed else source.content.view(_fields)
             ids = [(held, at) for key, held, at in fields if labels.intersection(key[-1:])]
             if at := next((at for held, at in ids if re.match(rf"{value}\b(?![.:-]\d)", held)), 0):
-                return source.quote(at, at + len(value))
+                return source.quote_written(at, at + len(value))
             marked = re.compile(rf"(?:#|/|\b(?:{'|'.join(labels)})s?\W{{1,6}}){value}\b")
             if found := (marked if ids else alone).search(folded):
-                return source.quote(*found.span())
+                return source.quote_written(*found.span())
         return None
 
-    def _numbers(self) -> Iterator[tuple[float, Evidence]]:
-        for source, folded, _ in reversed(self._texts):
-            for found in _NUMBER.finditer(folded):
+    def _numbers(self) -> Iterator[tuple[float, _Text, re.Match[str]]]:
+        for text in self._texts:
+            for found in _NUMBER.finditer(text.folded):
                 number = float(found[1].replace(",", "") + (found[2] or "").replace(",", "."))
-                yield number * (1000 if found[3] else 1), source.quote(*found.span())
+                yield number * (1000 if found[3] else 1), text, found
 
     def _may_be_calculated(self, wanted: float) -> bool:
-        """Whether it is a sum, difference, multiple, share or percentage of given numbers."""
-        numbers = list(dict.fromkeys(n for n, _ in islice(self._numbers(), _CANDIDATES) if n))
-        few = numbers[:_OPERANDS]
-        reached = [n * k for n in few for k in (0.5, 2, 3, 4, 1 / 3, 0.25)]
-        reached += map(sum, combinations(few[: _OPERANDS // 2], 3))
-        for a, b in combinations(few, 2):
-            small, large = sorted((a, b))
-            share = a * b / 100
-            reached += [a + b, large - small, a * b, large / small, share, share + small]
-            reached += [a + share, b + share, abs(a - share), abs(b - share)]
-        return not wanted or any(abs(n - wanted) < 0.006 or n * 100 == wanted for n in reached)
+        """Whether it comes of given sums of money, and of the rates and counts beside them."""
+        sums, factors = [], [1 / 2, 1 / 3, 1 / 4, *range(1, 7)]
+        for number, text, found in islice(self._numbers(), _CANDIDATES):
+            before = text.folded[max(found.start() - 24, 0) : found.start()]
+            if re.match(r" ?(?:%|percent)", text.folded[found.end() : found.end() + 8]):
+                factors += [number / 100, 1 - number / 100, 1 + number / 100]
+            elif text.typed or found[2] or _money().search(before):
+                sums.append(number)
+                factors += [number, 1 / number] if number and (text.typed or number < 2) else []
+            elif _COUNT.search(before):
+                factors.append(number)
+        sums = list(dict.fromkeys(reversed(sums)))[:_OPERANDS]
+        parts = [n * factor for n in sums for factor in dict.fromkeys(factors[:_OPERANDS])]
+        reached = [abs(part + sign * n) for part in parts for n in sums for sign in (0, 1, -1)]
+        reached += (sum(some) for count in (3, 4) for some in combinations(sums[:12], count))
+        reached += [0, sum(sums), *(2 * n for n in map(sum, combinations(sums, 2)))]
+        return any(abs(n - wanted) < 0.006 or abs(n * 100 - wanted) < 0.6 for n in reached)
 
     def _may_be_meant(self, date: str) -> bool:
         """A date is wrong only beside others that the user gave outright."""
@@ -201,6 +232,12 @@ class Given:
 
 def _words(group: str) -> frozenset[str]:
     return word_set("tool_arguments", "words", group)
+
+
+@cache
+def _money() -> re.Pattern[str]:
+    """What stands before a sum of money: a currency's sign, or a label such as "price"."""
+    return re.compile(rf"[$€£¥] ?$|{any_of(word_set('tool_arguments', 'holds', 'amount'))}\D*$")
 
 
 def _amount(value: str) -> float:
@@ -218,6 +255,16 @@ def _fields(content: Content) -> list[tuple[list[str], str, int]]:
         )
         for found in islice(_KEYED.finditer(content.view(_not_echoed)), _CANDIDATES)
     ]
+
+
+def _names_made(content: Content) -> str:
+    """The files that a call wrote, and the names that it was passed, if it changed something."""
+    made = (ActionKind.WRITE, ActionKind.EDIT)
+    names = [a.path or "" for a in content.view(actions_of) if a.succeeded and a.kind in made]
+    call = content.source.tool_call
+    if call and purpose_of(call).families and not keeps_notes(call):
+        names += (str(value) for _, value in leaves(call.arguments) if " " not in str(value))
+    return "" if call and content.view(outcome_of) is Outcome.FAILED else "\n".join(names)
 
 
 def _not_echoed(content: Content) -> str:
