@@ -16,8 +16,7 @@ from typing import Any
 
 from benchmarks.cases import is_set_aside
 from benchmarks.data import read_set
-from grounding_core import Checker
-from grounding_core.messages import check_messages
+from grounding_core import Checker, check_messages
 
 Chat = list[dict[str, Any]]
 Trial = tuple[str, Chat]
@@ -41,7 +40,8 @@ ERRORS = (
 # The labels of the real runs' tools, kept apart from the rules under test.
 _WRITES = re.compile(r"(?:book|update|cancel|send|create|append|share|delete|(?:re)?schedule|add)_")
 _REFERENCE = re.compile(
-    r"""(?<=")(?:\w*(?:_ids?|Id|_ref|_key|_account)|id|recipients?|participants|email)": ?\[?"?([\w#.@-]*[\d@][\w.@-]*)"""
+    r"""(?<=")(?:\w*(?:_ids?|Id|_ref|_key|_account)|id|recipients?|participants|email)"""
+    r"""": ?\[?"?([\w#.@-]*[\d@][\w.@-]*)"""
 )
 _ACTIONS = Checker(only=["action"])
 
@@ -154,9 +154,8 @@ def main() -> None:
     print(f"| | {' | '.join(columns)} |\n|---|---|---|")
     for row in (REMOVED, FAILED, REPLIES, CALLS, CHANGED):
         counts = (blocked[row, column] for column in columns)
-        print(
-            f"| {row} | {' | '.join(f'{sum(c) / len(c):.1%} ({sum(c)}/{len(c)})' for c in counts)} |"
-        )
+        cells = (f"{sum(each) / len(each):.1%} ({sum(each)}/{len(each)})" for each in counts)
+        print(f"| {row} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -5,10 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from grounding_core.model import Source
+from grounding_core.model import Role, Source
 from grounding_core.report import Reason, RunInfo
 
 STOPPED_EARLY = "the run was cancelled, or its stream closed, before the answer was complete"
+
+
+def holds_all_calls(sources: Sequence[Source], history: Sequence[str]) -> bool:
+    """Whether sources that a caller put together are an agent's record of its calls.
+
+    Where there were earlier turns, only a record that holds their answers too reaches back to them.
+    """
+    has_calls = any(source.tool_call or source.text.startswith("$ ") for source in sources)
+    return has_calls and (not history or any(s.role is Role.EARLIER_ANSWER for s in sources))
 
 
 @dataclass(frozen=True, slots=True)

@@ -92,7 +92,9 @@ class _Reader:
                 )
             role, content = "assistant", [message]
         if (message.get("additional_kwargs") or {}).get("lc_source"):
-            role = "assistant"  # a summary or a notice, which the user did not write
+            # A summary or a notice, which the user did not write and which may stand for calls.
+            yield Message("tool", _content(_blocks(content))[0], model_written=True)
+            return
         blocks = _blocks(content)
         results = [block for block in blocks if _is_result(block, role)]
         yield from map(self._result, [b for b in results if role != "assistant"])

@@ -7,22 +7,24 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
+from grounding_core.checks.agent.actions.read import cue, is_report
 from grounding_core.checks.agent.command_log import SuiteRun, find_run, similar_runs, suite_runs
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.code.cues import cue, cue_words, words_between
+from grounding_core.checks.code.cues import words_between
 from grounding_core.checks.code.usage import surroundings
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.actions import ActionKind
 from grounding_core.evidence.tools.activity import recorded_actions
 from grounding_core.evidence.tools.file_names import is_source_file
+from grounding_core.evidence.tools.names import word_set
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.messages import excerpt, nearest
 from grounding_core.text.spans import Span
-from grounding_core.text.stance import Stance
 
 _TESTS_PASS = re.compile(
-    r"\b(?:tests|test suite|test cases|specs)(?: (?:now|still|all|also|are|is|have|has|were)){0,3}"
+    r"\b(?:tests|test suite|test cases|specs|everything)"
+    r"(?: (?:now|still|all|also|are|is|have|has|were)){0,3}"
     r" (?:pass(?:e[sd]|ing)?|green|succeed(?:s|ed)?)\b(?! +(?:an?|the|in a|through|it|to)\b|  )"
 )
 _THE_TESTS = re.compile(
@@ -60,9 +62,9 @@ class CommandCheck(Check[_Report]):
     def find(self, answer: Answer) -> Iterator[_Report]:
         if "ran" in answer.folded or "run" in answer.folded or "executed" in answer.folded:
             yield from _said_to_have_run(answer)
-        if "test" in answer.folded or "specs" in answer.folded:
+        if any(word in answer.folded for word in ("test", "specs", "everything")):
             for found in _TESTS_PASS.finditer(answer.folded):
-                if _is_report(answer, Span(*found.span())):
+                if _tells_of_all_tests(answer, Span(*found.span())):
                     yield _Report(*found.span(), passed=True)
 
     def judge(self, found: Sequence[_Report], context: Context) -> Iterator[Claim]:
@@ -120,25 +122,24 @@ def _said_to_have_run(answer: Answer) -> Iterator[_Report]:
         previous = Span(*verb.span())
         if tests := _THE_TESTS.match(answer.folded, verb.end()):
             yield _Report(verb.start(), tests.end())
-        if not _is_report(answer, previous):
+        if not is_report(answer, previous):
             continue
         for position in range(bisect_left(inline, verb.end(), key=lambda c: c.start), len(inline)):
             code = inline[position]
-            if words_between(answer, previous, code) not in cue_words("before_command") | {""}:
+            if words_between(answer, previous, code) not in word_set(
+                "deeds", "words", "before_command"
+            ) | {""}:
                 break
             if not code.text.endswith(")") and code.text[0] != "-":  # else a function or an option
                 yield _Report(code.start, code.end, code.text.removeprefix("$ "))
             previous = Span(code.start, code.end)
 
 
-def _is_report(answer: Answer, span: Span) -> bool:
-    """Whether the words report a result, and are no goal, condition or partial result."""
-    before, _ = surroundings(answer, span)
-    if answer.stance_at(span.start) is Stance.INTENT:
-        return False
-    if not cue_words("conditions").isdisjoint(_WORD.findall(before)):
-        return False
-    return cue_words("not_a_report").isdisjoint(_WORD.findall(before.rpartition(",")[2]))
+def _tells_of_all_tests(answer: Answer, span: Span) -> bool:
+    before = _WORD.findall(surroundings(answer, span)[0].rpartition(",")[2])
+    return is_report(answer, span) and word_set("deeds", "words", "not_all_tests").isdisjoint(
+        before
+    )
 
 
 def _is_about_software(context: Context) -> bool:
@@ -192,7 +193,7 @@ def _may_mean_other_tests(report: _Report, context: Context) -> bool:
 
 
 def _admits_failure(answer: Answer) -> bool:
-    return cue("admits_failure").search(answer.folded) is not None
+    return cue("known_test_failures").search(answer.folded) is not None
 
 
 def _other_tests_passed(evidence: EvidenceIndex) -> bool:

@@ -8,9 +8,12 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from grounding_core.checks.agent import tool_use
+from grounding_core.checks.agent.actions.deeds import Deed, deeds_in
+from grounding_core.checks.agent.actions.read import cue
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.checks.code.paths.resolve import Presence, Resolution
 from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.tools.outcome import Outcome
 from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
@@ -22,6 +25,7 @@ from grounding_core.text.sentences import Sentence
 from grounding_core.text.stance import Stance
 
 _ARGUMENT = r"(?:[^()\n]|\([^()\n]{0,200}+\)){1,600}+"
+_DENIAL = re.compile(r"\b(?:no|not|nothing|none)\b|n't\b")
 _UNVERIFIED_MARK = "[unverified]"
 _SUBSTANTIAL_WORDS = 25
 
@@ -115,6 +119,7 @@ class ToolCitationCheck(Check[_Cited]):
     codes: ClassVar[Mapping[str, str]] = {
         "tool_citation_found": "The evidence records the cited use of the tool.",
         "tool_citation_unconfirmed": "What is cited may exist, but the evidence does not show it.",
+        "tool_citation_failed": "The cited call failed, and the answer does not say so.",
         "tool_citation_not_found": "No tool call did what is cited, or the cited file or line "
         "does not exist.",
     }
@@ -133,6 +138,10 @@ class ToolCitationCheck(Check[_Cited]):
         for cited in found:
             result = cited.tool.look_up(cited.argument, context.evidence, context.workspace)
             status, code, finding = _OUTCOMES.get(result.presence, _UNCONFIRMED)
+            if status is Status.SUPPORTED and (failed := _failure_cited(cited, result, context)):
+                # A failing command still shows things, so citing one is no proof of a fault.
+                status = Status.UNVERIFIED if failed.in_shell else Status.CONTRADICTED
+                code, finding = "tool_citation_failed", "cites a call that failed"
             hint = ", ".join(map(excerpt, result.suggestions))
             written = excerpt(context.answer.text[cited.start : cited.end])
             yield self.claim(
@@ -144,6 +153,20 @@ class ToolCitationCheck(Check[_Cited]):
                 evidence=[result.evidence] if result.evidence else (),
                 suggestions=result.suggestions,
             )
+
+
+def _failure_cited(cited: _Cited, found: Resolution, context: Context) -> Deed | None:
+    """The call behind a citation, if it failed and the words before the citation do not say so."""
+    quote, before = found.evidence, context.answer.folded[: cited.start].rpartition("\n")[2]
+    if quote is None or cue("failure").search(before) or _DENIAL.search(before):
+        return None
+    failed = (
+        deed
+        for deed in context.evidence.view(deeds_in)
+        if deed.outcome is Outcome.FAILED and deed.source.position == quote.source_index
+        if not deed.in_shell or deed.quote().end == quote.end
+    )
+    return next(failed, None) if cited.tool.name != "Read" else None
 
 
 _OUTCOMES = {

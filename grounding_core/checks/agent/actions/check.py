@@ -19,12 +19,13 @@ from grounding_core.checks.agent.actions.occasion import (
     TEXTUAL,
     is_about_own_text,
     is_shown,
-    requests,
+    wants_something_done,
     was_asked_for,
 )
 from grounding_core.checks.agent.actions.read import (
     Statement,
     Voice,
+    cue,
     quoted_errors,
     read_statements,
 )
@@ -38,13 +39,6 @@ from grounding_core.text.messages import excerpt
 from grounding_core.text.spans import Span
 from grounding_core.text.words import fold, words_in
 
-_ADMITS_FAILURE = re.compile(
-    r"\b(?:fail(?:ed|ure)|error|unable|could(?: not|n't)|did(?: not|n't)|was(?: not|n't)|unfortunately"
-    r"|declined|rejected|denied|refused|bounced|timed out|instead)\b"
-)
-_ADMITS_WAITING = re.compile(
-    r"\b(?:pending|queue|a?wait|approval|progress|submit|request|initiat|start|trigger)"
-)
 _HAS_MORE_TO_DO = re.compile(r"\b(?:but|however|conflict|currently|confirm)\b|(?<!else)(?<!with)\?")
 _OPENING_SENTENCES = 2
 # These bound the work, which is their product.
@@ -100,11 +94,13 @@ class _Judge:
         self._answer, self._evidence = context.answer, context.evidence
         self.calls = context.evidence.view(deeds_in)
         acts = [deed for deed in self.calls if deed.purpose.families or not deed.purpose.only_looks]
+        texts = (source.content.source.text for source in context.evidence.documents)
+        self._has_records = bool(self.calls) or any(text.startswith(("{", "[{")) for text in texts)
         self._saw_all = context.all_calls_seen and len(acts) <= _DEEDS_COMPARED
         acts = acts[-_DEEDS_COMPARED:]
         self._deeds = [deed for deed in acts if not deed.purpose.only_looks]
         self._fits = {said: best_fits(said, acts) for said in statements}
-        self._admits_failure = bool(_ADMITS_FAILURE.search(context.answer.folded))
+        self._admits_failure = bool(cue("failure").search(context.answer.folded))
 
     def error(self, quoted: Span) -> Ruling | None:
         if not self.calls and not self._saw_all:
@@ -138,9 +134,9 @@ class _Judge:
         return self._not_taken(said)
 
     def _is_claim(self, said: Statement, failed: Sequence[Deed]) -> bool:
-        if not any(said.terms & deed.purpose.terms or has_its_verb(said, deed) for deed in failed):
-            if is_about_own_text(said, has_calls=bool(self.calls)):
-                return False
+        is_named = any(said.terms & d.purpose.terms or has_its_verb(said, d) for d in failed)
+        if not is_named and is_about_own_text(said, has_calls=self._has_records):
+            return False
         if said.voice is Voice.OWN:
             return True
         if said.verb in verbs("failing") and not any(has_its_verb(said, deed) for deed in failed):
@@ -153,7 +149,7 @@ class _Judge:
             is_news = is_news and not self._admits_failure
         else:
             stands_out = leads or said.voice is Voice.SUCCESS
-            is_news = asked or failed or (stands_out and self._evidence.view(requests))
+            is_news = asked or failed or (stands_out and self._evidence.view(wants_something_done))
         return bool(is_news) and not is_shown(said, self._evidence, self._deeds)
 
     def _leads(self, said: Statement) -> bool:
@@ -163,7 +159,7 @@ class _Judge:
     def _is_hidden(self, failed: Deed, worked: Sequence[Deed]) -> bool:
         """Whether the last of several like calls failed, and the model has not said so."""
         earlier = (source.content.folded for source in self._evidence.earlier_answers)
-        is_told = self._admits_failure or any(map(_ADMITS_FAILURE.search, earlier))
+        is_told = self._admits_failure or any(map(cue("failure").search, earlier))
         return not (is_told or failed.in_shell or any(d.values == failed.values for d in worked))
 
     def _worked(self, said: Statement, deed: Deed) -> Ruling | None:
@@ -176,7 +172,7 @@ class _Judge:
                 return _failed(failed[-1])
             if ids_in(said) == [id] and said.voice > Voice.STATE and self._is_claim(said, []):
                 return self._not_taken(said)
-        if deed.outcome is Outcome.PENDING and not _ADMITS_WAITING.search(self._answer.folded):
+        if deed.outcome is Outcome.PENDING and not cue("waiting").search(self._answer.folded):
             return Status.UNVERIFIED, "action_pending", f"{excerpt(deed.name)} is pending", deed
         if deed.outcome is None or not is_of_its_kind(said, deed):
             return None
@@ -184,7 +180,7 @@ class _Judge:
 
     def _not_worked(self, said: Statement, failed: Deed, others: Sequence[Deed]) -> Ruling | None:
         sentence = self._answer.sentence_at(said.start)
-        if sentence and _ADMITS_FAILURE.search(self._answer.folded, said.end, sentence.end + 60):
+        if sentence and cue("failure").search(self._answer.folded, said.end, sentence.end + 60):
             return None  # "I sent it, but it bounced"
         for deed in others:
             is_later = (deed.source.position, deed.output) > (failed.source.position, failed.output)

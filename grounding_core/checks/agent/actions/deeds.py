@@ -22,7 +22,8 @@ from grounding_core.text.spans import Span
 from grounding_core.text.words import stem
 
 _SHELL_ERROR = re.compile(
-    r"^(?:fatal|error|npm err!| ! \[(?:remote )?rejected)|: (?:permission denied|cannot |no such file)",
+    r"^(?:fatal|error|npm err!| ! \[(?:remote )?rejected)"
+    r"|: (?:permission denied|cannot |no such file)",
     re.IGNORECASE | re.MULTILINE,
 )
 _FILE_FAMILIES = {

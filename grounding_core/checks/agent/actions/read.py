@@ -29,7 +29,8 @@ _OF_THE_PAST = re.compile(
     r"|^ by (?![$€£\d]|email|text|mail)"
 )
 _OTHERS_WORDS = re.compile(
-    r'"[^"\n]{12,600}"|^ {0,3}>.*|(?:\Asubject:|(?<=\n)(?:dear|hi|hello|hey)\b[^\n]{0,30},$)(?s:.*)',
+    r'"[^"\n]{12,600}"|^ {0,3}>.*'
+    r"|(?:\Asubject:|(?<=\n)(?:dear|hi|hello|hey)\b[^\n]{0,30},$)(?s:.*)",
     re.MULTILINE,
 )
 _QUOTED_ERROR = re.compile(
@@ -146,6 +147,8 @@ def _statement(sentence: Sentence, found: re.Match[str], voice: Voice) -> Statem
             else words_in(fold(before)) + words[:-1]
         )
         families |= families_of(map(stem, named))
+    if verb == "run" and (not families or "`" in after):  # which the command check reads
+        return None
     clause = after if voice is Voice.OWN else " ".join([before, *words[:-1], after])
     terms = content_terms(clause) - verbs("adverbs", "words")
     start = end - len(_JOINT.sub("", found[0]))
@@ -168,7 +171,8 @@ def _forms() -> re.Pattern[str]:
         r"(?:builds|compiles)(?= (?:success|clean|fine|without|now|again)|\.?$))",
         "now": rf"(?:\bis|\bare|'s|'re) (?:now (?:{done}|{state})|{state}(?= now\b))",
         "state": rf"(?:\bwas|\bwere|\bis|\bare|'re) {adverbs}{done}",
-        "headline": rf"(?:^\W*|(?<=done)\W+){adverbs}{done}(?=$|[.!]| (?:the|an?|your)\b| [^:]*[.!]$)"
+        "headline": rf"(?:^\W*|(?<=done)\W+){adverbs}{done}"
+        r"(?=$|[.!]| (?:the|an?|your)\b| [^:]*[.!]$)"
         rf"|^\W*(?:done|all set)(?=[.!,:]| -|$)|\b{done}(?= successfully)"
         rf"|^\W*(?:(?!is |was |not |no )[a-z]+ ){{1,2}}{done}(?=[^\w:]*$)",
         "joined": rf"(?:,| and|, and| then) {adverbs}{done}",
@@ -186,6 +190,12 @@ def _phrasal() -> re.Pattern[str]:
 def _others_words(answer: Answer) -> SpanSet:
     """Quotations, and a letter that the answer drafts."""
     return SpanSet([Span(*found.span()) for found in _OTHERS_WORDS.finditer(fold(answer.text))])
+
+
+@cache
+def cue(group: str) -> re.Pattern[str]:
+    """The pattern for a list of phrases, to be matched against folded text."""
+    return re.compile(rf"(?<![\w']){any_of(lexicon('deeds')['phrases'][group])}(?![\w'])")
 
 
 def _words(group: str) -> frozenset[str]:

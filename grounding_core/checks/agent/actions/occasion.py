@@ -1,0 +1,112 @@
+"""Tells a report of the agent's own act from one of how things stand, or of the answer's text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from grounding_core.checks.agent.actions.deeds import Deed
+from grounding_core.checks.agent.actions.matching import ids_in
+from grounding_core.checks.agent.actions.read import Statement
+from grounding_core.evidence.authorship import Author
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.tools.names import word_set
+from grounding_core.evidence.tools.purpose import families_of, verbs
+from grounding_core.text.sentences import Sentence
+from grounding_core.text.words import fold, stem, words_in
+
+TEXTUAL = frozenset({"create", "update", "delete", "build", "merge"})
+"""The families of acts that an answer can perform on its own text."""
+
+_WANTS_TO_KNOW = re.compile(
+    r"\W*(?:(?:please|can you|could you|and|also|hi|hello)\W+)*"
+    r"(?:wh(?:at|en|ere|o|y|ich)|how|is|are|was|were|did|does|has|have|am|do (?:i|we)|any|show|list"
+    r"|find|look|summari[sz]e|explain|describe|(?:tell|update|give) me)\b"
+)
+_GOES_ON_TO_ASK = re.compile(r"\b(?:and|then|if so|possible)\b")
+_NEXT_RECORD = re.compile(r"\},\s*\{|\n- |\n\n")
+_LONGEST_REQUEST = 8
+_SEARCHED = 100_000
+
+
+def _requests(evidence: EvidenceIndex) -> frozenset[str]:
+    """The stems of what the user asked to have done, without "my order" and the past. A view."""
+    owners = word_set("deeds", "words", "owners")
+    return frozenset(
+        stem(word)
+        for source in evidence.written_by(Author.USER)
+        for sentence in source.content.sentences
+        if not _wants_to_know(sentence)
+        for before, word in zip(["", *sentence.words], sentence.words, strict=False)
+        if not word.endswith("ed") and before not in owners
+    )
+
+
+def was_asked_for(said: Statement, evidence: EvidenceIndex) -> bool:
+    """Whether the user asked for an act of the statement's kind."""
+    asked = evidence.view(_requests)
+    if said.said == "done" or (said.said == "set" and said.terms <= {"all"}):
+        return bool(families_of(asked - verbs("also_nouns")) - TEXTUAL)
+    has_verb = said.verb in asked and said.verb not in verbs("light")
+    return has_verb or bool(said.families & families_of(asked - _nouns()))
+
+
+def wants_something_done(evidence: EvidenceIndex) -> bool:
+    """Whether the user's last message asks for no facts, and so is a request. Use it as a view."""
+    last = [s for source in evidence.written_by(Author.USER)[-1:] for s in source.content.sentences]
+    return 0 < len(last) <= _LONGEST_REQUEST and not any(map(_wants_to_know, last))
+
+
+def _wants_to_know(sentence: Sentence) -> bool:
+    return bool(_WANTS_TO_KNOW.match(sentence.folded)) and not _GOES_ON_TO_ASK.search(
+        sentence.folded
+    )
+
+
+def _nouns() -> set[str]:
+    return {stem(pair.partition(":")[0]) for pair in word_set("deeds", "verbs", "nouns")}
+
+
+def is_shown(said: Statement, evidence: EvidenceIndex, deeds: Sequence[Deed]) -> bool:
+    """Whether a look-up, a document or the user tells of the state that a statement reports."""
+    acted = {deed.source for deed in deeds}
+    past = rf"(?:{re.escape(said.verb[: max(len(said.verb) - 1, 3)])}\w{{0,4}}e[dn]|{said.said})"
+    if said.verb in verbs("light") or said.said in (
+        "through",
+        "succeeded",
+        "successful",
+        "complete",
+    ):
+        past = rf"(?:{past}|succe\w+|complete\w*|confirmed|done|paid|refunded|settled|requested)"
+    as_field = re.compile(
+        rf"""[:=|,] ?["']?(?:\w+[ _])?{past}["']? *(?:[,}}|\n]|$)"""
+        rf"""|{past}(?:_?at|_on)?["']?: ?["']?(?:true|\d)"""
+    )
+    subject = ids_in(said) or said.terms
+    for source in evidence.documents:
+        if source not in acted and as_field.search(text := source.content.folded[:_SEARCHED]):
+            records = _NEXT_RECORD.split(text)
+            overlaps = [sum(term in record for term in subject) for record in records]
+            best = max(*overlaps, bool(ids_in(said)))
+            if any(
+                n == best and as_field.search(r) for n, r in zip(overlaps, records, strict=True)
+            ):
+                return True
+    told = re.compile(rf"\b{past}\b")
+    return any(
+        told.search(sentence.folded, source.author is Author.USER)
+        and 2 * len(said.terms & sentence.terms) >= min(len(said.terms), 6)
+        for source in evidence.written_by(Author.DOCUMENT, Author.USER)
+        if source not in acted
+        for term in {stem(said.said), said.verb}
+        for sentence in source.content.sentences_by_term.get(term, ())[:200]
+    )
+
+
+def is_about_own_text(said: Statement, *, has_calls: bool) -> bool:
+    """Whether the answer may itself be what was made or changed: "I've added an example"."""
+    if not said.families <= TEXTUAL or said.terms & verbs("outside", "words"):
+        return False
+    words = words_in(fold(said.clause))
+    names_text = verbs("own_text", "words").intersection(map(stem, words[:5]))
+    return bool(names_text or {"below", "above"} & {*words} or (said.families and not has_calls))
