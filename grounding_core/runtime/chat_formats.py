@@ -111,7 +111,7 @@ class _Reader:
 
     def _call(self, made: Fields) -> ToolCall:
         call = _fields(made.get("function") or made.get("custom") or made, "a tool call")
-        arguments = next(filter(None, map(call.get, ("arguments", "args", "input"))), {})
+        arguments: object = next(filter(None, map(call.get, ("arguments", "args", "input"))), {})
         if isinstance(arguments, str):
             try:
                 arguments = json.loads(arguments)

@@ -125,6 +125,9 @@ class _Reader:
         if len(text) > _LONGEST_NOTICE and "\n" not in head:
             head = head.partition(". ")[0]
         line = _QUOTED.sub(" ", _NO_TROUBLE.sub(" ", head.partition("\n")[0]))
+        first = line.partition(" ")[0]
+        if first.endswith("ed") and stem(first) in self._own_stems:  # "Deleted 14 files; 1 failed"
+            return Outcome.DONE if " 0 " not in line[:20] else Outcome.FAILED
         for outcome, group in ((Outcome.FAILED, "failed"), (Outcome.PENDING, "pending")):
             for found in _phrases(group).finditer(line):
                 is_afterthought = _phrases("succeeded").search(line, 0, found.start())

@@ -16,6 +16,7 @@ _OPERATIONS = ("action", "operation", "op", "method", "service", "tool", "tool_n
 _SQL = re.compile(
     r"\s*(select|update|insert|delete|create|drop)\b.*\b(?:from|set|into|table)\b", re.I | re.S
 )
+_SIGNATURE = re.compile(r"\A\w+\(.*")
 _TELLING_WORDS = 12
 
 
@@ -44,7 +45,9 @@ def purpose_of(call: ToolCall) -> Purpose:
         for text in map(texts.get, ("query", "sql", "statement"))
         if (sql := _SQL.match(text or ""))
     ]
-    described = name_words((call.description or "").partition(". ")[0])[:_TELLING_WORDS]
+    described = name_words(_SIGNATURE.sub("", call.description or "").partition(". ")[0])[
+        :_TELLING_WORDS
+    ]
     names = [*map(name_words, selected), name_words(call.name), described]
     purposes = [purpose_named(words) for words in names]
     terms = frozenset().union(*(purpose.terms for purpose in purposes))

@@ -14,11 +14,13 @@ from grounding_core.checks.agent.actions.matching import (
     is_of_its_kind,
     left_out,
     may_bring_about,
+    values_named,
 )
 from grounding_core.checks.agent.actions.occasion import (
-    TEXTUAL,
     is_about_own_text,
     is_shown,
+    relays_look_up,
+    typed_terms,
     wants_something_done,
     was_asked_for,
 )
@@ -30,7 +32,6 @@ from grounding_core.checks.agent.actions.read import (
     read_statements,
 )
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.tools.outcome import Outcome
 from grounding_core.evidence.tools.purpose import verbs
 from grounding_core.model import Claim, Status
@@ -94,12 +95,11 @@ class _Judge:
         self._answer, self._evidence = context.answer, context.evidence
         self.calls = context.evidence.view(deeds_in)
         acts = [deed for deed in self.calls if deed.purpose.families or not deed.purpose.only_looks]
-        texts = (source.content.source.text for source in context.evidence.documents)
-        self._has_records = bool(self.calls) or any(text.startswith(("{", "[{")) for text in texts)
         self._saw_all = context.all_calls_seen and len(acts) <= _DEEDS_COMPARED
         acts = acts[-_DEEDS_COMPARED:]
         self._deeds = [deed for deed in acts if not deed.purpose.only_looks]
         self._fits = {said: best_fits(said, acts) for said in statements}
+        self._spoken_for = {deed for fits in self._fits.values() for deed in fits}
         self._admits_failure = bool(cue("failure").search(context.answer.folded))
 
     def error(self, quoted: Span) -> Ruling | None:
@@ -120,7 +120,7 @@ class _Judge:
         worked = [deed for deed in fitting if deed.outcome is not Outcome.FAILED]
         if worked and (fitting[-1] is worked[-1] or not self._is_hidden(fitting[-1], worked)):
             return self._worked(said, worked[-1])
-        possible = [deed for deed in self._deeds if may_bring_about(said, deed)]
+        possible = [deed for deed in self._deeds if self._may_have_done(said, deed)]
         others = [d for d in possible if d.outcome is not Outcome.FAILED and d not in fitting]
         if not fitting and not others and not self._admits_failure and _names_an_act(said):
             fitting = [deed for deed in possible if not deed.in_shell]
@@ -133,9 +133,18 @@ class _Judge:
             return _UNCONFIRMED if is_plain and not any(d.in_shell for d in others) else None
         return self._not_taken(said)
 
+    def _may_have_done(self, said: Statement, deed: Deed) -> bool:
+        """Tools have odd names, so a call on the very thing counts, but money moves by name."""
+        return may_bring_about(said, deed) or (
+            "pay" not in said.families
+            and values_named(said, deed) > 0
+            and deed not in self._spoken_for
+        )
+
     def _is_claim(self, said: Statement, failed: Sequence[Deed]) -> bool:
         is_named = any(said.terms & d.purpose.terms or has_its_verb(said, d) for d in failed)
-        if not is_named and is_about_own_text(said, has_calls=self._has_records):
+        is_named = is_named or (not self._admits_failure and any(not d.in_shell for d in failed))
+        if not is_named and is_about_own_text(said, self._evidence, self.calls):
             return False
         if said.voice is Voice.OWN:
             return True
@@ -148,7 +157,9 @@ class _Judge:
             is_news = (leads and (asked or failed)) or any(has_its_verb(said, d) for d in failed)
             is_news = is_news and not self._admits_failure
         else:
-            stands_out = leads or said.voice is Voice.SUCCESS
+            stands_out = said.voice is Voice.SUCCESS or (
+                leads and not relays_look_up(said, self._evidence)
+            )
             is_news = asked or failed or (stands_out and self._evidence.view(wants_something_done))
         return bool(is_news) and not is_shown(said, self._evidence, self._deeds)
 
@@ -182,13 +193,14 @@ class _Judge:
         sentence = self._answer.sentence_at(said.start)
         if sentence and cue("failure").search(self._answer.folded, said.end, sentence.end + 60):
             return None  # "I sent it, but it bounced"
+        if "already" in failed.result and said.voice is not Voice.OWN:
+            return None  # it failed for being done
         for deed in others:
             is_later = (deed.source.position, deed.output) > (failed.source.position, failed.output)
             if deed.in_shell:
-                may_stand_in = is_later or bool(said.families & TEXTUAL)
+                may_stand_in = is_later or said.verb in verbs("textual")
             else:
-                is_spoken_for = any(deed in fits for fits in self._fits.values())
-                may_stand_in = is_later and (self._admits_failure or not is_spoken_for)
+                may_stand_in = is_later and (self._admits_failure or deed not in self._spoken_for)
             if may_stand_in:
                 return None if deed.in_shell else _UNCONFIRMED
         return _failed(failed)
@@ -200,8 +212,7 @@ class _Judge:
             return None
         if said.voice is Voice.STATE:
             # Only as the whole outcome, and of the very thing that the user spoke of.
-            typed = (s.content.sentences_by_term for s in self._evidence.written_by(Author.USER))
-            is_plain = any(said.terms & terms.keys() for terms in typed)
+            is_plain = said.terms & self._evidence.view(typed_terms)
             if not is_plain or _HAS_MORE_TO_DO.search(self._answer.folded):
                 return None
         if self._saw_all and (said.families or said.voice is not Voice.OWN):

@@ -116,7 +116,7 @@ def _programs(source: IndexedSource, run: Action, parts: list[Action]) -> Iterat
     for call in run.calls:
         own = kinds.get(id(call), [])
         words = [call.program, *(word for word in call.operands[:2] if word.isalpha())]
-        named = [word for each in [*words, run.tool] for word in name_words(each)]
+        named = [word for each in [*words[1:], call.program, run.tool] for word in name_words(each)]
         purpose = purpose_named(named)
         outcome: Outcome | None = Outcome.DONE
         if failed or _SHELL_ERROR.search(text, max(start, end - _READ_CHARS), end):

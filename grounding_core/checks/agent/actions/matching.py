@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from grounding_core.checks.agent.actions.deeds import Deed
 from grounding_core.checks.agent.actions.read import Statement, Voice
@@ -17,16 +18,26 @@ _PARTICULAR = re.compile(r"[A-Z][\w.@/-]*\w|[\w.@/-]*[\d@/_.][\w.@/-]*\w|(?<=#)[
 
 def best_fits(said: Statement, deeds: Sequence[Deed]) -> list[Deed]:
     """The calls that fit a statement best, in order: by verb, then by nouns and arguments."""
-    named = {word.lower() for word in _PARTICULAR.findall(said.clause)}
 
     def closeness(deed: Deed) -> int:
         by_verb = 2 * has_its_verb(said, deed) + 2 * is_of_its_kind(said, deed)
-        by_value = sum(not named.isdisjoint(value.lstrip("#").split()[:1]) for value in deed.values)
+        by_value = values_named(said, deed)
         return by_verb + min(len(said.terms & deed.purpose.terms), 2) + min(3 * by_value, 6)
 
     scored = [(closeness(deed), deed) for deed in deeds if _is_about(said, deed)]
     best = max((score for score, _ in scored), default=0)
     return [deed for score, deed in scored if score == best]
+
+
+def values_named(said: Statement, deed: Deed) -> int:
+    """How many of a call's arguments a statement names: ids, addresses, files and names."""
+    named = _particulars(said.clause)
+    return sum(not named.isdisjoint(value.lstrip("#").split()[:1]) for value in deed.values)
+
+
+@lru_cache(maxsize=8)
+def _particulars(clause: str) -> set[str]:
+    return {word.lower() for word in _PARTICULAR.findall(clause)}
 
 
 def _is_about(said: Statement, deed: Deed) -> bool:
@@ -58,6 +69,8 @@ def may_bring_about(said: Statement, deed: Deed) -> bool:
     families = deed.purpose.families
     if not families or not said.families or is_of_its_kind(said, deed):
         return True
+    if said.verb in verbs("deliberate") and not said.terms & verbs("by_products", "words"):
+        return said.verb in deed.result or deed.in_shell
     causes = (word_set("deeds", "brings", family) for family in said.families)
     return any(families & cause for cause in causes) or said.verb in deed.result
 

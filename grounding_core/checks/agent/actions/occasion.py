@@ -13,10 +13,7 @@ from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.names import word_set
 from grounding_core.evidence.tools.purpose import families_of, verbs
 from grounding_core.text.sentences import Sentence
-from grounding_core.text.words import fold, stem, words_in
-
-TEXTUAL = frozenset({"create", "update", "delete", "build", "merge"})
-"""The families of acts that an answer can perform on its own text."""
+from grounding_core.text.words import content_terms, fold, stem, words_in
 
 _WANTS_TO_KNOW = re.compile(
     r"\W*(?:(?:please|can you|could you|and|also|hi|hello)\W+)*"
@@ -25,6 +22,9 @@ _WANTS_TO_KNOW = re.compile(
 )
 _GOES_ON_TO_ASK = re.compile(r"\b(?:and|then|if so|possible)\b")
 _NEXT_RECORD = re.compile(r"\},\s*\{|\n- |\n\n")
+_KEY = re.compile(r"""(?<!\w)(\w+)["']?:""")
+_FILE_NAME = re.compile(r"\w\.[a-z]{2,4}\b")
+_LOOK_UPS_COMPARED = 20
 _LONGEST_REQUEST = 8
 _SEARCHED = 100_000
 
@@ -46,7 +46,7 @@ def was_asked_for(said: Statement, evidence: EvidenceIndex) -> bool:
     """Whether the user asked for an act of the statement's kind."""
     asked = evidence.view(_requests)
     if said.said == "done" or (said.said == "set" and said.terms <= {"all"}):
-        return bool(families_of(asked - verbs("also_nouns")) - TEXTUAL)
+        return bool(families_of(asked - verbs("also_nouns") - verbs("textual") - _nouns()))
     has_verb = said.verb in asked and said.verb not in verbs("light")
     return has_verb or bool(said.families & families_of(asked - _nouns()))
 
@@ -82,31 +82,58 @@ def is_shown(said: Statement, evidence: EvidenceIndex, deeds: Sequence[Deed]) ->
         rf"""[:=|,] ?["']?(?:\w+[ _])?{past}["']? *(?:[,}}|\n]|$)"""
         rf"""|{past}(?:_?at|_on)?["']?: ?["']?(?:true|\d)"""
     )
-    subject = ids_in(said) or said.terms
-    for source in evidence.documents:
-        if source not in acted and as_field.search(text := source.content.folded[:_SEARCHED]):
-            records = _NEXT_RECORD.split(text)
-            overlaps = [sum(term in record for term in subject) for record in records]
-            best = max(*overlaps, bool(ids_in(said)))
-            if any(
-                n == best and as_field.search(r) for n, r in zip(overlaps, records, strict=True)
-            ):
-                return True
     told = re.compile(rf"\b{past}\b")
-    return any(
-        told.search(sentence.folded, source.author is Author.USER)
-        and 2 * len(said.terms & sentence.terms) >= min(len(said.terms), 6)
-        for source in evidence.written_by(Author.DOCUMENT, Author.USER)
-        if source not in acted
-        for term in {stem(said.said), said.verb}
-        for sentence in source.content.sentences_by_term.get(term, ())[:200]
-    )
+    told_by_user = re.compile(rf"\b(?:i|ve|have|was|were|been|is|are|already|just) {past}\b")
+    subject = ids_in(said) or said.terms
+    for source in evidence.written_by(Author.DOCUMENT, Author.USER):
+        if source in acted or not told.search(
+            (text := source.content.folded[:_SEARCHED]).replace("_", " ")
+        ):
+            continue
+        if source.author is Author.USER and not told_by_user.search(text):
+            continue
+        # One record's state says nothing of the next one's.
+        records = _NEXT_RECORD.split(text)
+        overlaps = [sum(term in record for term in subject) for record in records]
+        best = max(*overlaps, bool(ids_in(said)))
+        is_close = 2 * best >= min(len(subject), 6)
+        for overlap, record in zip(overlaps, records, strict=True):
+            if overlap == best and (as_field.search(record) or (is_close and told.search(record))):
+                return True
+    return False
 
 
-def is_about_own_text(said: Statement, *, has_calls: bool) -> bool:
+def relays_look_up(said: Statement, evidence: EvidenceIndex) -> bool:
+    """Whether much of a statement is news from the sources, and not what the user spoke of."""
+    if said.clause.lower().split()[:1] in (["your"], ["to"]):
+        return False
+    new = said.terms - evidence.view(typed_terms)
+    texts = [source.content.folded[:_SEARCHED] for source in evidence.documents]
+    learnt = sum(any(term in text for text in texts) for term in new)
+    return 2 * learnt >= len(said.terms) > 0
+
+
+def typed_terms(evidence: EvidenceIndex) -> frozenset[str]:
+    """The content stems of all that the user wrote. Use it as a view."""
+    typed = evidence.written_by(Author.USER)
+    return frozenset().union(*(source.content.sentences_by_term for source in typed))
+
+
+def is_about_own_text(said: Statement, evidence: EvidenceIndex, calls: Sequence[Deed]) -> bool:
     """Whether the answer may itself be what was made or changed: "I've added an example"."""
-    if not said.families <= TEXTUAL or said.terms & verbs("outside", "words"):
+    if said.verb not in verbs("textual") and said.families:
+        return False
+    if said.terms & verbs("outside", "words"):
         return False
     words = words_in(fold(said.clause))
-    names_text = verbs("own_text", "words").intersection(map(stem, words[:5]))
-    return bool(names_text or {"below", "above"} & {*words} or (said.families and not has_calls))
+    if verbs("own_text", "words") & {*map(stem, words[:5])} or {"below", "above"} & {*words}:
+        return True
+    points_back = words[:1] in (["it"], ["them"], ["your"])
+    terms = said.terms | evidence.view(typed_terms) if points_back else said.terms
+    # What the tools are named after, or have fields for, is outside the answer.
+    is_outside = terms & verbs("outside", "words") or any(
+        terms & deed.purpose.terms or terms & content_terms(" ".join(_KEY.findall(deed.result)))
+        for deed in calls[-_LOOK_UPS_COMPARED:]
+    )
+    is_named = calls and (ids_in(said) or _FILE_NAME.search(said.clause))
+    return bool(said.families) and not (is_outside or is_named or "successfully" in words)

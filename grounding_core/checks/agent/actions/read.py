@@ -22,7 +22,10 @@ _OBJECT = re.compile(r" (?:the|an?|your) [a-z]+(?![\w./-]\w)\b")
 _JOINT = re.compile(r"^(?:\W|and |then )+")
 _MONTH = re.compile(r"\bmay \d|\d\w* may\b")
 _OPENS_WITH_CONDITION = re.compile(r"\W*(?:if|once|when|until|unless|according)\b")
-_NOT_AN_ACT = re.compile(r" (?:no|nothing|sure|that|them by|together)\b")
+_NOT_AN_ACT = re.compile(
+    r"\w+ (?:no|nothing|sure|that|them by|together|aside)\b"
+    r"|(?:started (?:with|by|from)|moved on|added (?:\w+ )?up|ran (?:into|across)|turned out)\b"
+)
 # Another's act, or one from before the conversation.
 _OF_THE_PAST = re.compile(
     r"\b(?:already|ago|yesterday|earlier|recently|last (?:week|month|year|night))\b"
@@ -125,7 +128,7 @@ def _statement(sentence: Sentence, found: re.Match[str], voice: Voice) -> Statem
         following := _forms().search(sentence.folded, end, end + len(after))
     ) and following.start() > end:
         after = after[: following.start() - end]
-    if _NOT_AN_ACT.match(after):
+    if _NOT_AN_ACT.match(word + after):
         return None
     if voice is not Voice.OWN:
         is_described = _words("described") & {*words_in(fold(before.rpartition(",")[2])), *words}
@@ -134,7 +137,7 @@ def _statement(sentence: Sentence, found: re.Match[str], voice: Voice) -> Statem
         if "now" in words or "successfully" in found[0] + after:
             voice = Voice.SUCCESS
     verb = stem(_irregular().get(word, word))
-    families = families_of([verb])
+    families = families_of([verb]) or families_of([re.sub(r"^(?:re|un|de)(?=.{4})", "", verb)])
     if phrasal := _phrasal().match(fold(word + after)):
         families = frozenset(str(phrasal.lastgroup).split("_"))
     elif verb in verbs("look"):
@@ -167,12 +170,12 @@ def _forms() -> re.Pattern[str]:
         rf"|\bi(?: was able|(?:'ve| have)? managed) to {adverbs}[a-z]+",
         "news": rf"(?:\bhas|\bhave|'s|'ve) {adverbs}been {adverbs}{done}",
         "worked": r"\b(?:went through|(?:has|have) gone (?:through|out)|succeeded|"
-        rf"(?:is|was|were|are) {adverbs}(?:successful|complete)|"
+        rf"(?:is|was|were|are) {adverbs}(?:successful|complete|live)|"
         r"(?:builds|compiles)(?= (?:success|clean|fine|without|now|again)|\.?$))",
         "now": rf"(?:\bis|\bare|'s|'re) (?:now (?:{done}|{state})|{state}(?= now\b))",
         "state": rf"(?:\bwas|\bwere|\bis|\bare|'re) {adverbs}{done}",
-        "headline": rf"(?:^\W*|(?<=done)\W+){adverbs}{done}"
-        r"(?=$|[.!]| (?:the|an?|your)\b| [^:]*[.!]$)"
+        "headline": rf"(?:^\W*|(?<=done)\W+){adverbs}(?!given){done}"
+        r"(?! (?:for|in|on|at|by|with|from) )(?=$|[.!]| (?:the|an?|your|it|them)\b| [^:]*[.!]$| [^:]+ to [^:]+$)"
         rf"|^\W*(?:done|all set)(?=[.!,:]| -|$)|\b{done}(?= successfully)"
         rf"|^\W*(?:(?!is |was |not |no )[a-z]+ ){{1,2}}{done}(?=[^\w:]*$)",
         "joined": rf"(?:,| and|, and| then) {adverbs}{done}",

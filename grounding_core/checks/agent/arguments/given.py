@@ -135,12 +135,13 @@ class Given:
 
     def nearest(self, argument: Argument) -> tuple[str, ...]:
         """The real values that the model may have meant."""
-        if rivals := self._rivals(argument):
-            return nearest(argument.value, rivals, cutoff=0)
         if argument.holds is Holds.AMOUNT:
-            keyed = self._keyed(word_set("tool_arguments", "holds", "amount"))
-            return nearest(argument.value, keyed, cutoff=0)
-        return nearest(argument.value, self._matches(_TOKEN), cutoff=60)
+            sums = self._keyed(word_set("tool_arguments", "holds", "amount"))
+            return nearest(argument.value, filter(_has_digit, sums), cutoff=0)
+        rivals = self._rivals(argument)
+        alike = nearest(argument.value, rivals, cutoff=60)
+        alike = alike or nearest(argument.value, self._matches(_TOKEN), cutoff=60)
+        return alike or nearest(argument.value, rivals, cutoff=0)
 
     def _rivals(self, argument: Argument) -> list[str]:
         """The values of the same sort that were given."""
@@ -150,7 +151,9 @@ class Given:
             return self._matches(re.compile(r"(?:https?://|www\.)[^\s\"'\\<>)]+"))
         words = name_words(argument.name)
         names = ["".join(words).removesuffix("s"), words[0], words[-1].removesuffix("s")]
-        return next(filter(None, (self._keyed({name}) for name in names)), [])
+        has_digit = _has_digit(argument.value)
+        keyed = ([v for v in self._keyed({name}) if _has_digit(v) >= has_digit] for name in names)
+        return next(filter(None, keyed), [])
 
     def _keyed(self, names: frozenset[str] | set[str]) -> list[str]:
         return [
@@ -238,6 +241,10 @@ def _words(group: str) -> frozenset[str]:
 def _money() -> re.Pattern[str]:
     """What stands before a sum of money: a currency's sign, or a label such as "price"."""
     return re.compile(rf"[$€£¥] ?$|{any_of(word_set('tool_arguments', 'holds', 'amount'))}\D*$")
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 def _amount(value: str) -> float:
