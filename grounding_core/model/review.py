@@ -8,11 +8,15 @@ from enum import StrEnum
 from grounding_core.model.frozen import Frozen
 
 REVIEW_CODES: Mapping[str, str] = {
-    "review_unsupported": "A reviewer finds no support for the statement in the sources.",
-    "review_overstated": "A reviewer finds that the statement goes further than the sources.",
+    "review_unsupported": "A reviewer finds no support for the statement in the sources. Hard "
+    "from a strict reviewer, unless it is advice.",
+    "review_overstated": "A reviewer finds that the statement goes further than the sources. Hard "
+    "from a strict reviewer, unless it is advice.",
     "review_contradicted": "A reviewer quotes a passage that says otherwise. Hard from a chat "
     "model, unverified from the NLI model.",
-    "review_cleared": "A reviewer quotes a passage that supports what the rules left unverified.",
+    "review_cleared": "A reviewer gives a passage, or working, for what the rules left unverified.",
+    "review_appealed": "A block, lowered because a reviewer gives a passage that holds the value, "
+    "or working that comes to it.",
 }
 
 
@@ -36,6 +40,7 @@ class DropReason(StrEnum):
     NOT_ASSERTED = "not_asserted"
     ALLOWED = "allowed"
     PROVED_BY_RULE = "proved_by_rule"
+    NOT_PROVED = "not_proved"
     NOTHING_TO_CLEAR = "nothing_to_clear"
     DUPLICATE = "duplicate"
     TOO_MANY = "too_many"
@@ -62,6 +67,8 @@ class Finding(Frozen):
         explanation: Never verified, and so never part of a claim's message.
         score: From 0 to 1, how likely the quote is to be wrong, where the reviewer gives that.
         drop_reason: Why the finding was not believed; None for one that was.
+        material: False for advice or a courtesy, on which nobody would rely as on a fact.
+        working: The calculation that is said to give a quoted number.
     """
 
     kind: FindingKind | None
@@ -70,6 +77,8 @@ class Finding(Frozen):
     explanation: str | None = None
     score: float | None = None
     drop_reason: DropReason | None = None
+    material: bool = True
+    working: str | None = None
 
 
 class Review(Frozen):
@@ -85,6 +94,7 @@ class Review(Frozen):
         calls: The requests made to the model.
         input_tokens: None where the model does not say, like `output_tokens`.
         seconds: The time that the review took, by the clock.
+        cached: Whether the model's earlier reply to the same request served, at no cost.
     """
 
     model: str
@@ -98,3 +108,4 @@ class Review(Frozen):
     input_tokens: int | None = None
     output_tokens: int | None = None
     seconds: float = 0.0
+    cached: bool = False

@@ -7,7 +7,7 @@ from grounding_core.review.families import FamilyError
 from grounding_core.review.nli import NLIReviewer
 from grounding_core.review.panel import ReviewerLike, ReviewStep, as_review_step
 from grounding_core.review.reply import Reply
-from grounding_core.review.routing import risk_threshold
+from grounding_core.review.routing import Route, risk_threshold
 
 __all__ = [
     "CODES",
@@ -18,6 +18,7 @@ __all__ = [
     "ReviewStep",
     "Reviewer",
     "ReviewerLike",
+    "Route",
     "as_review_step",
     "is_reviewing",
     "risk_threshold",

@@ -7,19 +7,20 @@ import logging
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from grounding_core.model import Finding, Review, ReviewFailure
-from grounding_core.report import Report, Skipped
-from grounding_core.review.case import Case
+from grounding_core.report import Reason, Report, Skipped
+from grounding_core.review.case import Case, appealable
 from grounding_core.review.families import Families, FamilyError, families_of, family_name
-from grounding_core.review.guard import Guard
-from grounding_core.review.routing import Budget, Route, needs_no_review
+from grounding_core.review.guard import Guard, Powers
+from grounding_core.review.routing import Budget, Route
 from grounding_core.text.messages import excerpt
 
 logger = logging.getLogger("grounding")
 
 _SKIPPED_CHECK = "review"
+_ONLY_DOUBTS = Powers()
 
 
 class RoutingOptions(TypedDict, total=False):
@@ -32,6 +33,7 @@ class RoutingOptions(TypedDict, total=False):
         risk_above: Review answers with a higher `risk`. See `risk_threshold`.
         max_calls: Stop after this many calls to the model.
         per_seconds: Apply `max_calls` to any stretch of this length, not to the reviewer's life.
+        required: An answer that is due for review and gets none is `unchecked`, and fails.
     """
 
     contested: bool
@@ -40,6 +42,7 @@ class RoutingOptions(TypedDict, total=False):
     risk_above: float | None
     max_calls: int | None
     per_seconds: float | None
+    required: bool
 
 
 @dataclass
@@ -54,6 +57,7 @@ class Opinion:
     calls: int = 0
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cached: bool = False
 
     def add_tokens(self, read: int | None, written: int | None) -> None:
         """Count one call's tokens, where they are known."""
@@ -62,22 +66,38 @@ class Opinion:
         if isinstance(written, int):
             self.output_tokens = (self.output_tokens or 0) + written
 
+    def as_review(self, asked: str, seconds: float, family: str | None = None) -> Review:
+        """The record of asking a model, without its findings."""
+        return Review(
+            model=self.served_model or asked,
+            family=family,
+            failure=self.failure,
+            detail=self.detail and excerpt(self.detail, 300),
+            omitted=self.omitted,
+            calls=self.calls,
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            seconds=round(seconds, 3),
+            cached=self.cached,
+        )
+
 
 class BaseReviewer(ABC):
     """A second opinion on a report. A subclass supplies the opinion, which is not trusted.
 
     Attributes:
         model: The model's name.
-        contradictions_block: Whether a verified contradiction gets a hard status.
+        required: Whether an answer fails when it is due for review and gets none.
+        appeals: Whether it sees answers that the rules blocked.
     """
-
-    contradictions_block: ClassVar[bool] = False
 
     def __init__(
         self,
         model: str,
         families: Families,
         drafter_families: Families = frozenset(),
+        powers: Powers = _ONLY_DOUBTS,
+        /,
         **routing: Unpack[RoutingOptions],
     ) -> None:
         if unknown := sorted(routing.keys() - RoutingOptions.__annotations__.keys()):
@@ -86,6 +106,9 @@ class BaseReviewer(ABC):
                 f"{', '.join(RoutingOptions.__annotations__)}"
             )
         self.model = model
+        self.required = routing.get("required", False)
+        self.appeals = powers.appeals
+        self._powers = powers
         self._families = families
         self._drafter_families = drafter_families
         self._budget = Budget(routing.get("max_calls"), routing.get("per_seconds"))
@@ -94,6 +117,7 @@ class BaseReviewer(ABC):
             sample=routing.get("sample"),
             high_stakes=routing.get("high_stakes", False),
             risk_above=routing.get("risk_above"),
+            appeals=powers.appeals,
         )
 
     @property
@@ -107,6 +131,7 @@ class BaseReviewer(ABC):
         Raises:
             FamilyError: The reviewer is not known to be of another family than the drafter.
         """
+        report = _reopened(report)
         if reason := self._reason_to_skip(report):
             return _skipped(report, reason)
         started, case = time.monotonic(), Case(report)
@@ -114,6 +139,7 @@ class BaseReviewer(ABC):
 
     async def areview(self, report: Report) -> Report:
         """The async twin of `review`."""
+        report = _reopened(report)
         if reason := self._reason_to_skip(report):
             return _skipped(report, reason)
         started, case = time.monotonic(), Case(report)
@@ -131,10 +157,10 @@ class BaseReviewer(ABC):
         return f"<{type(self).__name__} {self.model}>"
 
     @abstractmethod
-    def _opine(self, case: Case) -> Opinion:
-        """Ask the model. A failure is returned, not raised."""
+    def _opine(self, case: Case) -> Opinion | None:
+        """Ask the model. A failure is returned, not raised; None means the budget is spent."""
 
-    async def _aopine(self, case: Case) -> Opinion:
+    async def _aopine(self, case: Case) -> Opinion | None:
         return await asyncio.to_thread(self._opine, case)
 
     def _conflict(self, drafter: str | None, served: str | None = None) -> str | None:
@@ -154,38 +180,44 @@ class BaseReviewer(ABC):
         return f"the model that wrote the answer is not known; {_NAME_THE_DRAFTER}"
 
     def _reason_to_skip(self, report: Report) -> str | None:
-        if reason := needs_no_review(report):
-            return reason
-        if conflict := self._conflict(_drafter_of(report)):
-            raise _not_independent(report, Review(model=self.model, family=self.family), conflict)
-        if not self._route.selects(report):
-            return "the answer meets none of the reviewer's conditions"
-        if not self._budget.spend():
-            return f"the reviewer's budget (max_calls={self._budget.max_calls}) is spent"
-        return None
+        # A reviewer of the wrong family is refused even for an answer that routing passes over.
+        conflict = self._conflict(_drafter_of(report))
+        if conflict and Route(appeals=self.appeals).selects(report):
+            raise self._not_independent(
+                report, Review(model=self.model, family=self.family), conflict
+            )
+        return self._route.reason_to_skip(report)
 
-    def _conclude(self, case: Case, opinion: Opinion, started: float) -> Report:
-        report, served = case.report, opinion.served_model
-        review = Review(
-            model=served or self.model,
-            family=family_name(families_of(served)) or self.family,
-            failure=opinion.failure,
-            detail=opinion.detail and excerpt(opinion.detail, 300),
-            omitted=opinion.omitted,
-            calls=opinion.calls,
-            input_tokens=opinion.input_tokens,
-            output_tokens=opinion.output_tokens,
-            seconds=round(time.monotonic() - started, 3),
-        )
+    def _conclude(self, case: Case, opinion: Opinion | None, started: float) -> Report:
+        report = case.report
+        if opinion is None:
+            spent = f"the reviewer's budget (max_calls={self._budget.max_calls}) is spent"
+            return self._unreviewed(_skipped(report, spent), spent)
+        served = opinion.served_model
+        family = family_name(families_of(served)) or self.family
+        review = opinion.as_review(self.model, time.monotonic() - started, family)
         if conflict := self._conflict(_drafter_of(report), served):
-            raise _not_independent(report, review, conflict)
+            raise self._not_independent(report, review, conflict)
         if review.failure:
             logger.warning("The review failed (%s): %s", review.failure, review.detail)
-            return _with_review(report, review)
-        guard = Guard(case, contradictions_block=self.contradictions_block)
+            # Without the client's own message, since this one reaches users and may hold a key.
+            cause = f"the review gave no opinion ({review.failure}); see report.review.detail"
+            return self._unreviewed(_with_review(report, review), cause)
+        guard = Guard(case, self._powers, saw_all=review.omitted is None)
         kept, dropped = guard.sift(opinion.findings)
         review = review.model_copy(update={"findings": kept, "dropped": dropped})
         return _with_review(report.with_claims(guard.claims), review)
+
+    def _unreviewed(self, report: Report, cause: str) -> Report:
+        """A report whose answer got no review. An appeal that was not heard leaves its block."""
+        if not self.required or appealable(report):
+            return report
+        return report.model_copy(update={"failure": Reason.REVIEW_FAILED, "detail": cause})
+
+    def _not_independent(self, report: Report, review: Review, conflict: str) -> FamilyError:
+        failure = {"failure": ReviewFailure.NOT_INDEPENDENT, "detail": conflict}
+        failed = _with_review(report, review.model_copy(update=failure))
+        return FamilyError(conflict, self._unreviewed(failed, conflict))
 
 
 _NAME_THE_DRAFTER = (
@@ -213,6 +245,8 @@ def _with_review(report: Report, review: Review) -> Report:
     return report.model_copy(update={"review": review, "skipped": _other_skips(report)})
 
 
-def _not_independent(report: Report, review: Review, conflict: str) -> FamilyError:
-    failure = {"failure": ReviewFailure.NOT_INDEPENDENT, "detail": conflict}
-    return FamilyError(conflict, _with_review(report, review.model_copy(update=failure)))
+def _reopened(report: Report) -> Report:
+    """A report that failed only for want of a review may be reviewed again."""
+    if report.failure is not Reason.REVIEW_FAILED:
+        return report
+    return report.model_copy(update={"failure": None, "detail": None})

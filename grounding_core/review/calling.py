@@ -12,6 +12,7 @@ from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 from grounding_core.model import ReviewFailure
+from grounding_core.review.reply import field_of
 
 T = TypeVar("T")
 
@@ -73,7 +74,8 @@ async def off_loop(function: Callable[[], T | Awaitable[T]]) -> T:
 
 def failure_of(error: Exception) -> ReviewFailure:
     """What kind of failure a client's exception stands for."""
-    code = str(getattr(error, "code", "")).replace("_", "")
+    in_botocore = field_of(field_of(field_of(error, "response"), "Error"), "Code")
+    code = str(in_botocore or field_of(error, "code")).replace("_", "")
     words = " ".join([code, *(kind.__name__ for kind in type(error).__mro__)]).lower()
     named = (failure for word, failure in _FAILURE_BY_WORD.items() if word in words)
     return _FAILURE_BY_STATUS.get(_status_of(error)) or next(named, ReviewFailure.ERROR)
@@ -88,10 +90,11 @@ def rejects_request(error: Exception) -> bool:
 
 
 def _status_of(error: Exception) -> int:
+    response = field_of(error, "response")
     codes = (
-        getattr(holder, name, None)
-        for holder in (error, getattr(error, "response", None))
-        for name in ("status_code", "code")
+        field_of(holder, name)
+        for holder in (error, response, field_of(response, "ResponseMetadata"))
+        for name in ("status_code", "code", "HTTPStatusCode")
     )
     return next((code for code in codes if isinstance(code, int)), 0)
 

@@ -5,10 +5,21 @@ from __future__ import annotations
 from functools import cached_property
 
 from grounding_core.checks.base import Context
+from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
-from grounding_core.model import Claim, Role, Status
+from grounding_core.model import Claim, Status
 from grounding_core.report import Report
 from grounding_core.text.answer import Answer
+from grounding_core.text.words import content_terms
+
+# Paths, lines, what tools did and written arithmetic are looked up, so no reading overturns them.
+_OPEN_TO_APPEAL = frozenset({"number", "date", "time", "identifier", "name", "quote", "polarity"})
+
+
+def appealable(report: Report) -> list[Claim]:
+    """The claims for which the rules block an answer; none unless all are open to appeal."""
+    blocks = [claim for claim in report.blocking if claim.status.hard]
+    return blocks if all(claim.kind in _OPEN_TO_APPEAL for claim in blocks) else []
 
 
 class Case:
@@ -16,18 +27,24 @@ class Case:
 
     def __init__(self, report: Report) -> None:
         self.report = report
+        self.appealed = appealable(report)
 
     @cached_property
     def context(self) -> Context:
         """The parsed answer and the indexed evidence."""
-        evidence = EvidenceIndex(self.report.sources, question=self.report.question)
-        return Context(answer=Answer(self.report.answer), evidence=evidence)
+        report = self.report
+        evidence = EvidenceIndex(report.sources, question=report.question, history=report.history)
+        return Context(answer=Answer(report.answer), evidence=evidence)
 
     @cached_property
     def quotable(self) -> list[IndexedSource]:
         """The sources whose words can prove something: not the user's, and never a model's."""
-        supporting = self.context.evidence.supporting
-        return [source for source in supporting if source.content.source.role is not Role.USER]
+        return self.context.evidence.written_by(Author.DOCUMENT, Author.APPLICATION, Author.INDEX)
+
+    @cached_property
+    def user_terms(self) -> frozenset[str]:
+        """The content stems of all that the user wrote."""
+        return content_terms("\n".join([*self.report.history, self.report.question or ""]))
 
     @cached_property
     def doubts(self) -> list[Claim]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -11,9 +12,11 @@ from typing import ClassVar, TypeAlias, Unpack
 
 from grounding_core.model import ReviewFailure
 from grounding_core.review.base import BaseReviewer, Opinion, RoutingOptions
+from grounding_core.review.cache import Cache, RecentReviews, recall, remember
 from grounding_core.review.calling import acall, call, failure_of, off_loop, rejects_request
 from grounding_core.review.case import Case
 from grounding_core.review.families import FamilyError, declared_families, families_of
+from grounding_core.review.guard import Powers
 from grounding_core.review.prompt import Prompt, write_prompt
 from grounding_core.review.reply import BadReply, Reply, read_findings
 
@@ -30,18 +33,24 @@ class ChatOptions(RoutingOptions, total=False):
         drafter_family: The answering model's family, where its name does not show it.
         timeout: The seconds to wait for each reply, 60 by default; None for no limit.
         max_evidence_chars: More evidence than this, 48,000 by default, is chosen by relevance.
+        strict: Block a material statement that is unsupported or overstated. Advice never blocks.
+        appeals: Also review blocked answers, and lower a block on proof that code verifies.
+        cache: A mapping of strings that keeps opinions, so that none is paid for twice. By
+            default the last 1,000 are kept in memory; None keeps none.
     """
 
     family: str | None
     drafter_family: str | None
     timeout: float | None
     max_evidence_chars: int
+    strict: bool
+    appeals: bool
+    cache: Cache | None
 
 
 class ChatReviewer(BaseReviewer):
     """Asks a chat model for findings, with one repair try. A subclass makes the call."""
 
-    contradictions_block = True
     _must_name_family: ClassVar[bool] = True
 
     def __init__(
@@ -50,6 +59,10 @@ class ChatReviewer(BaseReviewer):
         self._structured = structured
         self._timeout = options.pop("timeout", 60.0)
         self._max_evidence_chars = options.pop("max_evidence_chars", 48_000)
+        self._cache = options.pop("cache", RecentReviews())
+        powers = Powers(
+            blocks=True, strict=options.pop("strict", False), appeals=options.pop("appeals", False)
+        )
         if self._timeout is not None and not self._timeout > 0:
             raise ValueError(f"timeout is {self._timeout}; pass seconds above 0, or None")
         if self._max_evidence_chars <= 0:
@@ -62,7 +75,7 @@ class ChatReviewer(BaseReviewer):
                 f'the family of the reviewer is not known, as {shows}; pass family="llama" or '
                 "the like"
             )
-        super().__init__(model or "unnamed", families, drafters, **options)  # type: ignore[misc]
+        super().__init__(model or "unnamed", families, drafters, powers, **options)  # type: ignore[misc]
         if drafters and (conflict := self._conflict(None)):
             raise FamilyError(conflict)
 
@@ -73,31 +86,40 @@ class ChatReviewer(BaseReviewer):
     async def _aask(self, prompt: Prompt) -> object:
         return await off_loop(partial(self._ask, prompt))
 
-    def _opine(self, case: Case) -> Opinion:
-        prompt: Prompt | None
-        prompt, opinion = self._open(case)
+    def _opine(self, case: Case) -> Opinion | None:
+        started, first = time.monotonic(), self._prompt(case)
+        known = recall(self._cache, self.model, first)
+        if known or not self._budget.spend():
+            return known
+        opinion = Opinion(omitted=first.omitted)
+        prompt: Prompt | None = first
         while prompt:
             try:
                 reply: object = call(partial(self._ask, prompt), self._timeout)
             except Exception as error:
                 reply = error
             prompt = self._hear(reply, prompt, opinion)
+        remember(self._cache, self.model, first, opinion, time.monotonic() - started)
         return opinion
 
-    async def _aopine(self, case: Case) -> Opinion:
-        prompt: Prompt | None
-        prompt, opinion = await asyncio.to_thread(self._open, case)
+    async def _aopine(self, case: Case) -> Opinion | None:
+        started, first = time.monotonic(), await asyncio.to_thread(self._prompt, case)
+        known = recall(self._cache, self.model, first)
+        if known or not self._budget.spend():
+            return known
+        opinion = Opinion(omitted=first.omitted)
+        prompt: Prompt | None = first
         while prompt:
             try:
                 reply = await acall(partial(self._aask, prompt), self._timeout)
             except Exception as error:
                 reply = error
             prompt = self._hear(reply, prompt, opinion)
+        remember(self._cache, self.model, first, opinion, time.monotonic() - started)
         return opinion
 
-    def _open(self, case: Case) -> tuple[Prompt, Opinion]:
-        prompt = write_prompt(case, self._max_evidence_chars, structured=self._structured)
-        return prompt, Opinion(omitted=prompt.omitted)
+    def _prompt(self, case: Case) -> Prompt:
+        return write_prompt(case, self._max_evidence_chars, structured=self._structured)
 
     def _hear(self, reply: object, prompt: Prompt, opinion: Opinion) -> Prompt | None:
         """Add a reply or an error to the opinion. Returns what to ask next, if anything."""

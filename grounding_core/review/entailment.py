@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from grounding_core.extras import needs_extra
+from grounding_core.locks import ProcessLock
 
 Pair = tuple[str, str]
 """A premise and a hypothesis."""
@@ -39,10 +39,11 @@ class EntailmentModel:
                 f"written by save_pretrained(). {error}"
             ) from error
         self._columns = _label_columns(name, model.config.id2label)
-        self._model = model.to(device).eval()
+        # A model saved in half precision is many times slower on a CPU.
+        self._model = (model.float() if device == "cpu" else model.to(device)).eval()
         self._inference_mode = torch.inference_mode
         self._batch_size = batch_size
-        self._lock = threading.Lock()  # a fast tokenizer may not be shared between threads
+        self._lock = ProcessLock()  # a fast tokenizer may not be shared between threads
 
     def __call__(self, pairs: Sequence[Pair]) -> list[Inference]:
         """The model's reading of each pair."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from grounding_core import softening
 from grounding_core.checks.base import Check, Context, Flag
 from grounding_core.model import Claim, DropReason, Evidence, Finding, FindingKind, Stage, Status
 from grounding_core.review.case import Case
 from grounding_core.review.locate import Searchable, plain
-from grounding_core.review.proof import Held, find_passage, how_held
+from grounding_core.review.proof import Held, find_passage, holds_value, how_held, recompute
 from grounding_core.text.answer import Answer
 from grounding_core.text.messages import excerpt
 from grounding_core.text.spans import Located, Span
@@ -21,8 +22,23 @@ _CLAIM_KIND = "review"
 _MOST_FINDINGS = 250
 _STATEMENT_WORDS = 4
 _SHARE_QUOTED = 0.8
+_TERMS_OF_A_SUBJECT = 2
 # The graver of two findings about one quote stands, and any flag outranks a clearing.
 _PRECEDENCE = (FindingKind.CONTRADICTED, FindingKind.UNSUPPORTED, FindingKind.OVERSTATED)
+
+
+class Powers(NamedTuple):
+    """What a reviewer's findings may do, beyond raising and clearing doubts.
+
+    Attributes:
+        blocks: A contradiction is hard.
+        strict: So is a material statement that is unsupported or overstated.
+        appeals: The reviewer sees blocked answers, and proof lowers a block.
+    """
+
+    blocks: bool = False
+    strict: bool = False
+    appeals: bool = False
 
 
 class _Findings(Check[Span]):
@@ -44,10 +60,11 @@ class Guard:
         claims: The report's claims, as changed so far.
     """
 
-    def __init__(self, case: Case, *, contradictions_block: bool) -> None:
+    def __init__(self, case: Case, powers: Powers, *, saw_all: bool) -> None:
         self.claims = list(case.report.claims)
         self._case = case
-        self._contradiction = Status.CONTRADICTED if contradictions_block else Status.UNVERIFIED
+        self._powers = powers
+        self._saw_all = saw_all
         self._flagged: list[Span] = []
         self._requests: set[Span] = set()
 
@@ -112,19 +129,25 @@ class Guard:
 
     def _claim(self, finding: Finding, span: Span, passage: Evidence | None) -> Claim:
         text = self._case.report.answer[span.start : span.end]
-        contradicted = finding.kind is FindingKind.CONTRADICTED
         return Claim(
             kind=_CLAIM_KIND,
             text=text,
             start=span.start,
             end=span.end,
-            status=self._contradiction if contradicted else Status.UNVERIFIED,
+            status=self._status(finding),
             code=f"review_{finding.kind}",
             message=_message(finding.kind, text, passage),
             evidence=(passage,) if passage else (),
             stage=Stage.REVIEW,
             score=finding.score,
         )
+
+    def _status(self, finding: Finding) -> Status:
+        if finding.kind is FindingKind.CONTRADICTED:
+            return Status.CONTRADICTED if self._powers.blocks else Status.UNVERIFIED
+        # The support may lie in what the reviewer was not shown.
+        blocks = self._powers.strict and finding.material and self._saw_all
+        return Status.FABRICATED if blocks else Status.UNVERIFIED
 
     def _sentences_around(self, span: Located) -> str:
         answer = self._case.context.answer
@@ -139,6 +162,8 @@ class Guard:
         """Whether the sources say this themselves. A few words alone are no statement."""
         sources = self._case.quotable
         sentence = self._sentences_around(claim)
+        if finding.kind is not FindingKind.UNSUPPORTED and self._is_overruled(claim, sentence):
+            return False
         in_context = how_held(sentence, sources)
         if _word_count(sentence) < _STATEMENT_WORDS and in_context is not Held.AS_SENTENCE:
             in_context = Held.NOT
@@ -152,29 +177,61 @@ class Guard:
         # What is overstated is often a source's own words, without their condition.
         return finding.kind is FindingKind.UNSUPPORTED and bool(in_context or alone)
 
+    def _is_overruled(self, claim: Claim, sentence: str) -> bool:
+        """Whether the passage adds to the subject, as an exception or a later version does."""
+        if not claim.evidence:
+            return False
+        more = plain(claim.evidence[0].text)
+        if more in plain(sentence):
+            return False
+        terms = content_terms(more.replace(plain(sentence), " ").replace(plain(claim.text), " "))
+        stated = content_terms(sentence)
+        of_this_user = self._case.user_terms - stated
+        return len(terms & stated) >= _TERMS_OF_A_SUBJECT or bool(terms & of_this_user)
+
     def _clear(
         self, finding: Finding, places: Sequence[Span], passage: Evidence | None
     ) -> DropReason | None:
-        if passage is None:
+        if passage is None and not finding.working:
             return DropReason.SOURCE_QUOTE_NOT_FOUND
         quoted = [
-            (position, claim)
-            for position, claim in enumerate(self.claims)
-            if claim.status is not Status.SUPPORTED and any(_covers(at, claim) for at in places)
+            claim
+            for claim in self.claims
+            if claim.status is not Status.SUPPORTED
+            and claim.stage is not Stage.REVIEW
+            and any(_covers(at, claim) for at in places)
+            and not any(_overlap(claim, flagged) for flagged in self._flagged)
         ]
-        # A softened flag is still one that a rule proved.
-        if any(claim.stage is not Stage.REVIEW and _is_proved(claim) for _, claim in quoted):
-            return DropReason.PROVED_BY_RULE
-        doubts = [
-            (position, claim)
-            for position, claim in quoted
-            if not any(_overlap(claim, flagged) for flagged in self._flagged)
-        ]
-        if not doubts:
+        # One proof settles one claim: quoting the whole answer must not clear them all.
+        for claim in sorted(quoted, key=lambda claim: not claim.status.hard):
+            if settled := self._on_proof(claim, finding):
+                return self._replace(claim, settled)
+        if not quoted:
             return DropReason.NOTHING_TO_CLEAR
-        # One passage clears one claim: quoting the whole answer must not clear them all.
-        position, claim = max(doubts, key=lambda doubt: len(doubt[1].text))
-        self.claims[position] = _cleared(claim, passage, finding.score)
+        if any(claim in self._case.appealed for claim in quoted):
+            return DropReason.NOT_PROVED
+        # A softened flag is still one that a rule proved.
+        if any(map(_is_proved, quoted)):
+            return DropReason.PROVED_BY_RULE
+        claim = max(quoted, key=lambda claim: len(claim.text))
+        if passage is None or (finding.working and claim.kind == "number"):
+            return DropReason.NOT_PROVED
+        return self._replace(claim, _settled(claim, passage=passage, score=finding.score))
+
+    def _on_proof(self, claim: Claim, finding: Finding) -> Claim | None:
+        """The claim as it stands on working, or in an appeal on a passage, that code verifies."""
+        if claim.status.hard and claim not in self._case.appealed:
+            return None
+        if derivation := recompute(finding.working, claim, self._case.context.evidence):
+            return _settled(claim, derivation=derivation)
+        if not claim.status.hard:
+            return None
+        subject = content_terms(self._sentences_around(claim)) | self._case.user_terms
+        passage = holds_value(finding.source_quote, claim, subject, self._case.quotable)
+        return passage and _settled(claim, passage=passage)
+
+    def _replace(self, claim: Claim, settled: Claim) -> DropReason | None:
+        self.claims[self.claims.index(claim)] = settled
         return None
 
 
@@ -208,14 +265,33 @@ def _message(kind: FindingKind | None, text: str, passage: Evidence | None) -> s
     return f"A reviewer finds that {quote} {verb} {against}."
 
 
-def _cleared(claim: Claim, passage: Evidence, score: float | None) -> Claim:
-    update = {
+def _settled(
+    claim: Claim,
+    *,
+    passage: Evidence | None = None,
+    derivation: str | None = None,
+    score: float | None = None,
+) -> Claim:
+    """A doubt as cleared, or a block as lowered to a doubt."""
+    ground = f"the working {derivation}" if derivation else "the quoted passage"
+    found = f'reviewer finds "{excerpt(claim.text)}" supported by {ground}.'
+    update: dict[str, object] = {
         "status": Status.SUPPORTED,
         "code": "review_cleared",
-        "message": f'A reviewer finds "{excerpt(claim.text)}" supported by the quoted passage.',
-        "evidence": (passage,),
+        "message": f"A {found}",
+        "evidence": (passage,) if passage else (),
+        "derivation": derivation,
         "suggestions": (),
         "stage": Stage.REVIEW,
         "score": score,
+        "softened_by": None,
     }
+    if claim.status.hard:
+        message = f"{claim.message.removesuffix('.')}, but a {found}"
+        update |= {
+            "status": Status.UNVERIFIED,
+            "code": "review_appealed",
+            "message": message,
+            "softened_by": "appeal",
+        }
     return claim.model_copy(update=update)

@@ -77,12 +77,16 @@ class NLIReviewer(BaseReviewer):
         """A classifier writes no answers, so it is of no drafter's family."""
         return "nli"
 
-    def _opine(self, case: Case) -> Opinion:
+    def _opine(self, case: Case) -> Opinion | None:
         sentences = assertions(case.context.answer)
         judged = list(islice(statements(sentences, case), self._max_sentences))
         opinion = Opinion(omitted=self._omitted(len(judged), len(sentences)))
         if not judged:
+            if sentences and self.required:
+                opinion.failure, opinion.detail = ReviewFailure.ERROR, opinion.omitted
             return opinion
+        if not self._budget.spend():
+            return None
         opinion.calls = 1
         try:
             inferred = self._infer([statement.pair for statement in judged])

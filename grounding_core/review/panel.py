@@ -25,12 +25,12 @@ ReviewerLike: TypeAlias = ReviewStep | ReviewFunction | Sequence[ReviewStep | Re
 """What `reviewer=` takes: a reviewer, a function from prompt to text, or several of them."""
 
 
-def as_review_step(given: ReviewerLike) -> ReviewStep:
+def as_review_step(given: ReviewerLike) -> Panel:
     """The step that asks the first of the given reviewers that is of another family."""
     several = given if isinstance(given, list | tuple) else [given]
     if not several:
         raise ValueError("reviewer is empty; pass at least one reviewer, or None for no review")
-    return _Panel([_as_reviewer(one) for one in several])
+    return Panel([_as_reviewer(one) for one in several])
 
 
 def _as_reviewer(given: object) -> ReviewStep:
@@ -45,8 +45,12 @@ def _as_reviewer(given: object) -> ReviewStep:
     )
 
 
-class _Panel:
+class Panel:
+    """Reviewers in order of preference. `required` and `appeals` hold if they do for any."""
+
     def __init__(self, reviewers: Sequence[ReviewStep]) -> None:
+        self.required = any(getattr(reviewer, "required", False) for reviewer in reviewers)
+        self.appeals = any(getattr(reviewer, "appeals", False) for reviewer in reviewers)
         self._reviewers = reviewers
         self._expected_drafter: str | None = None
 

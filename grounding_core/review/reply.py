@@ -26,7 +26,16 @@ _REFUSAL_OPENING_CHARS = 200
 _EXPLANATION_CHARS = 400
 
 _CUT_OFF = frozenset({"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"})
-_REFUSED = frozenset({"refusal", "content_filter", "content_filtered", "safety"})
+_REFUSED = frozenset(
+    {
+        "refusal",
+        "content_filter",
+        "content_filtered",
+        "safety",
+        "guardrail_intervened",
+        "prohibited_content",
+    }
+)
 _STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "reason")
 
 
@@ -124,15 +133,17 @@ def _lists(text: str, material: str) -> Iterator[list[object]]:
 def _finding(item: object) -> Finding:
     if not isinstance(item, Mapping):
         return Finding(kind=None, quote=item if isinstance(item, str) else "")
-    kind, quote, source_quote, explanation = (
+    kind, quote, source_quote, working, explanation = (
         value if isinstance(value := item.get(key), str) else ""
-        for key in ("kind", "quote", "source_quote", "explanation")
+        for key in ("kind", "quote", "source_quote", "working", "explanation")
     )
     return Finding(
         kind=_KINDS.get(_KIND_JOINT.sub("_", kind.strip().lower())) if quote else None,
         quote=quote,
         source_quote=source_quote or None,
         explanation=excerpt(explanation, _EXPLANATION_CHARS) or None,
+        material=str(item.get("material")).lower() != "false",
+        working=working or None,
     )
 
 

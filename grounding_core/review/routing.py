@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import hashlib
 import math
-import threading
 import time
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from grounding_core.locks import ProcessLock
 from grounding_core.report import Report, Verdict
+from grounding_core.review.case import appealable
+from grounding_core.text.answer import Answer
+from grounding_core.text.statements import read_statements
 
 _HIGH_STAKES = frozenset({"high-stakes", "high_stakes"})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Route:
-    """Selects the answers that meet any of its conditions or, with none set, all of them."""
+    """Which answers a reviewer with these options sees. See `RoutingOptions`."""
 
     contested: bool = False
     sample: float | None = None
     high_stakes: bool = False
     risk_above: float | None = None
+    appeals: bool = False
 
     def __post_init__(self) -> None:
         for name in ("sample", "risk_above"):
@@ -30,9 +34,26 @@ class Route:
                 require_share(name, value)
 
     def selects(self, report: Report) -> bool:
-        """Whether the answer is to be reviewed."""
+        """Whether the answer of a report from the rules is due for review."""
+        return self.reason_to_skip(report) is None
+
+    def reason_to_skip(self, report: Report) -> str | None:
+        """Why an answer is not due for review; None when it is."""
+        if report.failure:
+            return "the answer could not be checked"
+        if not report.claims and not read_statements(Answer(report.answer)):
+            return "the answer asserts nothing"
+        if report.review is not None and report.review.failure is None:
+            return "the answer has already been reviewed"
+        if not any(claim.status.hard for claim in report.blocking):
+            return None if self._admits(report) else "the answer meets no condition for review"
+        if not self.appeals:
+            return "the rules already blocked the answer"
+        return None if appealable(report) else "the rules' block is not open to appeal"
+
+    def _admits(self, report: Report) -> bool:
         return (
-            self == Route()
+            self == Route(appeals=self.appeals)
             or (self.contested and report.verdict is Verdict.CONTESTED)
             or (self.high_stakes and _is_high_stakes(report))
             or (self.risk_above is not None and report.risk > self.risk_above)
@@ -51,7 +72,7 @@ class Budget:
         self.max_calls = max_calls
         self._window = math.inf if per_seconds is None else per_seconds
         self._spent: deque[float] = deque()
-        self._lock = threading.Lock()
+        self._lock = ProcessLock()
 
     def spend(self) -> bool:
         """Take one call, if one is left."""
@@ -64,19 +85,6 @@ class Budget:
             if allowed := len(self._spent) < self.max_calls:
                 self._spent.append(now)
             return allowed
-
-
-def needs_no_review(report: Report) -> str | None:
-    """Why no reviewer would be of use for a report; None when one would."""
-    if report.failure:
-        return "the answer could not be checked"
-    if not report.answer.strip():
-        return "the answer is empty"
-    if any(claim.status.hard for claim in report.blocking):
-        return "the rules already blocked the answer"
-    if report.review is not None and report.review.failure is None:
-        return "the answer has already been reviewed"
-    return None
 
 
 def risk_threshold(reports: Iterable[Report], *, share: float = 0.05) -> float:
@@ -92,7 +100,7 @@ def risk_threshold(reports: Iterable[Report], *, share: float = 0.05) -> float:
         total += 1
         if report.review is not None and report.review.findings:
             raise ValueError("a review changed the risk of these reports; pass unreviewed ones")
-        if not needs_no_review(report.model_copy(update={"review": None})):
+        if Route().selects(report.model_copy(update={"review": None})):
             risks.append(report.risk)
     if not risks:
         raise ValueError("no report is of an answer that a reviewer would see; pass past reports")

@@ -3,37 +3,41 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from grounding_core.evidence.index import IndexedSource, Passage
-from grounding_core.model import Evidence
 from grounding_core.review.case import Case
-from grounding_core.review.premise import densest_part
+from grounding_core.review.premise import Excerpt, densest_part
 from grounding_core.text.words import content_terms
 
 Shown = list[tuple[IndexedSource, str]]
 
 _GAP = "\n[...]\n"
-# What the prompt spends on naming and enclosing a source.
+# What the prompt spends on enclosing a source.
 _CHARS_PER_SOURCE = 60
 
 
-def select_evidence(case: Case, max_chars: int) -> tuple[Shown, str | None]:
+def select_evidence(
+    case: Case, headings: Mapping[IndexedSource, str], max_chars: int
+) -> tuple[Shown, str | None]:
     """Each source to show with its text and, when that is not everything, a sentence saying so."""
-    sources = [source for source in case.context.evidence.supporting if source.id != "question"]
+    sources = list(headings)
+    overhead = {source: _CHARS_PER_SOURCE + len(headings[source]) for source in sources}
     total = sum(len(source.content.text) for source in sources)
-    if total + _CHARS_PER_SOURCE * (len(sources) - 1) <= max_chars:
+    if total + sum(overhead.values()) <= max_chars:
         return [(source, source.content.text) for source in sources], None
-    chosen: dict[IndexedSource, list[Evidence]] = {}
+    chosen: dict[IndexedSource, list[Excerpt]] = {}
     seen: set[Passage] = set()
     room = max_chars
     for passage, terms in _by_relevance(case):
-        if passage in seen:
+        if passage in seen or passage.source not in headings:
             continue
         seen.add(passage)
         quoted = densest_part(passage, terms)
-        cost = len(quoted.text) + len(_GAP) + _CHARS_PER_SOURCE * (passage.source not in chosen)
+        cost = (
+            len(quoted.text) + len(_GAP) + overhead[passage.source] * (passage.source not in chosen)
+        )
         if cost <= room:
             chosen.setdefault(passage.source, []).append(quoted)
             room -= cost
@@ -64,7 +68,7 @@ def _by_relevance(case: Case) -> Iterator[tuple[Passage, frozenset[str]]]:
             yield from ((Passage(source, each), frozenset()) for each in source.content.sentences)
 
 
-def _joined(source: IndexedSource, passages: Sequence[Evidence]) -> str:
+def _joined(source: IndexedSource, passages: Sequence[Excerpt]) -> str:
     pieces, end = [], 0
     for passage in sorted(passages, key=lambda passage: passage.start):
         between = source.content.text[end : passage.start]

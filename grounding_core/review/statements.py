@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grounding_core.evidence.records import read_fields
-from grounding_core.model import Evidence
 from grounding_core.review.case import Case
 from grounding_core.review.entailment import Pair
-from grounding_core.review.premise import premise_for, premise_text
+from grounding_core.review.premise import Excerpt, premise_for, premise_text
 from grounding_core.text.answer import Answer
 from grounding_core.text.asides import read_asides
 from grounding_core.text.citations import Style, read_citations
@@ -32,7 +31,7 @@ class Statement(NamedTuple):
 
     sentence: Sentence
     hypothesis: str
-    passages: list[Evidence]
+    passages: list[Excerpt]
 
     @property
     def pair(self) -> Pair:
@@ -70,7 +69,7 @@ def statements(sentences: list[Sentence], case: Case) -> Iterator[Statement]:
             continue
         terms = content_terms(hypothesis)
         passages = premise_for(terms, evidence) if len(terms) >= _FEWEST_TERMS else []
-        if passages and passages[0].source_index in prose:
+        if passages and passages[0].source.position in prose:
             yield Statement(sentence, hypothesis, passages)
 
 

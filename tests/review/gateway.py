@@ -1,4 +1,4 @@
-"""A loopback server that speaks the OpenAI and Anthropic wire formats."""
+"""A loopback server that speaks the OpenAI, Anthropic and Bedrock wire formats."""
 
 import json
 import threading
@@ -46,7 +46,9 @@ class _Handler(BaseHTTPRequestHandler):
         served = gateway.script[min(len(gateway.requests), len(gateway.script)) - 1]
         if served.hangs:
             gateway.closing.wait(30)
-        if served.status != 200:
+        if self.path.endswith("/converse"):
+            body = _bedrock(served)
+        elif served.status != 200:
             body = {"type": "error", "error": {"type": "error", "message": served.text}}
         else:
             body = (_anthropic if "/messages" in self.path else _openai)(request, served)
@@ -79,6 +81,18 @@ def _openai(request, served):
         "model": served.model or request["model"],
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
+    }
+
+
+def _bedrock(served):
+    if served.status != 200:
+        kind = "ThrottlingException" if served.status == 429 else "ValidationException"
+        return {"__type": kind, "message": served.text}
+    return {
+        "output": {"message": {"role": "assistant", "content": [{"text": served.text}]}},
+        "stopReason": "guardrail_intervened" if served.stop == "refusal" else "end_turn",
+        "usage": {"inputTokens": 100, "outputTokens": 20, "totalTokens": 120},
+        "metrics": {"latencyMs": 1},
     }
 
 

@@ -14,8 +14,9 @@ ANSWER = "Returns are accepted within 30 days. Delivery is free. The pilot cuts 
 QUESTION = "What are the terms? Answer in a table."
 
 
-def finding(kind, quote, source_quote="", explanation=""):
-    return {"kind": kind, "quote": quote, "source_quote": source_quote, "explanation": explanation}
+def finding(kind, quote, source_quote="", explanation="", **more):
+    texts = {"quote": quote, "source_quote": source_quote, "explanation": explanation}
+    return {"kind": kind, **texts, **more}
 
 
 def reply(*findings):
@@ -31,10 +32,10 @@ def report_of(answer=ANSWER, sources=(SOURCE,), *, claims=(), drafter="gpt-4o", 
     return report.model_copy(update={"run": RunInfo(model=drafter, **run)})
 
 
-def claim(text, status, *, answer=ANSWER, code="test", stage=Stage.RULE, score=None):
+def claim(text, status, *, answer=ANSWER, kind="test", code="test", stage=Stage.RULE, score=None):
     start = answer.index(text)
     return Claim(
-        kind="test",
+        kind=kind,
         text=text,
         start=start,
         end=start + len(text),
@@ -65,8 +66,8 @@ def reviewer(function=None, **options):
     return Reviewer(function or Script(), **{"model": "claude-sonnet-4-5", **options})
 
 
-def reviewed(*findings, report=None):
-    return reviewer(Script(reply(*findings))).review(report or report_of())
+def reviewed(*findings, report=None, **options):
+    return reviewer(Script(reply(*findings)), **options).review(report or report_of())
 
 
 def drop_reasons(report):

@@ -1,7 +1,10 @@
 """The real clients, against a loopback server."""
 
+import boto3
 import pytest
+from botocore.config import Config
 from langchain_anthropic import ChatAnthropic
+from langchain_aws import ChatBedrockConverse
 from langchain_openai import ChatOpenAI
 from llama_index.llms.openai import OpenAI
 
@@ -9,7 +12,7 @@ from grounding_core.review import FamilyError
 from grounding_lc.reviewer import Reviewer as LangChainReviewer
 from grounding_li.reviewer import Reviewer as LlamaIndexReviewer
 from tests.review.gateway import Served, running_gateway
-from tests.review.support import CONTRADICTION, reply, report_of
+from tests.review.support import CONTRADICTION, claim, finding, reply, report_of
 
 FOUND = reply(CONTRADICTION)
 REPORT = report_of(drafter="llama3")
@@ -44,11 +47,11 @@ def client(request):
 
 @pytest.fixture(params=["sync", "async"])
 def review(request, client, gateway):
-    async def run(*script, **options):
+    async def run(*script, report=REPORT, **options):
         gateway.script = script
         reviewer = client(gateway.url, **options)
         return (
-            await reviewer.areview(REPORT) if request.param == "async" else reviewer.review(REPORT)
+            await reviewer.areview(report) if request.param == "async" else reviewer.review(report)
         )
 
     return run
@@ -82,6 +85,53 @@ async def test_failures(review, gateway, served, failure, calls):
     report = await review(served)
     assert (report.review.failure, len(gateway.requests)) == (failure, calls)
     assert report.claims == REPORT.claims
+
+
+@pytest.mark.parametrize(
+    "served", [Served("Slow down", status=429), Served("No", stop="refusal"), Served(hangs=True)]
+)
+async def test_required_fails_closed(review, served):
+    report = await review(served, required=True, timeout=0.05 if served.hangs else 10)
+    assert (report.verdict, report.reason, report.passed) == ("unchecked", "review_failed", False)
+
+
+async def test_an_appeal_on_working(review, gateway):
+    answer = "Delivery of 30 parcels costs 150 euros."
+    block = claim("150 euros", "fabricated", answer=answer, kind="number")
+    said = finding("supported", "150 euros", working="30 * 5", material=True)
+    before = report_of(answer, claims=[block], drafter="llama3")
+    report = await review(Served(reply(said)), report=before, appeals=True)
+    assert (report.passed, report.flags[0].derivation) == (True, "30 * 5 = 150 euros")
+    assert "<objection-" in str(gateway.requests[0]["messages"])
+
+
+@pytest.mark.parametrize(
+    ("first", "failure", "calls"),
+    [
+        (Served("This model doesn't support tool use.", status=400), None, 2),
+        (Served("Slow down", status=429), "rate_limited", 1),
+        (Served("Blocked by policy.", stop="refusal"), "refused", 1),
+    ],
+)
+def test_bedrock(gateway, monkeypatch, first, failure, calls):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    settings = {
+        "region_name": "us-east-1",
+        "endpoint_url": gateway.url,
+        "aws_access_key_id": "test",
+        "aws_secret_access_key": "test",
+        "config": Config(retries={"total_max_attempts": 1}),
+    }
+    model = ChatBedrockConverse(
+        model="us.anthropic.claude-sonnet-4-6",
+        client=boto3.client("bedrock-runtime", **settings),
+        bedrock_client=boto3.client("bedrock", **settings),
+        region_name="us-east-1",
+    )
+    gateway.script = [first, Served(FOUND)]
+    report = LangChainReviewer(model).review(REPORT)
+    assert (report.review.failure, report.passed) == (failure, bool(failure))
+    assert ["toolConfig" in request for request in gateway.requests] == [True, False][:calls]
 
 
 async def test_the_clients_own_time_out(review):

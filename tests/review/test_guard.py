@@ -107,6 +107,44 @@ def test_what_counts_as_a_statement(answer, said, kept):
     assert bool(reviewed(said, report=report_of(answer)).flags) is kept
 
 
+RULE = "Up to 5 unused days carry over."
+EXCEPTION = "Staff in Malta carry over all unused days."
+
+
+@pytest.mark.parametrize(
+    ("more", "quoted", "blocks"),
+    [
+        (EXCEPTION, EXCEPTION, True),
+        (EXCEPTION, f"{RULE} {EXCEPTION}", True),
+        ("This does not apply in Malta.", "This does not apply in Malta.", True),
+        ("From 2025 no unused days carry over.", "no unused days carry over", True),
+        (EXCEPTION, RULE, False),
+        (EXCEPTION, "5 unused days carry", False),
+        ("Lunch is at noon.", "Lunch is at noon.", False),
+        ("Lunch is at noon.", f"{RULE} Lunch is at noon.", False),
+    ],
+)
+def test_a_copied_sentence_yields_to_an_exception_or_a_later_version(more, quoted, blocks):
+    report = report_of(RULE, [f"{RULE} {more}"]).model_copy(update={"history": ("I'm in Malta.",)})
+    assert reviewed(finding("contradicted", RULE, quoted), report=report).passed is not blocks
+
+
+@pytest.mark.parametrize("kind", ["unsupported", "overstated"])
+@pytest.mark.parametrize(
+    ("said", "options", "status"),
+    [
+        ({"material": True}, {}, "fabricated"),
+        ({}, {}, "fabricated"),
+        ({"material": False}, {}, "unverified"),
+        ({"material": "false"}, {}, "unverified"),
+        ({"material": True}, {"max_evidence_chars": 150}, "unverified"),
+    ],
+)
+def test_strict_blocks_what_is_material_if_the_reviewer_saw_all(kind, said, options, status):
+    report = reviewed(finding(kind, "cuts costs everywhere", **said), strict=True, **options)
+    assert [(flag.status, flag.code) for flag in report.flags] == [(status, f"review_{kind}")]
+
+
 def test_a_contradicted_guess_does_not_block():
     report = reviewed(CONTRADICTION, report=report_of("Probably delivery is free."))
     assert [(flag.status, flag.code) for flag in report.flags] == [("unverified", "guess")]

@@ -3,12 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from grounding_core import check
-from grounding_core.review import risk_threshold
+from grounding_core.review import Route, risk_threshold
 from tests.review.support import CONTRADICTION, Script, claim, report_of, reviewed, reviewer
 
 GROUNDED = report_of(claims=[claim("30 days", "supported")])
 CONTESTED = report_of(claims=[claim("free", "unverified")])
 BLOCKED = report_of(claims=[claim("free", "fabricated")])
+APPEALABLE = report_of(claims=[claim("free", "fabricated", kind="name")])
 STRICT = CONTESTED.model_copy(update={"block_on": ("unverified",)})
 
 
@@ -19,7 +20,13 @@ STRICT = CONTESTED.model_copy(update={"block_on": ("unverified",)})
         ({}, CONTESTED, True),
         ({}, STRICT, True),
         ({}, BLOCKED, False),
+        ({"appeals": True}, BLOCKED, False),
+        ({"appeals": True}, APPEALABLE, True),
+        ({"appeals": True, "contested": True}, APPEALABLE, True),
+        ({"appeals": True}, GROUNDED, True),
+        ({}, APPEALABLE, False),
         ({}, report_of(" "), False),
+        ({"required": True}, check("Hello! How can I help you today?", []), False),
         ({}, check("No sources.", None), False),
         ({"contested": True}, GROUNDED, False),
         ({"contested": True}, CONTESTED, True),
@@ -40,6 +47,9 @@ def test_routing(options, report, seen):
     after = reviewer(script, **options).review(report)
     assert bool(script.prompts) == (after.review is not None) == seen
     assert ("review" in [skipped.check for skipped in after.skipped]) != seen
+    assert after.failure == report.failure
+    if not options.keys() & {"max_calls", "required"}:
+        assert Route(**options).selects(report) == seen
 
 
 def test_sample_is_the_same_for_every_reviewer():
@@ -60,7 +70,7 @@ def test_budget_holds_across_threads_and_counts_repairs():
 
 
 def test_budget_refills(monkeypatch):
-    limited = reviewer(max_calls=1, per_seconds=60)
+    limited = reviewer(max_calls=1, per_seconds=60, cache=None)
     seen = []
     for now in (0, 59, 60):
         monkeypatch.setattr("time.monotonic", lambda now=now: now)
