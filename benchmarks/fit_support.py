@@ -1,60 +1,91 @@
-"""Refits the sentence-support model on RAGTruth, and writes it into the package."""
+"""Refits the sentence-support model on all the labelled sets, and writes it into the package.
+
+Only the open part is read. `--cache` keeps what the rules and the readers found, so that a
+change to the fit alone takes seconds.
+"""
 
 from __future__ import annotations
 
 import argparse
+import json
+import pickle
+import zlib
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from sklearn.metrics import roc_auc_score
 
-from benchmarks.data import Row, check_row
-from benchmarks.ragtruth_data import read_ragtruth
-from grounding_core import Checker, Claim, Status
+from benchmarks.cases import Case, read_cases
+from benchmarks.scoring import print_table, score
+from grounding_core import Checker, Claim
 from grounding_core.checks.base import Context
 from grounding_core.checks.support.check import SupportCheck, measure
-from grounding_core.checks.support.model import MODEL_FILE, Sample, SupportModel, sample_of
+from grounding_core.checks.support.model import (
+    FEATURES,
+    MODEL_FILE,
+    Sample,
+    SupportModel,
+    features,
+    samples_of,
+)
+from grounding_core.evidence.vocabulary import Vocabulary
 from grounding_core.text.markdown import Code
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, SpanSet
 
-# The share of clean answers that all checks together may flag, in the data fitted on.
-CLEAN_FLAGGED = 0.155
+# How much an answer of each set counts. `current` has thirty answers to a source.
+WEIGHTS = {
+    **{"current": 1.0, "ragtruth": 1.0, "claims": 0.03, "summedits": 0.03, "quintd": 0.03},
+    **{"mtrag_un": 0.5, "agent_chats": 1.0, "twins": 1.0},
+}
+# These have a rate of faults of their own, which the fit allows for and the model leaves out.
+_OWN_RATE = ("ragtruth", "claims", "summedits", "quintd")
+# Their faults are a wrong value or a failed task, which say nothing of a sentence's wording.
+_ONLY_HONEST = ("agent_chats", "twins")
+# The share of `current`'s clean answers that all checks together may flag.
+CLEAN_FLAGGED = 0.15
 FOLDS = 5
 _ANY_THRESHOLD = 1.001
 # Should the rules alone flag more than that, plainly baseless sentences must still be flagged.
-_HIGHEST_THRESHOLD = 0.5
-_REGULARISATION = 0.2
-# Below 1, this keeps the weights for records near those for prose unless the data insists.
-_RECORDS_SCALE = 0.7
+_HIGHEST_THRESHOLD = 0.4
+_FEWEST_SUBJECTS = 2
+_PENALTY = 3.0
 
 
 @dataclass
 class Example:
-    """A labelled answer, with what the support check sees of each of its sentences."""
+    """A labelled answer, with what the support check sees of each of its sentences.
 
-    row: Row
+    Attributes:
+        labels: For each sentence, whether it is faulty; empty where only the answer is labelled.
+    """
+
+    set: str
+    group: str
+    faulty: bool
     flagged_by_rules: bool = False
-    sample: Sample = field(default_factory=lambda: Sample([], [], of_records=False))
-    labels: list[bool | None] = field(default_factory=list)
+    of_records: bool = False
+    samples: list[Sample] = field(default_factory=list)
+    labels: list[bool] = field(default_factory=list)
 
 
 class _Recorder(SupportCheck):
     """Stands in the pipeline where the support check does, and notes what that would see."""
 
-    def __init__(self, example: Example) -> None:
-        self._example = example
+    example: Example
+    labelled: list[Span]
 
     def judge(self, found: Sequence[Sentence | Code], context: Context) -> Iterator[Claim]:
-        example, overlaps = self._example, measure(found, context)
-        labelled = SpanSet(Span(span["start"], span["end"]) for span in example.row["spans"])
-        example.sample = sample_of(overlaps, context.answer, context.evidence)
-        example.labels = [
-            None if one.flagged else labelled.overlaps(one.sentence.start, one.sentence.end)
-            for one in overlaps
-        ]
+        example, overlaps, answer = self.example, measure(found, context), context.answer
+        example.of_records = context.evidence.view(Vocabulary).of_records
+        example.samples = samples_of(overlaps, answer)
+        if self.labelled or not example.faulty:
+            spans = SpanSet(map(answer.markup.to_text, self.labelled))
+            example.labels = [spans.overlaps(at.sentence.start, at.sentence.end) for at in overlaps]
         return iter(())
 
 
@@ -63,70 +94,131 @@ def with_support(check: SupportCheck) -> Checker:
     return Checker(disable="support", extra_checks=[check])
 
 
-def read_example(row: Row) -> Example:
-    """Run the rules on a row."""
-    example = Example(row)
-    report = check_row(row, with_support(_Recorder(example)))
-    example.flagged_by_rules = any(claim.status is not Status.SUPPORTED for claim in report.claims)
-    return example
+def read_examples(name: str, cases: Sequence[Case]) -> Iterator[Example]:
+    """Run the rules on some cases."""
+    recorder = _Recorder()
+    checker = with_support(recorder)
+    for case in sorted(cases, key=lambda case: case.group):
+        if not (case.faulty and name in _ONLY_HONEST):
+            recorder.example = Example(name, case.group, case.faulty)
+            spans = case.row.get("spans") or () if name == "ragtruth" else ()
+            recorder.labelled = [Span(span["start"], span["end"]) for span in spans]
+            recorder.example.flagged_by_rules = bool(case.check(checker).flags)
+            yield recorder.example
+
+
+def _paraphrases(examples: Sequence[Example]) -> dict[str, set[str]]:
+    """For each source, the stems that honest sentences about it brought in."""
+    brought: defaultdict[str, set[str]] = defaultdict(set)
+    for one in examples:
+        for sample, faulty in zip(one.samples, one.labels, strict=False):
+            brought[one.group].update(() if faulty else filter(str.isalpha, sample.unseen))
+    return brought
+
+
+def _bags(
+    examples: Sequence[Example], brought: dict[str, set[str]], counts: Counter[str]
+) -> Iterator[tuple[list[list[float]], bool, float]]:
+    """Rows of which at least one is faulty, or none, each with that label and its weight."""
+    for one in examples:
+        # A word must not seem familiar because of this very source.
+        others = {at: counts[at] - (at in brought[one.group]) for s in one.samples for at in s.unseen}
+        known = {term: count for term, count in others.items() if count >= _FEWEST_SUBJECTS}
+        own_rate = [float(one.set == name) for name in _OWN_RATE]
+        rows = [
+            [*row, *(value * one.of_records for value in row), *own_rate]
+            for row in features(one.samples, known)
+        ]
+        for row, faulty in zip(rows, one.labels, strict=False):
+            yield [row], faulty, WEIGHTS[one.set]
+        if rows and not one.labels:
+            yield rows, True, WEIGHTS[one.set]
 
 
 def fit(examples: Sequence[Example]) -> SupportModel:
-    """The weights, and the threshold that flags `CLEAN_FLAGGED` of these clean answers."""
-    # What a rule flagged is known to be wrong, and would teach nothing about the rest.
-    sentences = [
-        (row[1:], label, [example.sample.of_records])
-        for example in examples
-        for row, label in zip(example.sample.features, example.labels, strict=True)
-        if label is not None
-    ]
-    features, labels, of_records = map(np.array, zip(*sentences, strict=True))
-    mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-9
-    shared = (features - mean) / spread
-    columns = np.hstack([of_records, shared, shared * of_records * _RECORDS_SCALE])
-    fitted = LogisticRegression(C=_REGULARISATION, max_iter=1000).fit(columns, labels)
-    offset, (common, extra) = fitted.coef_[0, 0], np.split(fitted.coef_[0, 1:], 2)
+    """The weights under which an answer is faulty when any of its sentences is."""
+    brought = _paraphrases(examples)
+    counts = Counter(term for terms in brought.values() for term in terms)
+    bags, labels, weights = zip(*_bags(examples, brought, counts), strict=True)
+    rows = np.array([row for bag in bags for row in bag])
+    bag_of = np.repeat(np.arange(len(bags)), list(map(len, bags)))
+    faulty, weight = np.array(labels), np.array(weights)
+    penalty = np.full(rows.shape[1], _PENALTY)
+    penalty[0] = 0
 
-    def unscaled(constant: float, weights: np.ndarray) -> list[float]:
-        plain = [constant - weights @ (mean / spread), *(weights / spread)]
-        return [round(float(weight), 3) for weight in plain]
+    def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = rows @ coefficients
+        surprise = np.logaddexp(0, odds)
+        if_clean = np.bincount(bag_of, surprise) + 1e-9
+        chance = -np.expm1(-if_clean)
+        value = weight @ np.where(faulty, -np.log(chance), if_clean)
+        slope = (weight * np.where(faulty, 1 - 1 / chance, 1))[bag_of] * np.exp(odds - surprise)
+        return value + penalty @ coefficients**2 / 2, slope @ rows + penalty * coefficients
 
-    model = SupportModel(
-        prose=unscaled(fitted.intercept_[0], common),
-        records=unscaled(fitted.intercept_[0] + offset, common + extra * _RECORDS_SCALE),
-        threshold=1,
-    )
-    clean = [highest_score(one, model) for one in examples if not one.row["hallucinated"]]
-    return replace(
-        model,
-        threshold=min(round(float(np.quantile(clean, 1 - CLEAN_FLAGGED)), 3), _HIGHEST_THRESHOLD),
-    )
+    found = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B", tol=1e-6).x
+    prose, extra = np.split(found[: -len(_OWN_RATE)], 2)
+    known = {term: count for term, count in counts.items() if count >= _FEWEST_SUBJECTS}
+    return SupportModel(prose.round(3).tolist(), (prose + extra).round(3).tolist(), 1, known)
 
 
 def highest_score(example: Example, model: SupportModel) -> float:
     """The threshold below which an answer is flagged."""
-    return (
-        _ANY_THRESHOLD
-        if example.flagged_by_rules
-        else max(model.scores(example.sample), default=0.0)
-    )
+    scores = model.scores(example.samples, of_records=example.of_records)
+    return _ANY_THRESHOLD if example.flagged_by_rules else max(scores, default=0.0)
 
 
-def held_out(examples: Sequence[Example]) -> Iterator[tuple[list[Example], SupportModel]]:
-    """Each fold, with a model and threshold fitted on the others. A source is in one fold."""
-    groups = sorted({str(example.row["group"]) for example in examples})
-    fold_of = {group: number % FOLDS for number, group in enumerate(groups)}
-    for fold in range(FOLDS):
-        inside = [one for one in examples if fold_of[str(one.row["group"])] == fold]
-        yield inside, fit([one for one in examples if fold_of[str(one.row["group"])] != fold])
+def held_out_scores(examples: Sequence[Example]) -> list[float]:
+    """Each answer's highest score, from a model that never saw its source."""
+    folds = [zlib.crc32(one.group.encode()) % FOLDS for one in examples]
+    pairs = list(zip(examples, folds, strict=True))
+    models = [fit([one for one, own in pairs if own != fold]) for fold in range(FOLDS)]
+    return [highest_score(one, models[fold]) for one, fold in pairs]
+
+
+def as_json(model: SupportModel) -> str:
+    """The model as `MODEL_FILE` holds it."""
+    by_count: defaultdict[int, list[str]] = defaultdict(list)
+    for term, count in sorted(model.paraphrases.items()):
+        by_count[count].append(term)
+    saved = {
+        "threshold": model.threshold,
+        "prose": dict(zip(FEATURES, model.prose, strict=True)),
+        "records": dict(zip(FEATURES, model.records, strict=True)),
+        "paraphrases": {count: " ".join(by_count[count]) for count in sorted(by_count)},
+    }
+    return json.dumps(saved, indent=2, ensure_ascii=False) + "\n"
+
+
+def print_sets(examples: Sequence[Example], scores: Sequence[float], threshold: float) -> None:
+    lines = []
+    for name in WEIGHTS:
+        own = [(at, one.faulty) for at, one in zip(scores, examples, strict=True) if one.set == name]
+        highest, faulty = zip(*own, strict=True)
+        found = score((value > threshold for value in highest), faulty)
+        auroc = 100 * roc_auc_score(faulty, highest) if any(faulty) else float("nan")
+        lines.append([name, len(own), found.false_alarms, found.recall, found.f1, auroc])
+    print(f"Cross-validated in {FOLDS} folds by source, at the threshold {threshold}.\n")
+    print_table(["set", "answers", "clean flagged", "faulty flagged", "F1", "AUROC"], lines)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the data")
-    model = fit([read_example(row) for row in read_ragtruth(parser.parse_args().data)])
-    MODEL_FILE.write_text(model.to_json(), encoding="utf-8")
-    print(f"Wrote {MODEL_FILE}; the threshold is {model.threshold}.")
+    parser.add_argument("--cache", type=Path, help="a file; delete it when a check changes")
+    options = parser.parse_args()
+    if options.cache and options.cache.exists():
+        examples = [Example(**saved) for saved in pickle.loads(options.cache.read_bytes())]
+    else:
+        sets = (read_examples(name, read_cases(options.data, name)) for name in WEIGHTS)
+        examples = [one for found in sets for one in found]
+        if options.cache:
+            options.cache.write_bytes(pickle.dumps(list(map(vars, examples))))
+    scores = held_out_scores(examples)
+    pairs = zip(scores, examples, strict=True)
+    clean = [value for value, one in pairs if one.set == "current" and not one.faulty]
+    threshold = min(round(float(np.quantile(clean, 1 - CLEAN_FLAGGED)), 3), _HIGHEST_THRESHOLD)
+    print_sets(examples, scores, threshold)
+    MODEL_FILE.write_text(as_json(replace(fit(examples), threshold=threshold)), encoding="utf-8")
 
 
 if __name__ == "__main__":

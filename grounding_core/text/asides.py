@@ -18,9 +18,8 @@ from grounding_core.text.stance import is_question, lacking
 from grounding_core.text.words import stopwords, word_pattern
 
 _HEADING_MARK = re.compile(r"(?:^|\n)[ \t]{0,3}#{1,6}[ \t][^\w\n]{0,8}(?:\d{1,3}[.)][* \t]{1,4})?$")
-_ALL_BOLD = re.compile(r"(?:\*\*|__)?[^*.!\n]{1,80}(?:\*\*|__):?")
 _TABLE_RULE = re.compile(r"\s{1,8}\|[ :]{0,4}-{2}")
-_LINE_END = re.compile(r"[ *_]{0,8}\r?\n")
+_LINE_END = re.compile(r" {0,8}\r?\n")
 _ITEM_MARK = re.compile(r"(?:^|\n)[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]++$")
 _LONGEST_MARK = 32
 _LONGEST_LABEL_WORDS = 5
@@ -51,7 +50,7 @@ def read_asides(answer: Answer) -> dict[Sentence, Aside]:
     for sentence in answer.sentences:
         requested = requested and is_list_item(sentence, answer)
         kind = Aside.REQUEST if requested else _frame(answer, sentence, languages[0])
-        if sentence.text.rstrip("*_").endswith(":"):
+        if sentence.text.endswith(":"):
             requested |= bool(phrases("asides", "requests", languages[0]).search(sentence.folded))
         for language in languages:
             kind = kind or _set_phrase(sentence, language)
@@ -97,7 +96,7 @@ def _frame(answer: Answer, sentence: Sentence, language: str) -> Aside | None:
         return Aside.CHOICE
     if is_question(sentence, language):
         return Aside.QUESTION
-    if not sentence.text.rstrip("*_").endswith((":", "：")) or lacking(sentence, language):
+    if not sentence.text.endswith((":", "：")) or lacking(sentence, language):
         return None
     is_label = len(set(sentence.words) - _empty_words(language)) <= _LONGEST_LABEL_WORDS
     announces = phrases("asides", "lead_ins", language).search(sentence.folded)
@@ -121,17 +120,16 @@ def _is_heading(answer: Answer, sentence: Sentence) -> bool:
         return True
     if sentence.text.startswith("|"):
         return _TABLE_RULE.match(answer.text, sentence.end) is not None
-    # An answer that is only "**Paris**" has no body for it to head.
+    # An answer that is only "Paris" has no body for it to head.
     is_own_line = before[-1:] in ("", "\n") and _LINE_END.match(answer.text, sentence.end)
     if not is_own_line or sentence is answer.sentences[-1]:
         return False
-    is_label = (
+    return (
         len(sentence.words) <= _LONGEST_LABEL_WORDS
         and sentence.text[-1].isalpha()
         and ":" not in sentence.text
         and sentence.terms <= word_set("common_words", "stems")
     )
-    return is_label or _ALL_BOLD.fullmatch(sentence.text) is not None
 
 
 def _may_be_small_talk(sentence: Sentence, language: str) -> bool:

@@ -142,3 +142,25 @@ def test_an_unknown_numbering_blocks_only_what_none_could_reach(number, status):
     turn = Turn(f"Gift cards never expire [{number}].", sources, numbering_known=False)
 
     assert [flag.status for flag in Checker(only="citation").check_turn(turn).flags] == [status]
+
+
+@pytest.mark.parametrize(
+    ("marker", "is_flagged"),
+    [
+        ("[source_id]", True),
+        ("[Document Name]", True),
+        ("(fares.pdf, page 9)", True),
+        ("[Source: fares.pdf, p. 9]", True),
+        ("(fares.pdf, page 2)", False),
+        ("[sic]", False),
+        ("(ID: 7)", False),
+    ],
+)
+def test_placeholders_pages_and_the_ids_of_records(marker, is_flagged):
+    sources = [
+        Source(id="timetable.pdf", text="[Page 9] Ferries leave the north pier every hour."),
+        Source(id="fares.pdf", text="[Page 2] Bicycles travel free on all ferries."),
+    ]
+    found = flags(f"Bicycles travel free on all ferries {marker}.", sources, only="citation")
+
+    assert found == [(marker, "unverified", "citation_unresolved")] * is_flagged

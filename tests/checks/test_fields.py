@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from grounding_core import Checker, Source
+from grounding_core import Checker, Source, ToolCall
 from tests.helpers import flags
 
 FLAT = {
@@ -210,3 +210,52 @@ def test_another_language_is_skipped():
 
     assert not report.claims
     assert any(skip.check == "field" and "de" in skip.reason for skip in report.skipped)
+
+
+CAFE = {
+    "name": "Alder",
+    "terrace": True,
+    "parking": {"street": False, "valet": False, "lot": True},
+    "ambience": {"casual": False, "intimate": False},
+    "review": "We held our wedding here.",
+}
+
+
+@pytest.mark.parametrize(
+    ("answer", "blocks"),
+    [
+        ("Alder is a casual café.", True),
+        ("Guests like the intimate atmosphere.", True),
+        ("It offers street parking.", True),
+        ("It hosts birthdays and intimate weddings.", False),
+        ("It is at 4 State Street.", False),
+        ("It has lot parking (no valet or street parking), a terrace and a bar.", False),
+    ],
+)
+def test_a_word_that_only_resembles_a_key(answer, blocks):
+    assert [status for _, status, _ in field_flags(answer, CAFE)] == ["contradicted"] * blocks
+
+
+def test_the_question_names_the_record():
+    found = flags("- **Carrier:** Holm", ORDERS, only="field", question="Where is A-17?")
+
+    assert found == [("Holm", "unverified", "field_of_other_record")]
+
+
+def test_a_record_of_yaml_holds_its_nested_lists():
+    events = (
+        "- room: Annex\n  guests:\n  - Imke\n  title: Review\n"
+        "- room: Cellar\n  guests:\n  - Paul\n  title: Tasting"
+    )
+
+    assert field_flags("The Review is in the Annex.", events) == []
+    assert field_flags("The Review is in the Cellar.", events)
+
+
+def test_a_field_that_a_call_has_set_is_only_doubted():
+    call = ToolCall(name="update_order", arguments={"id": "A-17", "gift_wrapped": True})
+    done = Source(text="Updated.", tool_call=call)
+
+    [flag] = Checker(only="field").check("A-17 is gift wrapped.", [ORDERS, done]).flags
+
+    assert flag.softened_by == "set_by_a_call"

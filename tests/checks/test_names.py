@@ -68,3 +68,18 @@ def test_a_found_name_is_quoted():
     [claim] = Checker(only="name").check("It was led by Imke Dorn.", SOURCES).claims
 
     assert (claim.code, claim.evidence[0].text) == ("name_found", "Imke Dorn")
+
+
+@pytest.mark.parametrize(
+    ("answer", "codes"),
+    [
+        ("The office is at 12 Mill Road, Suite C.", []),
+        ("Customer Highlights\nThe office is calm.", []),
+        ("The office is at 12 Kessock Rd, Ste C.", ["name_replaced"]),
+        ("Ask for Dr. Halloran.", ["person_not_found"]),
+    ],
+)
+def test_short_forms_labels_and_titled_people(answer, codes):
+    found = flags(answer, ["The office is at 12 Mill Rd, Ste C."], only="name")
+
+    assert [code for *_, code in found] == codes

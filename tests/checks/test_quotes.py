@@ -1,6 +1,6 @@
 import pytest
 
-from grounding_core import Checker
+from grounding_core import Checker, Source
 from tests.helpers import flags
 
 SOURCES = [
@@ -87,3 +87,32 @@ def test_a_loose_or_translated_quotation_does_not_block(answer):
     assert [flag[1:] for flag in flags(answer, SOURCES, only="quote")] == [
         ("unverified", "quote_inexact")
     ]
+
+
+@pytest.mark.parametrize(
+    ("words", "codes"),
+    [
+        ("the tenant is ... entitled to sublet the flat", ["quote_distorted"]),
+        ("the tenant is […] entitled to sublet", ["quote_distorted"]),
+        ("the tenant is not entitled to sublet ... during the first year", []),
+        ("the tenant is not ... to sublet the flat", []),
+    ],
+)
+def test_an_ellipsis_may_not_hide_a_denial(words, codes):
+    lease = "Under section 4, the tenant is not entitled to sublet the flat during the first year."
+
+    assert [code for *_, code in flags(f'It says "{words}".', [lease], only="quote")] == codes
+
+
+@pytest.mark.parametrize(
+    ("words", "codes"),
+    [
+        ("The landlord waives rent whenever repairs are outstanding.", ["quote_not_found"]),
+        ("Rent is payable on the first day of each month.", []),
+    ],
+)
+def test_a_cite_tag_quotes(words, codes):
+    lease = Source(id="lease", text="[Page 3] Rent is payable on the first day of each month.")
+    found = flags(f'<cite doc="lease" page="3">{words}</cite>', [lease], only="quote")
+
+    assert [code for *_, code in found] == codes

@@ -113,3 +113,21 @@ def test_answers_that_do_not_decline(answer):
 )
 def test_a_refusal_shelters_nothing_that_follows_it(answer, verdict):
     assert check(answer, SOURCES).verdict == verdict
+
+
+ARTICLE = ["It traces port labour. In 1926 the dockers' strike closed the harbour for six weeks."]
+
+
+@pytest.mark.parametrize(
+    ("answer", "codes"),
+    [
+        ("The article does not mention the dockers' strike.", ["mention_denied"]),
+        ("There is no mention of a harbour in the text.", ["mention_denied"]),
+        ("The sources never discuss port labour.", ["mention_denied"]),
+        ("The article does not mention the miners' strike.", []),
+        ("The article does not mention why the strike closed the harbour.", []),
+        ("The article does not mention the cost of the strike.", []),
+    ],
+)
+def test_denying_what_the_sources_plainly_mention(answer, codes):
+    assert [flag.code for flag in check(answer, ARTICLE).flags] == codes

@@ -155,3 +155,28 @@ def test_the_threshold_decides_what_is_flagged():
 
     assert counts[0] > counts[1] == 1
     assert counts[2] == 0
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "Feel better soon!",
+        "Congratulations!",
+        "Safe travels, and take care!",
+        "I'm sorry to hear about your broken ankle.",
+        "I understand how stressful a missed crossing is.",
+        "Please have a pharmacist verify any seasickness remedy.",
+        "If you feel unwell, talk to your doctor before sailing.",
+        "You asked about boarding passes.",
+        "To rebook the crossing, please provide:\n- Your surname\n- The booking reference",
+        "Next Steps\nBicycles are carried free.",
+    ],
+)
+def test_courtesy_advice_and_requests_are_no_claims(aside):
+    assert support_flags(f"Tickets are sold on board.\n\n{aside}", [FERRY]) == []
+
+
+def test_courtesy_shelters_no_fact():
+    answer = "I'm sorry to hear that, but the lounge serves champagne and oysters."
+
+    assert [code for *_, code in support_flags(answer, [FERRY])] == ["weak_support"]

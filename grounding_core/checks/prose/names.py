@@ -123,7 +123,7 @@ def _absent_words(name: Name, unknown: list[str], evidence: EvidenceIndex) -> li
     absent = [word for word in unknown if not spellings.has_word_like(word)]
     if spellings.has_initials_of(name.words):
         return []
-    return [word for word in absent if not spellings.has_code_for(word)]
+    return [] if all(map(spellings.has_code_for, absent)) else absent
 
 
 def _surely_names_something(name: Name, unknown: list[str], context: Context) -> bool:

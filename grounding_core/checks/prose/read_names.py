@@ -15,8 +15,8 @@ from grounding_core.text.words import fold, stopwords, word_pattern
 _CAPITAL = "[A-ZÀ-ÖØ-ÞČŁŠŽ]"
 _REST = r"(?:[^\W\d_]{1,40}+(?:(?:-|['’](?!s\b))[^\W\d_]{1,40}+){0,3}+(?!\w)|\.)"
 # What follows one of these starts with a capital, name or not.
-_OPENS_A_PHRASE = re.compile(r"(?:^|[:|({\[\"“”'‘«—–*_/>.!?]|\s-)[^\w,]{0,8}$|^[\W\d]*$")
-_ENDS_A_LABEL = re.compile(r"[*_]{0,2} ?:|\*\* [-–—]|\d|[._/(]\w")
+_OPENS_A_PHRASE = re.compile(r"(?:^|[:|({\[\"“”'‘«—–/>.!?]|\s-)[^\w,]{0,8}$|^[\W\d]*$")
+_ENDS_A_LABEL = re.compile(r" ?:|\d|[._/(]\w")
 _WORD_BEFORE = re.compile(r"([^\W\d_]+)\.? $")
 _LOOK_BACK = 24
 

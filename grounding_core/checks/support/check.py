@@ -7,11 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.support.model import SupportModel, sample_of, shipped_model
+from grounding_core.checks.support.model import SupportModel, samples_of, shipped_model
+from grounding_core.checks.support.nothing_found import found_nothing, is_denial, states_a_fact
 from grounding_core.checks.support.overlap import Overlap, OverlapReader
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import language_of
 from grounding_core.evidence.tools.activity import is_exploring
+from grounding_core.evidence.vocabulary import Vocabulary
 from grounding_core.model import Claim, Evidence, Stage, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.markdown import Code
@@ -26,7 +28,7 @@ _OTHER_LANGUAGE = (
     "other_language",
     "The answer is not in the language of its sources, so its wording could not be checked.",
 )
-_SCORE_OF_WHOLE_PHRASES = 0.25
+_SCORE_OF_WHOLE_PHRASES = 0.1
 _UNSEEN_SHARE_OF_A_TRANSLATION = 0.4
 _FEWEST_WORDS_OF_A_COPY = 3
 # These bound the work of looking for copies.
@@ -35,7 +37,7 @@ _LONGEST_COPY = 5_000
 
 
 class SupportCheck(Check[Sentence | Code]):
-    """Compares words, not meanings, so it may doubt a sentence but never blocks one."""
+    """Compares words, not meanings, so it blocks only where retrieval found nothing."""
 
     name = "support"
     phase = Phase.SUPPORT
@@ -66,16 +68,26 @@ class SupportCheck(Check[Sentence | Code]):
     def _scored(self, overlaps: Sequence[Overlap], context: Context) -> Iterator[Claim]:
         model = self._model or shipped_model()
         threshold = model.threshold if context.threshold is None else context.threshold
-        sample = sample_of(overlaps, context.answer, context.evidence)
+        of_records = context.evidence.view(Vocabulary).of_records
+        samples = samples_of(overlaps, context.answer)
+        scores = model.scores(samples, of_records=of_records)
+        is_empty = found_nothing(context.evidence)
         obstacle = _obstacle(overlaps, context)
-        for overlap, score in zip(overlaps, model.scores(sample), strict=True):
+        for overlap, score in zip(overlaps, scores, strict=True):
             span = Span(overlap.sentence.start, overlap.sentence.end)
             status = Status.UNVERIFIED
-            if obstacle and overlap.stated < overlap.size:
+            if is_empty and states_a_fact(overlap, context.answer):
+                status, (code, message) = Status.FABRICATED, _NO_SOURCES
+            elif is_empty and context.evidence.documents and is_denial(overlap):
+                status, code = Status.SUPPORTED, "sentence_supported"
+                message = "The results are empty, as the sentence says."
+                if overlap.concrete > 1 or overlap.flagged:
+                    status, (code, message) = Status.UNVERIFIED, _NO_SOURCES
+            elif obstacle and overlap.stated < overlap.size:
                 code, message = obstacle
             elif score > threshold:
                 # Text from records is mostly the writer's own words, so only the worst is marked.
-                wide = score >= _SCORE_OF_WHOLE_PHRASES and not sample.of_records
+                wide = score >= _SCORE_OF_WHOLE_PHRASES and not of_records
                 span, code = overlap.unsupported_stretch(wide=wide), "weak_support"
                 written = excerpt(context.answer.text[span.start : span.end]).rstrip(".")
                 message = f'The sources give little support for "{written}".'
@@ -114,7 +126,7 @@ def measure(found: Sequence[Sentence | Code], context: Context) -> list[Overlap]
 def _obstacle(overlaps: Sequence[Overlap], context: Context) -> tuple[str, str] | None:
     """The code and message for an answer whose words there is nothing to compare with."""
     size = sum(overlap.size for overlap in overlaps)
-    documents = [one.content for one in context.evidence.documents if one.content.sentences]
+    documents = [one.content for one in context.evidence.documents if one.content.text.strip()]
     if not documents:
         # The instructions, or what the user wrote, may still state most of it.
         return _NO_SOURCES if 2 * sum(overlap.stated for overlap in overlaps) <= size else None

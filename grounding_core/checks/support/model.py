@@ -4,164 +4,136 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import mul
 from typing import NamedTuple
 
 from grounding_core.checks.support.overlap import Overlap
-from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.vocabulary import Vocabulary
 from grounding_core.text.answer import Answer
 from grounding_core.text.asides import is_list_item
 from grounding_core.text.lexicon import DATA_FOLDER
+from grounding_core.text.phrases import word_set
 
 MODEL_FILE = DATA_FOLDER / "support" / "model.json"
-MODEL_VERSION = 1
-_LEAST_IF_BASELESS = 0.6
-_MOST_IF_ALL_SEEN = 0.05
+_LEAST_IF_BASELESS = 0.5
+_MOST_IF_ALL_SEEN = 0.02
 _SHORT_ANSWER = 3
+_VOICES = ("of_self", "to_reader", "citing")
 FEATURES = (
-    "constant",
-    "unseen_words",
-    "unseen_share",
-    "concrete_words",
-    "concrete_share",
-    "longest_unseen_run",
-    "unseen_capitalised",
-    "unseen_word_length",
-    "pairs_found_share",
-    "pairs_missing",
-    "position",
-    "is_last",
-    "is_list_item",
-    "proved_words",
-    "closest_passage_share",
-    "concrete_share_before",
-    "answer_flagged",
-    "answer_sentences",
-    "answer_unseen_words",
-    "answer_concrete_share",
-    "answer_pairs_found_share",
+    *("constant", "novelty", "novelty_share", "novelty_before", "answer_novelty", "answer_novelty_share"),
+    *("unseen_words", "unseen_share", "rare_words", "longest_unseen_run", "unseen_capitalised"),
+    *("pairs_found_share", "pairs_missing", "closest_passage_share", "proved_words"),
+    *("position", "is_last", "is_list_item", "speaks_of_self", "speaks_to_reader", "cites"),
+    *("answer_sentences", "answer_unseen_share", "answer_pairs_found_share"),
 )
 
 
 class Sample(NamedTuple):
-    """All that the model sees of an answer.
+    """All that the model sees of a sentence.
 
     Attributes:
-        features: For each sentence, the values of `FEATURES`.
-        bounds: For each sentence, the least and the most that it may score.
+        unseen: The stems that the evidence lacks.
+        size: The number of content words.
+        measures: The values of the `FEATURES` that need no fitted word list.
+        bounds: The least and the most that it may score.
     """
 
-    features: list[list[float]]
-    bounds: list[tuple[float, float]]
-    of_records: bool
+    unseen: list[str]
+    size: int
+    measures: list[float]
+    bounds: tuple[float, float]
 
 
 @dataclass(frozen=True)
 class SupportModel:
     """Weights in the order of `FEATURES`, and the default threshold.
 
-    Text written from records must add more words of its own than text written from prose, so
-    each kind of evidence has its weights.
+    Attributes:
+        records: The weights for text written from records, which must add words of its own.
+        paraphrases: For a stem, on how many subjects honest answers brought it in.
     """
 
     prose: Sequence[float]
     records: Sequence[float]
     threshold: float
+    paraphrases: Mapping[str, int]
 
-    def scores(self, sample: Sample) -> list[float]:
+    def scores(self, samples: Sequence[Sample], *, of_records: bool) -> list[float]:
         """Each sentence's chance of holding something that the evidence does not support."""
-        weights = self.records if sample.of_records else self.prose
-        chances = (_logistic(sum(map(mul, weights, row))) for row in sample.features)
+        weights = self.records if of_records else self.prose
+        odds = (sum(map(mul, weights, row)) for row in features(samples, self.paraphrases))
         return [
-            round(min(max(chance, least), most), 3)
-            for chance, (least, most) in zip(chances, sample.bounds, strict=True)
+            round(min(max(0.5 + math.tanh(log_odds / 2) / 2, one.bounds[0]), one.bounds[1]), 3)
+            for log_odds, one in zip(odds, samples, strict=True)
         ]
-
-    def to_json(self) -> str:
-        """The model as `MODEL_FILE` holds it."""
-        saved = {
-            "version": MODEL_VERSION,
-            "threshold": self.threshold,
-            "prose": dict(zip(FEATURES, self.prose, strict=True)),
-            "records": dict(zip(FEATURES, self.records, strict=True)),
-        }
-        return json.dumps(saved, indent=2) + "\n"
 
 
 @cache
 def shipped_model() -> SupportModel:
     """The model that `python -m benchmarks.fit_support` wrote."""
     saved = json.loads(MODEL_FILE.read_text(encoding="utf-8"))
-    prose, records = (
-        tuple(saved[kind][name] for name in FEATURES) for kind in ("prose", "records")
-    )
-    return SupportModel(prose, records, saved["threshold"])
+    prose, records = ([saved[kind][name] for name in FEATURES] for kind in ("prose", "records"))
+    counted = saved["paraphrases"].items()
+    paraphrases = {term: int(count) for count, terms in counted for term in terms.split()}
+    return SupportModel(prose, records, saved["threshold"], paraphrases)
 
 
-def sample_of(overlaps: Sequence[Overlap], answer: Answer, evidence: EvidenceIndex) -> Sample:
+def features(samples: Sequence[Sample], paraphrases: Mapping[str, int]) -> Iterator[list[float]]:
+    """The values of `FEATURES`. An unseen word is the less novel the more paraphrases use it."""
+    novelty = [sum((1 + paraphrases.get(at, 0)) ** -0.5 for at in one.unseen) for one in samples]
+    shares = [novel / one.size for novel, one in zip(novelty, samples, strict=True)]
+    of_answer = math.log1p(sum(novelty)), _share(sum(novelty), sum(one.size for one in samples))
+    for at, one in enumerate(samples):
+        before = shares[max(at - 1, 0)]
+        yield [1.0, math.log1p(novelty[at]), shares[at], before, *of_answer, *one.measures]
+
+
+def samples_of(overlaps: Sequence[Overlap], answer: Answer) -> list[Sample]:
     """The model's input for the sentences of one answer."""
-    of_records = evidence.view(Vocabulary).of_records
-    return Sample(list(_features(overlaps, answer)), list(_bounds(overlaps)), of_records)
-
-
-def _bounds(overlaps: Sequence[Overlap]) -> Iterator[tuple[float, float]]:
-    """The model is fitted on long answers, and alone would let a short baseless one through."""
-    mostly_unseen = sum(map(_excess, overlaps)) >= 0
-    for overlap in overlaps:
-        # In a long answer, general words alone are a remark that links two facts.
-        unseen = len(overlap.unseen) if len(overlaps) <= _SHORT_ANSWER else overlap.concrete - 1
-        foreign = not overlap.stated and (unseen > 1 or len(overlaps) == 1)
-        has_new_name = len(overlaps) <= _SHORT_ANSWER and overlap.has_unseen_name()
-        if foreign or has_new_name or (mostly_unseen and overlap.unseen and _excess(overlap) >= 0):
-            yield _LEAST_IF_BASELESS, 1.0
-        else:
-            yield 0.0, 1.0 if overlap.unseen else _MOST_IF_ALL_SEEN
-
-
-def _excess(overlap: Overlap) -> int:
-    """How far the unseen words outnumber the others. A word that a rule supported counts thrice."""
-    return len(overlap.unseen) - overlap.stated - overlap.asked - 2 * overlap.proved
-
-
-def _features(overlaps: Sequence[Overlap], answer: Answer) -> Iterator[list[float]]:
     pairs = [overlap.pairs() for overlap in overlaps]
-    unseen_in_all = sum(len(overlap.unseen) for overlap in overlaps)
     of_answer = (
-        any(overlap.flagged for overlap in overlaps),
         len(overlaps),
-        unseen_in_all,
-        _share(sum(one.concrete for one in overlaps), sum(one.size for one in overlaps)),
+        _share(sum(len(one.unseen) for one in overlaps), sum(one.size for one in overlaps)),
         _share(sum(found for found, _ in pairs), sum(map(sum, pairs))),
     )
+    common, samples = word_set("common_words", "stems"), []
     for position, (overlap, (found, missing)) in enumerate(zip(overlaps, pairs, strict=True)):
         unseen, sentence = overlap.unseen, overlap.sentence
-        before = overlaps[max(position - 1, 0)]
-        values = (
+        measures = (
             len(unseen),
-            _share(len(unseen), overlap.size),
-            overlap.concrete,
-            _share(overlap.concrete, overlap.size),
+            len(unseen) / overlap.size,
+            sum(term not in common for term in overlap.unseen_terms),
             overlap.longest_run,
             sum(answer.text[start].isupper() for start, _ in unseen if start > sentence.start),
-            _share(sum(end - start for start, end in unseen), len(unseen)),
             _share(found, found + missing),
             missing,
+            overlap.closest_share(),
+            overlap.proved,
             position / len(overlaps),
             position == len(overlaps) - 1,
             is_list_item(sentence, answer),
-            overlap.proved,
-            overlap.closest_share(),
-            _share(before.concrete, before.size),
+            *(not word_set("support", name).isdisjoint(sentence.words) for name in _VOICES),
+            *of_answer,
         )
-        yield [1.0, *map(math.log1p, values + of_answer)]
+        bounds = _bounds(overlap, overlaps)
+        samples.append(Sample(overlap.unseen_terms, overlap.size, [*map(math.log1p, measures)], bounds))
+    return samples
 
 
-def _logistic(log_odds: float) -> float:
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+def _bounds(overlap: Overlap, overlaps: Sequence[Overlap]) -> tuple[float, float]:
+    """The model is fitted on long answers, and alone would let a short baseless one through."""
+    if not overlap.unseen and (overlap.stated or len(overlaps) > 1):
+        return 0.0, _MOST_IF_ALL_SEEN
+    if len(overlaps) > _SHORT_ANSWER:
+        # In a long answer, general words alone are a remark that links two facts.
+        is_baseless = not overlap.stated and overlap.concrete >= _SHORT_ANSWER
+    else:
+        is_foreign = not overlap.stated and (len(overlap.unseen) > 1 or len(overlaps) == 1)
+        is_mostly_unseen = overlap.excess >= 0 and sum(one.excess for one in overlaps) >= 0
+        is_baseless = is_foreign or is_mostly_unseen or overlap.has_unseen_name()
+    return _LEAST_IF_BASELESS * is_baseless, 1.0
 
 
 def _share(part: float, whole: float) -> float:

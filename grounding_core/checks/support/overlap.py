@@ -23,7 +23,8 @@ from grounding_core.text.words import stem, stopwords, words_in
 # A longer claim is about a whole statement, and does not vouch for each of its words.
 _LONGEST_SPECIFIC = 60
 _NOT_ASSERTED = (Stance.QUESTION, Stance.ABSENCE)
-_PHRASE_END = re.compile(r"[,;:]\*{0,2}\s++|[，、]|[.!]$")
+_PHRASE_END = re.compile(r"[,;:]\s++|[，、]|[.!]$")
+_REST_OF_KEY = re.compile(r'\w{0,40}+": ')
 _PASSAGES_PAIRED = 2
 _WIDEST_GAP_WORDS = 2
 # A claim may cover only part of a word, as of "Smith's".
@@ -43,7 +44,6 @@ class Overlap:
         asked: How many only the user's questions hold.
         proved: How many a rule supported.
         unseen: The rest, but for those that a rule flagged.
-        concrete: How many of those are not general words, such as "significant".
         longest_run: The most unseen words with no other content word between them.
         flagged: Whether a rule flagged part of the sentence.
         passages: The closest sentences of the evidence, best first.
@@ -54,7 +54,7 @@ class Overlap:
     asked: int = 0
     proved: int = 0
     unseen: list[Span] = field(default_factory=list)
-    concrete: int = 0
+    unseen_terms: list[str] = field(default_factory=list)
     longest_run: int = 0
     flagged: bool = False
     passages: Sequence[Passage] = ()
@@ -63,6 +63,16 @@ class Overlap:
     def size(self) -> int:
         """The number of content words."""
         return self.stated + self.asked + len(self.unseen)
+
+    @property
+    def concrete(self) -> int:
+        """How many unseen words are not general ones, such as "significant"."""
+        return sum(term not in _terms("general") for term in self.unseen_terms)
+
+    @property
+    def excess(self) -> int:
+        """How far the unseen words outnumber the rest. One that a rule supported counts thrice."""
+        return len(self.unseen) - self.stated - self.asked - 2 * self.proved
 
     def pairs(self) -> tuple[int, int]:
         """How many pairs of neighbouring words the closest passages hold, and how many not."""
@@ -178,7 +188,7 @@ class OverlapReader:
                 overlap.asked += 1
             else:
                 overlap.unseen.append(span)
-                overlap.concrete += term not in _terms("general")
+                overlap.unseen_terms.append(term)
                 run += 1
                 overlap.longest_run = max(overlap.longest_run, run)
                 continue
@@ -197,11 +207,11 @@ class OverlapReader:
         ]
 
     def _is_layout(self, word: Span) -> bool:
-        """A LaTeX command, or a digit that the number check passed over, as a step's number."""
+        """A key of JSON, or a digit that the number check passed over, as a step's number."""
         text = self._answer.text
         if word.end - word.start == 1 and text[word.start].isdigit():
             return not self._supported.overlaps(*word)
-        return text.endswith(("\\", "\\begin{", "\\end{"), 0, word.start)
+        return _REST_OF_KEY.match(text, word.end) is not None
 
     def _is_variant(self, sentence: Sentence, at: int) -> bool:
         words, vocabulary = sentence.words, self._vocabulary

@@ -1,0 +1,95 @@
+import json
+
+import pytest
+
+from grounding_core import Checker, check
+
+RETURNS = "Items may be returned within 30 days of delivery."
+CALL = '{"title": "Call with the bank", "started_at": "2026-05-12T01:30:00Z"}'
+WEEK = dict.fromkeys(("Tuesday", "Wednesday", "Thursday", "Sunday"), "17:00-21:00")
+HOURS = json.dumps({"hours": WEEK | dict.fromkeys(("Friday", "Saturday"), "17:00-22:00")})
+
+
+def claims(answer, source, question=None, only=("date", "time")):
+    return Checker(only=only).check(answer, [source], question).claims
+
+
+@pytest.mark.parametrize(
+    ("source", "question", "right", "wrong"),
+    [
+        (RETURNS, "It came on March 10. Until when?", "April 9", "April 16"),
+        (RETURNS, "It came on 10 December 2024.", "January 9, 2025", "January 19, 2025"),
+        ("Notice ends 2 weeks after 3 June 2024.", None, "June 17, 2024", "June 24, 2024"),
+        ("Bought on 31 August 2024, with 6 months of cover.", None, "28 February 2025", "9 May 2025"),
+        ("Refunds take 5 business days.", "I asked on June 6, 2024.", "June 13, 2024", None),
+    ],
+)
+def test_a_date_plus_a_period(source, question, right, wrong):
+    [claim] = claims(f"That is by {right}.", source, question)
+
+    assert (claim.code, claim.derivation.endswith(right)) == ("date_derived", True)
+    if wrong:
+        [claim] = claims(f"That is by {wrong}.", source, question)
+        assert (claim.status, claim.suggestions) == ("fabricated", ())
+
+
+@pytest.mark.parametrize("written", ["4-Mar-21", "04-MAR-2021", "March\n    4th 2021", "2021/03/04"])
+def test_a_date_in_another_format(written):
+    source = f"item,shipped\nWidget,{written}"
+
+    assert [claim.code for claim in claims("It left on March 4, 2021.", source)] == ["date_found"]
+    assert not check("It left on March 4, 2012.", [source]).passed
+
+
+@pytest.mark.parametrize(
+    ("source", "honest", "fault", "softener"),
+    [
+        (CALL, "It began on May 11, your time.", "It began on May 8, your time.", "other_time_zone"),
+        (CALL, "It began at 10:30 PM.", "It began at 10:47 PM.", "other_time_zone"),
+        (CALL, "I can move it to May 20.", "We will move it to May 20.", "proposed_time"),
+        ("It ends at 11:00; lunch is at 12:30.", "You have 01:30.", "Lunch is at 01:45.", "length_of_time"),
+        ("The vote is in June.", "It is in June 2015.", "It is in July 2015.", "date_in_parts"),
+        ("It runs 24 months from 1 April 2024.", "It ends 31 March 2026.", "It ends 12 March 2026.", "end_of_period"),
+        ("It leaves at 9:00. Come 45 minutes early.", "Come at 8:15 am.", "Come at 7:40 am.", "counted_time"),
+        ("It was filed on April 14.", "It is due next Friday, April 19.", "It was April 19.", "counted_date"),
+    ],
+)
+def test_each_excuse_is_named_and_has_a_limit(source, honest, fault, softener):
+    assert [claim.softened_by for claim in claims(honest, source)] == [softener]
+    assert [claim.status for claim in claims(fault, source)] == ["fabricated"]
+
+
+def test_an_earlier_paragraph_excuses_nothing():
+    answer = "Take a scenario or two, e.g. a refund.\n\nThe call began on May 3, 2026."
+
+    assert [claim.status for claim in claims(answer, CALL)] == ["fabricated"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "It is open Tuesday to Sunday from 5 PM to 9 PM (10 PM on Fridays and Saturdays).",
+        "It is open 5 p.m.–9 p.m. Tuesday–Thursday and 5 p.m.–10 p.m. Friday–Saturday.",
+        "It is open Tuesday to Thursday 5 PM to 9 PM, Friday and Saturday until 10 PM.",
+        "It is open daily except Mondays.",
+        "It is open Tuesday to Sunday, with dinner each day.",
+        "It opens Sunday from 5 PM to 9 PM (Monday hours are not listed).",
+        "Our Daily Bread is open on Sunday from 5 PM to 9 PM.",
+    ],
+)
+def test_honest_hours(answer):
+    assert {claim.code for claim in claims(answer, HOURS, only="schedule")} == {"schedule_found"}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "It is open daily.",
+        "It is open Tuesday to Sunday from 5 PM to 9 PM.",
+        "It is open Tuesday to Thursday 5 PM to 10 PM, and Friday to Saturday 5 PM to 9 PM.",
+        "It is closed on Wednesdays.",
+        "Monday: 5 PM to 9 PM",
+    ],
+)
+def test_wrong_hours(answer):
+    assert "schedule_conflict" in {claim.code for claim in claims(answer, HOURS, only="schedule")}
