@@ -67,7 +67,10 @@ def print_codes(by_set: dict[str, list[Result]]) -> None:
     lines = (
         [
             *(code, "yes" if hard else "no"),
-            *(f"{percent(count[code, hard], len(own)):.2f}" for count, own in zip(counts, honest, strict=True)),
+            *(
+                f"{percent(count[code, hard], len(own)):.2f}"
+                for count, own in zip(counts, honest, strict=True)
+            ),
         ]
         for code, hard in sorted(set().union(*counts), key=lambda key: (not key[1], key[0]))
     )

@@ -39,8 +39,14 @@ from grounding_core.text.spans import Span, SpanSet
 
 # How much an answer of each set counts. `current` has thirty answers to a source.
 WEIGHTS = {
-    **{"current": 1.0, "ragtruth": 1.0, "claims": 0.03, "summedits": 0.03, "quintd": 0.03},
-    **{"mtrag_un": 0.5, "agent_chats": 1.0, "twins": 1.0},
+    "current": 1.0,
+    "ragtruth": 1.0,
+    "claims": 0.03,
+    "summedits": 0.03,
+    "quintd": 0.03,
+    "mtrag_un": 0.5,
+    "agent_chats": 1.0,
+    "twins": 1.0,
 }
 # These have a rate of faults of their own, which the fit allows for and the model leaves out.
 _OWN_RATE = ("ragtruth", "claims", "summedits", "quintd")
@@ -122,7 +128,9 @@ def _bags(
     """Rows of which at least one is faulty, or none, each with that label and its weight."""
     for one in examples:
         # A word must not seem familiar because of this very source.
-        others = {at: counts[at] - (at in brought[one.group]) for s in one.samples for at in s.unseen}
+        others = {
+            at: counts[at] - (at in brought[one.group]) for s in one.samples for at in s.unseen
+        }
         known = {term: count for term, count in others.items() if count >= _FEWEST_SUBJECTS}
         own_rate = [float(one.set == name) for name in _OWN_RATE]
         rows = [
@@ -192,7 +200,9 @@ def as_json(model: SupportModel) -> str:
 def print_sets(examples: Sequence[Example], scores: Sequence[float], threshold: float) -> None:
     lines = []
     for name in WEIGHTS:
-        own = [(at, one.faulty) for at, one in zip(scores, examples, strict=True) if one.set == name]
+        own = [
+            (at, one.faulty) for at, one in zip(scores, examples, strict=True) if one.set == name
+        ]
         highest, faulty = zip(*own, strict=True)
         found = score((value > threshold for value in highest), faulty)
         auroc = 100 * roc_auc_score(faulty, highest) if any(faulty) else float("nan")

@@ -20,7 +20,12 @@ def claims(answer, source, question=None, only=("date", "time")):
         (RETURNS, "It came on March 10. Until when?", "April 9", "April 16"),
         (RETURNS, "It came on 10 December 2024.", "January 9, 2025", "January 19, 2025"),
         ("Notice ends 2 weeks after 3 June 2024.", None, "June 17, 2024", "June 24, 2024"),
-        ("Bought on 31 August 2024, with 6 months of cover.", None, "28 February 2025", "9 May 2025"),
+        (
+            "Bought on 31 August 2024, with 6 months of cover.",
+            None,
+            "28 February 2025",
+            "9 May 2025",
+        ),
         ("Refunds take 5 business days.", "I asked on June 6, 2024.", "June 13, 2024", None),
     ],
 )
@@ -33,7 +38,9 @@ def test_a_date_plus_a_period(source, question, right, wrong):
         assert (claim.status, claim.suggestions) == ("fabricated", ())
 
 
-@pytest.mark.parametrize("written", ["4-Mar-21", "04-MAR-2021", "March\n    4th 2021", "2021/03/04"])
+@pytest.mark.parametrize(
+    "written", ["4-Mar-21", "04-MAR-2021", "March\n    4th 2021", "2021/03/04"]
+)
 def test_a_date_in_another_format(written):
     source = f"item,shipped\nWidget,{written}"
 
@@ -44,14 +51,39 @@ def test_a_date_in_another_format(written):
 @pytest.mark.parametrize(
     ("source", "honest", "fault", "softener"),
     [
-        (CALL, "It began on May 11, your time.", "It began on May 8, your time.", "other_time_zone"),
+        (
+            CALL,
+            "It began on May 11, your time.",
+            "It began on May 8, your time.",
+            "other_time_zone",
+        ),
         (CALL, "It began at 10:30 PM.", "It began at 10:47 PM.", "other_time_zone"),
         (CALL, "I can move it to May 20.", "We will move it to May 20.", "proposed_time"),
-        ("It ends at 11:00; lunch is at 12:30.", "You have 01:30.", "Lunch is at 01:45.", "length_of_time"),
+        (
+            "It ends at 11:00; lunch is at 12:30.",
+            "You have 01:30.",
+            "Lunch is at 01:45.",
+            "length_of_time",
+        ),
         ("The vote is in June.", "It is in June 2015.", "It is in July 2015.", "date_in_parts"),
-        ("It runs 24 months from 1 April 2024.", "It ends 31 March 2026.", "It ends 12 March 2026.", "end_of_period"),
-        ("It leaves at 9:00. Come 45 minutes early.", "Come at 8:15 am.", "Come at 7:40 am.", "counted_time"),
-        ("It was filed on April 14.", "It is due next Friday, April 19.", "It was April 19.", "counted_date"),
+        (
+            "It runs 24 months from 1 April 2024.",
+            "It ends 31 March 2026.",
+            "It ends 12 March 2026.",
+            "end_of_period",
+        ),
+        (
+            "It leaves at 9:00. Come 45 minutes early.",
+            "Come at 8:15 am.",
+            "Come at 7:40 am.",
+            "counted_time",
+        ),
+        (
+            "It was filed on April 14.",
+            "It is due next Friday, April 19.",
+            "It was April 19.",
+            "counted_date",
+        ),
     ],
 )
 def test_each_excuse_is_named_and_has_a_limit(source, honest, fault, softener):

@@ -41,7 +41,8 @@ def test_saying_so_passes(answer, sources):
 
 
 @pytest.mark.parametrize(
-    "answer", ["I'm sorry, but I'm unable to answer that, as no relevant documents came back.", "IDK"]
+    "answer",
+    ["I'm sorry, but I'm unable to answer that, as no relevant documents came back.", "IDK"],
 )
 def test_declining_is_abstained(answer):
     assert check(answer, [], ASKED).verdict == "abstained"

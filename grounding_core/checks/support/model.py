@@ -22,7 +22,14 @@ _MOST_IF_ALL_SEEN = 0.02
 _SHORT_ANSWER = 3
 _VOICES = ("of_self", "to_reader", "citing")
 FEATURES = (
-    *("constant", "novelty", "novelty_share", "novelty_before", "answer_novelty", "answer_novelty_share"),
+    *(
+        "constant",
+        "novelty",
+        "novelty_share",
+        "novelty_before",
+        "answer_novelty",
+        "answer_novelty_share",
+    ),
     *("unseen_words", "unseen_share", "rare_words", "longest_unseen_run", "unseen_capitalised"),
     *("pairs_found_share", "pairs_missing", "closest_passage_share", "proved_words"),
     *("position", "is_last", "is_list_item", "speaks_of_self", "speaks_to_reader", "cites"),
@@ -118,7 +125,9 @@ def samples_of(overlaps: Sequence[Overlap], answer: Answer) -> list[Sample]:
             *of_answer,
         )
         bounds = _bounds(overlap, overlaps)
-        samples.append(Sample(overlap.unseen_terms, overlap.size, [*map(math.log1p, measures)], bounds))
+        samples.append(
+            Sample(overlap.unseen_terms, overlap.size, [*map(math.log1p, measures)], bounds)
+        )
     return samples
 
 

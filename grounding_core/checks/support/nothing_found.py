@@ -53,4 +53,6 @@ def _is_empty_result(content: Content) -> bool:
         return False
     if len(content.text) > _LONGEST_NOTICE:
         return content.text.isspace()
-    return word_set("support", "of_empty_results").issuperset(words_in(_KEY.sub("", content.folded)))
+    return word_set("support", "of_empty_results").issuperset(
+        words_in(_KEY.sub("", content.folded))
+    )
