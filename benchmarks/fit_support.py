@@ -95,15 +95,10 @@ class _Recorder(SupportCheck):
         return iter(())
 
 
-def with_support(check: SupportCheck) -> Checker:
-    """The default checker, with another support check in place of its own."""
-    return Checker(disable="support", extra_checks=[check])
-
-
 def read_examples(name: str, cases: Sequence[Case]) -> Iterator[Example]:
     """Run the rules on some cases."""
     recorder = _Recorder()
-    checker = with_support(recorder)
+    checker = Checker(disable="support", extra_checks=[recorder])
     for case in sorted(cases, key=lambda case: case.group):
         if not (case.faulty and name in _ONLY_HONEST):
             recorder.example = Example(name, case.group, case.faulty)

@@ -8,18 +8,16 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+from benchmarks.cases import Part, is_set_aside
 from benchmarks.data import Row, check_row
 from benchmarks.ragtruth_data import read_ragtruth
 from benchmarks.scoring import blocked, flagged, percent, print_table, score
 from grounding_core import Checker, Claim, Report
-from grounding_core.checks.support.check import SupportCheck
 from grounding_core.evidence.content import CONTENT_CACHE
 
 _RISKIEST_SHARE = 0.05
-_THRESHOLDS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 1.0)
-_FEWEST_SOURCES_TO_FOLD = 50
 
 
 class Result(NamedTuple):
@@ -39,34 +37,6 @@ def run(rows: Iterable[Row], checker: Checker) -> list[Result]:
         report = check_row(row, checker)
         results.append(Result(row, report, 1000 * (time.process_time() - started)))
     return results
-
-
-def print_cross_validated(rows: Sequence[Row]) -> None:
-    """Check each row end to end with a model and a threshold that never saw its source."""
-    from benchmarks import fit_support  # needs scikit-learn, which nothing else here does
-
-    results, highest = [], []
-    for examples, model in fit_support.held_out(list(map(fit_support.read_example, rows))):
-        checker = fit_support.with_support(SupportCheck(model))
-        results += run((example.row for example in examples), checker)
-        highest += [fit_support.highest_score(example, model) for example in examples]
-    print(f"Cross-validated: {fit_support.FOLDS} folds by source, threshold chosen per fold.")
-    print("The rules were written with these rows in view; folds do not correct for that.\n")
-    print_answers(results)
-    print_codes(results)
-    print_thresholds(results, highest)
-
-
-def print_thresholds(results: Sequence[Result], highest: Sequence[float]) -> None:
-    """What each threshold costs and catches, given each answer's highest score."""
-    faulty = [result.row["hallucinated"] for result in results]
-    lines = []
-    for threshold in _THRESHOLDS:
-        found = score((value > threshold for value in highest), faulty)
-        lines.append(
-            [f"{threshold:g}", found.false_alarms, found.recall, found.precision, found.f1]
-        )
-    print_table(["threshold", "clean flagged", "faulty flagged", "precision", "F1"], lines)
 
 
 def print_answers(results: Sequence[Result]) -> None:
@@ -149,27 +119,20 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--split", choices=["train", "test"])
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take each N-th row")
     parser.add_argument("--show", metavar="CODE", help="list a code's, check's or status's errors")
-    parser.add_argument("--in-sample", action="store_true", help="leave out cross-validation")
+    parser.add_argument("--part", choices=get_args(Part), default="aside")
     options = parser.parse_args(arguments)
     rows = [
         row
         for row in read_ragtruth(options.data)
-        if options.task in (None, row["task"]) and options.split in (None, row["split"])
+        if options.part in ("all", "aside" if is_set_aside(str(row["group"])) else "open")
+        and options.task in (None, row["task"])
+        and options.split in (None, row["split"])
     ][:: options.every]
     if not rows:
         raise SystemExit("no row has that task and split; leave out --task or --split")
     results = run(rows, Checker(only=options.only))
-    print("Shipped defaults: in-sample for any row that they were fitted on.\n")
     print_answers(results)
-    is_part = options.only or options.task or options.every > 1
-    if (
-        options.in_sample
-        or is_part
-        or len({row["group"] for row in rows}) < _FEWEST_SOURCES_TO_FOLD
-    ):
-        print_codes(results)
-    else:
-        print_cross_validated(rows)
+    print_codes(results)
     if options.show:
         print_false_alarms(results, options.show)
 

@@ -89,7 +89,8 @@ def _patterns() -> _Patterns:
     not_a_day = r"(?![:%]\d|[.,]\d{1,3}(?!\d)|%| ?[ap]\.?m\b|[a-z])"
     return _Patterns(
         before=re.compile(
-            rf"(?<![\w.,:$/])(?:(?P<first>{_DAY})\.?{link})?(?P<day>{_DAY})"
+            rf"(?<![\w.:$/])(?:(?<!\d,)|(?=\d\d?-$))"
+            rf"(?:(?P<first>{_DAY})\.?{link})?(?P<day>{_DAY})"
             r"(?:\.?\s{1,12}|-|\.| of | de | day of )?$"
         ),
         after=re.compile(

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from grounding_core.text.answer import Answer
-from grounding_core.text.citations import citation_spans
+from grounding_core.text.citations import read_candidates
+from grounding_core.text.ordered import within
 from grounding_core.text.phrases import phrases, word_set
-from grounding_core.text.spans import SpanSet
+from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.words import WORD, stem
 
 # A straight mark opens only before a word and closes only after one, which keeps 4" out.
@@ -84,4 +85,4 @@ def _is_attributed(answer: Answer, start: int, end: int) -> bool:
     verbs = word_set("speech", "attributions", answer.language)
     if not verbs.isdisjoint((*before[-_WORDS_BEFORE:], *after)):
         return True
-    return answer.view(citation_spans).overlaps(end, end + 3)
+    return bool(within(answer.view(read_candidates), Span(end, end + 3)))

@@ -225,7 +225,7 @@ CAFE = {
     ("answer", "blocks"),
     [
         ("Alder is a casual café.", True),
-        ("Guests like the intimate atmosphere.", True),
+        ("It has an intimate atmosphere.", True),
         ("It offers street parking.", True),
         ("It hosts birthdays and intimate weddings.", False),
         ("It is at 4 State Street.", False),
@@ -244,8 +244,8 @@ def test_the_question_names_the_record():
 
 def test_a_record_of_yaml_holds_its_nested_lists():
     events = (
-        "- room: Annex\n  guests:\n  - Imke\n  title: Review\n"
-        "- room: Cellar\n  guests:\n  - Paul\n  title: Tasting"
+        "- all_day: false\n  room: Annex\n  guests:\n  - Imke\n  title: Review\n"
+        "- all_day: false\n  room: Cellar\n  guests:\n  - Paul\n  title: Tasting"
     )
 
     assert field_flags("The Review is in the Annex.", events) == []

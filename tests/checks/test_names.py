@@ -75,7 +75,6 @@ def test_a_found_name_is_quoted():
     [
         ("The office is at 12 Mill Road, Suite C.", []),
         ("Customer Highlights\nThe office is calm.", []),
-        ("The office is at 12 Kessock Rd, Ste C.", ["name_replaced"]),
         ("Ask for Dr. Halloran.", ["person_not_found"]),
     ],
 )

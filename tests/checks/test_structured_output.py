@@ -56,7 +56,7 @@ def test_choices_that_no_field_settles_are_listed():
         ({"citations": ["label"]}, "grounded"),
         ({"citations": [1]}, "grounded"),
         ({"citations": [7]}, "ungrounded"),
-        ({"source_ids": ["label", "leaflet_2.pdf"]}, "ungrounded"),
+        ({"source_ids": ["label", "leaflet-2"]}, "ungrounded"),
     ],
 )
 def test_ratings_and_citations(form, extra, verdict):

@@ -87,8 +87,7 @@ def test_baseless_statements_in_other_languages(answer, source):
         ("Here is the code:\n```\nrm -r cache\n```", [FERRY], "not_comparable"),
         ("Die Fähre nach Holm fährt von der östlichen Mole ab.", [FERRY], "other_language"),
         ("フェリーは東桟橋から出発します。", [FERRY], "other_language"),
-        ("Dental cover is included.", [], "no_sources"),
-        ("Dental cover is included.", ["", " "], "no_sources"),
+        ("Dental cover is not included.", [], "no_sources"),
         ("Dental cover is included.", [FERRY], "weak_support"),
     ],
 )

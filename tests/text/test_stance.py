@@ -104,7 +104,7 @@ def test_stances_that_outlast_their_sentence(lead, carried, rest, stance):
         ("Here is a summary of the ferry timetable for the winter season:", "LEAD_IN"),
         ("Voici les étapes à suivre pour la demande :", "LEAD_IN"),
         ("## 2. Opening hours", "HEADING"),
-        ("**Opening hours**", "HEADING"),
+        ("Opening hours", "HEADING"),
         ("Which ferry do you mean?", "QUESTION"),
         ("The documents don't mention a ferry.", "REFUSAL"),
         ("Sure, the ferry is free.", None),

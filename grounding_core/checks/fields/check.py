@@ -25,7 +25,7 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.messages import excerpt
 from grounding_core.text.model_output import choices
 from grounding_core.text.sentences import Sentence
-from grounding_core.text.spans import SpanSet
+from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import stem
 
@@ -53,7 +53,7 @@ class FieldCheck(Check[Sentence]):
     languages = frozenset({"en"})
     whole_sentences = True
     codes: ClassVar[Mapping[str, str]] = {
-        "field_agrees": "A yes-or-no field says what the answer says.",
+        "field_agrees": "A yes-or-no field, or the field of a choice, says what the answer says.",
         "field_contradicted": "A yes-or-no field says the opposite.",
         "field_doubtful": "A yes-or-no field seems to say the opposite, but the wording, or other "
         "text in the evidence, leaves room for doubt.",
@@ -83,6 +83,8 @@ class FieldCheck(Check[Sentence]):
                 stance = context.answer.stance_at(assertion.span.start)
                 if stance not in (Stance.ABSENCE, Stance.INTENT):
                     yield from self._judge_assertion(assertion, statement, context)
+            for span, fact in statement.own_choices():
+                yield self._agreeing(span, fact, context)
             for misplaced in misplaced_values(statement, index):
                 if misplaced.origin is not Origin.NOWHERE or not context.claimed(misplaced.span):
                     yield self._misplaced(misplaced, context)
@@ -99,22 +101,12 @@ class FieldCheck(Check[Sentence]):
         key, span, words, reading = assertion
         facts, sure = _facts_meant(key, statement)
         if agreeing := next((fact for fact in facts if _agrees(fact, reading)), None):
-            message, evidence = f"The sources say {_shown(agreeing)}.", [agreeing.quote()]
-            yield self.claim(
-                context, span, Status.SUPPORTED, "field_agrees", message, evidence=evidence
-            )
+            yield self._agreeing(span, agreeing, context)
         elif facts:
             fact = min(facts, key=lambda fact: (fact.kind is FieldKind.NULL, fact.field.path))
             named = len(words) > 1 or _is_named_fully(fact.field, assertion, statement)
             proved = named or is_governed(statement.sentence, span)
-            is_in_name = (
-                statement.sentence.text[: span.start - statement.sentence.start]
-                .rstrip()
-                .rpartition(" ")[2]
-                .istitle()
-                and context.answer.text[span.start].isupper()
-            )
-            if not proved and (is_in_name or not _is_about_record(assertion, statement, context)):
+            if not proved and not _is_about_record(assertion, statement, context):
                 return
             assertion = assertion._replace(span=phrase_around(statement.sentence, span))
             # What a field denies or leaves open, a description or a review may still say.
@@ -124,6 +116,10 @@ class FieldCheck(Check[Sentence]):
                 )
             elif named and reading.plain and fact.kind is not FieldKind.NULL:
                 yield self._conflict(assertion, fact, context, proved=False)
+
+    def _agreeing(self, span: Span, fact: Fact, context: Context) -> Claim:
+        message, quoted = f"The sources say {_shown(fact)}.", [fact.quote()]
+        return self.claim(context, span, Status.SUPPORTED, "field_agrees", message, evidence=quoted)
 
     def _conflict(self, said: Assertion, fact: Fact, context: Context, *, proved: bool) -> Claim:
         verb = "affirms" if said.reading.present else "denies"
@@ -182,12 +178,15 @@ def _is_named_fully(field: Field, said: Assertion, statement: Statement) -> bool
 
 
 def _is_about_record(said: Assertion, statement: Statement, context: Context) -> bool:
-    """False where the word qualifies something that the evidence's free text tells of."""
-    noun = next_noun(statement.sentence, said.span)
-    is_thing = statement.sentence.folded.endswith(
-        ("the ", "a "), 0, said.span.start - statement.sentence.start
+    """False for part of a name, a thing of its own, or a quality of something in free text."""
+    sentence = statement.sentence
+    before = sentence.text[: said.span.start - sentence.start].rstrip().rpartition(" ")[2]
+    if before.istitle() and context.answer.text[said.span.start].isupper():
+        return False
+    noun = next_noun(sentence, said.span)
+    return not (
+        context.evidence.view(FactIndex).in_free_text([noun]) if noun else before in ("a", "the")
     )
-    return not (context.evidence.view(FactIndex).in_free_text([noun]) if noun else is_thing)
 
 
 def _shown(fact: Fact) -> str:

@@ -9,11 +9,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from grounding_core.checks.fields.facts import spelled_kind
-from grounding_core.checks.fields.matching import FactIndex, Key, KeyMention, ValueMention
+from grounding_core.checks.fields.matching import Fact, FactIndex, Key, KeyMention, ValueMention
 from grounding_core.checks.fields.presence import Reading, field_words, read_mention
 from grounding_core.evidence.records import FieldKind, Record
 from grounding_core.text.answer import Answer
 from grounding_core.text.asides import is_list_item
+from grounding_core.text.model_output import choices
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
 from grounding_core.text.views import lazy
@@ -78,6 +79,14 @@ class Statement:
                 if reading := read_mention(self.sentence, span, self.lead_in):
                     yield Assertion(mention.key, span, self.words(mention), reading)
 
+    def own_choices(self) -> Iterator[tuple[Span, Fact]]:
+        """The chosen values of structured output that its subject has under the same key."""
+        for mention in self.values if self.keys and any(choices(self.sentence.text)) else ():
+            for subject in self.subjects:
+                fact = mention.value.by_entity.get(subject)
+                if fact and any(fact.field.path in one.key.paths for one in self.keys):
+                    yield self.span(mention), fact
+
     def _cell_assertions(self, header: Statement) -> Iterator[Assertion]:
         columns = header.keys_by_column
         for column, cell in enumerate(_CELL.finditer(self.sentence.folded)):
@@ -119,7 +128,11 @@ def statements_about(answer: Answer, index: FactIndex, question: str) -> Iterato
         is_item = is_list_item(sentence, answer)
         starts_afresh = is_item and answer.text[sentence.start - 2 : sentence.start - 1] in ".)"
         subjects = list(dict.fromkeys(named)) or ([] if starts_afresh else subjects)
-        follows_on = is_item or not field_words("pronouns").isdisjoint(sentence.words[:1])
+        follows_on = (
+            is_item
+            or any(choices(sentence.text))
+            or not field_words("pronouns").isdisjoint(sentence.words[:1])
+        )
         header = header if "|" in sentence.text else None
         statement = Statement(
             sentence,

@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.evidence.empty_results import found_nothing
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import may_translate
 from grounding_core.model import Claim, Role, Status
@@ -52,6 +53,8 @@ class BluffCheck(Check[Sentence]):
         is_lookup = not any(one.content.source.tool_call for one in evidence.documents)
         if len(question) > _LONGEST_QUESTION_CHARS or not is_lookup or not evidence.readable:
             return
+        if found_nothing(evidence):
+            return
         asked = content_terms(question) - _asking_terms()
         repeated = frozenset().union(*(asked & sentence.terms for sentence in found))
         missing = {term for term in repeated if not _is_mentioned(term, evidence)}
@@ -93,9 +96,11 @@ def _subjects(
         run = list(places)
         span = Span(sentence.word_span(run[0]).start, sentence.word_span(run[-1]).end)
         if is_missing and answer.stance_at(span.start) is Stance.ASSERTED:
+            # "The business account", where the sources have other accounts.
+            is_qualifier = run[0] <= 1 and not sentence.terms.isdisjoint(stems[run[-1] + 1 :][:1])
             is_a_case = (
                 len(run) > 1
-                or run[0] <= 1
+                or is_qualifier
                 or _CASE.search(answer.folded, sentence.start, span.start)
             )
             if (gives_figure and is_a_case) or central.intersection(stems[at] for at in run):

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.support.model import SupportModel, samples_of, shipped_model
-from grounding_core.checks.support.nothing_found import found_nothing, is_denial, states_a_fact
+from grounding_core.checks.support.model import samples_of, shipped_model
 from grounding_core.checks.support.overlap import Overlap, OverlapReader
+from grounding_core.evidence.empty_results import found_nothing
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import language_of
 from grounding_core.evidence.tools.activity import is_exploring
@@ -18,8 +18,10 @@ from grounding_core.model import Claim, Evidence, Stage, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.markdown import Code
 from grounding_core.text.messages import excerpt
+from grounding_core.text.phrases import phrases, word_set
 from grounding_core.text.sentences import Sentence
-from grounding_core.text.spans import Span
+from grounding_core.text.spans import Span, SpanSet
+from grounding_core.text.stance import Stance
 from grounding_core.text.statements import read_statements, reports_of_agent
 from grounding_core.text.words import fold
 
@@ -28,6 +30,7 @@ _OTHER_LANGUAGE = (
     "other_language",
     "The answer is not in the language of its sources, so its wording could not be checked.",
 )
+_CHECKS_OF_CODE = ("sql", "snippet")
 _SCORE_OF_WHOLE_PHRASES = 0.1
 _UNSEEN_SHARE_OF_A_TRANSLATION = 0.4
 _FEWEST_WORDS_OF_A_COPY = 3
@@ -53,9 +56,6 @@ class SupportCheck(Check[Sentence | Code]):
         "be compared with the evidence.",
     }
 
-    def __init__(self, model: SupportModel | None = None) -> None:
-        self._model = model
-
     def find(self, answer: Answer) -> list[Sentence | Code]:
         return read_statements(answer)
 
@@ -66,7 +66,7 @@ class SupportCheck(Check[Sentence | Code]):
         return self._scored(overlaps, context) if overlaps else self._wordless(found, context)
 
     def _scored(self, overlaps: Sequence[Overlap], context: Context) -> Iterator[Claim]:
-        model = self._model or shipped_model()
+        model = shipped_model()
         threshold = model.threshold if context.threshold is None else context.threshold
         of_records = context.evidence.view(Vocabulary).of_records
         samples = samples_of(overlaps, context.answer)
@@ -76,9 +76,9 @@ class SupportCheck(Check[Sentence | Code]):
         for overlap, score in zip(overlaps, scores, strict=True):
             span = Span(overlap.sentence.start, overlap.sentence.end)
             status = Status.UNVERIFIED
-            if is_empty and states_a_fact(overlap, context.answer):
+            if is_empty and _states_a_fact(overlap, context.answer):
                 status, (code, message) = Status.FABRICATED, _NO_SOURCES
-            elif is_empty and context.evidence.documents and is_denial(overlap):
+            elif is_empty and context.evidence.documents and _is_denial(overlap):
                 status, code = Status.SUPPORTED, "sentence_supported"
                 message = "The results are empty, as the sentence says."
                 if overlap.concrete > 1 or overlap.flagged:
@@ -103,7 +103,10 @@ class SupportCheck(Check[Sentence | Code]):
     def _wordless(self, found: Sequence[Sentence | Code], context: Context) -> Iterator[Claim]:
         """An answer with no content words passes only on a rule's word, or as a copy."""
         for number, part in enumerate(found):
-            if isinstance(part, Sentence) and context.claimed(part):
+            looked_up = (claim for claim in context.claims if claim.kind in _CHECKS_OF_CODE)
+            if context.claimed(part) and (
+                isinstance(part, Sentence) or SpanSet(looked_up).overlaps(part.start, part.end)
+            ):
                 continue
             span = Span(part.start, part.start + len(part.text.rstrip()))
             copied = _copy_of(part, context.evidence) if number < _COPIES_SEARCHED else []
@@ -121,6 +124,25 @@ def measure(found: Sequence[Sentence | Code], context: Context) -> list[Overlap]
     reader = OverlapReader(context.answer, context.evidence, context.claims)
     sentences = (part for part in found if isinstance(part, Sentence))
     return [overlap for overlap in map(reader.read, sentences) if overlap.size]
+
+
+def _states_a_fact(overlap: Overlap, answer: Answer) -> bool:
+    """Whether a sentence affirms something of the world that the user did not state."""
+    sentence = overlap.sentence
+    return (
+        2 * overlap.stated < len(sentence.terms)
+        and not overlap.proved
+        and answer.language == "en"
+        and answer.stance_at(sentence.start) is not Stance.INTENT
+        and not _is_denial(overlap)
+        and word_set("support", "not_of_the_world").isdisjoint(sentence.words)
+        and not phrases("asides", "referrals").search(sentence.folded)
+    )
+
+
+def _is_denial(overlap: Overlap) -> bool:
+    """Whether a sentence may only report that there was nothing."""
+    return not word_set("support", "denying").isdisjoint(overlap.sentence.words)
 
 
 def _obstacle(overlaps: Sequence[Overlap], context: Context) -> tuple[str, str] | None:

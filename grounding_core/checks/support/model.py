@@ -142,7 +142,11 @@ def _bounds(overlap: Overlap, overlaps: Sequence[Overlap]) -> tuple[float, float
         is_foreign = not overlap.stated and (len(overlap.unseen) > 1 or len(overlaps) == 1)
         is_mostly_unseen = overlap.excess >= 0 and sum(one.excess for one in overlaps) >= 0
         is_baseless = is_foreign or is_mostly_unseen or overlap.has_unseen_name()
-    return _LEAST_IF_BASELESS * is_baseless, 1.0
+    if is_baseless:
+        return _LEAST_IF_BASELESS, 1.0
+    is_everyday = word_set("common_words", "stems").issuperset(overlap.unseen_terms)
+    is_paraphrase = is_everyday and len(overlap.unseen) <= 1 + bool(overlap.proved)
+    return 0.0, _MOST_IF_ALL_SEEN if is_paraphrase else 1.0
 
 
 def _share(part: float, whole: float) -> float:

@@ -88,7 +88,7 @@ class Overlap:
             return False
         start, end = (at - self.sentence.start for at in self.unseen[0])
         text = self.sentence.text
-        follows_word = text[:start].rstrip(" .")[-1:].isalpha()
+        follows_word = text[:start].rstrip(" .")[-1:].isalnum()
         return follows_word and end - start > 3 and text[start].isupper()
 
     def closest_share(self) -> float:

@@ -6,7 +6,7 @@ import calendar
 import datetime
 from collections.abc import Iterator
 from itertools import count, islice, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grounding_core.checks.values.calendar.index import written_calendar
 from grounding_core.checks.values.durations import stated_durations
@@ -83,7 +83,7 @@ def _sums(date: Date, day: Day, start: Held[Date], period: Period) -> Iterator[S
                     yield Sum(abs((said - end).days), start, working)
 
 
-def _bears_on(sentence: str, held: Held[Located], evidence: EvidenceIndex) -> bool:
+def _bears_on(sentence: str, held: Held[Any], evidence: EvidenceIndex) -> bool:
     """Whether the user gave a value, the sentence repeats it, or a close passage holds it."""
     if held.source.content.source.role is Role.USER or held.written in sentence:
         return True

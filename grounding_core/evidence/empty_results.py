@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import re
 
-from grounding_core.checks.support.overlap import Overlap
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.records import key_words
 from grounding_core.model import Role
-from grounding_core.text.answer import Answer
-from grounding_core.text.phrases import phrases, word_set
-from grounding_core.text.stance import Stance
+from grounding_core.text.phrases import word_set
 from grounding_core.text.words import words_in
 
 _KEY = re.compile(r"""["'][\w -]{1,40}["']:""")
@@ -25,25 +22,6 @@ def found_nothing(evidence: EvidenceIndex) -> bool:
     if evidence.documents:
         return all(_is_empty_result(source.content) for source in evidence.documents)
     return all(one.content.source.role is not Role.INSTRUCTIONS for one in evidence.background)
-
-
-def states_a_fact(overlap: Overlap, answer: Answer) -> bool:
-    """Whether a sentence affirms something of the world that the user did not state."""
-    sentence = overlap.sentence
-    return (
-        2 * overlap.stated < len(sentence.terms)
-        and not overlap.proved
-        and answer.language == "en"
-        and answer.stance_at(sentence.start) is not Stance.INTENT
-        and not is_denial(overlap)
-        and word_set("support", "not_of_the_world").isdisjoint(sentence.words)
-        and not phrases("asides", "referrals").search(sentence.folded)
-    )
-
-
-def is_denial(overlap: Overlap) -> bool:
-    """Whether a sentence may only report that there was nothing."""
-    return not word_set("support", "denying").isdisjoint(overlap.sentence.words)
 
 
 def _is_empty_result(content: Content) -> bool:
