@@ -214,17 +214,17 @@ class Guard:
         if any(map(_is_proved, quoted)):
             return DropReason.PROVED_BY_RULE
         claim = max(quoted, key=lambda claim: len(claim.text))
-        if passage is None or (finding.working and claim.kind == "number"):
+        if passage is None or claim.kind == "number":
             return DropReason.NOT_PROVED
         return self._replace(claim, _settled(claim, passage=passage, score=finding.score))
 
     def _on_proof(self, claim: Claim, finding: Finding) -> Claim | None:
-        """The claim as it stands on working, or in an appeal on a passage, that code verifies."""
+        """A block or a number as it stands on working, or on a passage, that code verifies."""
         if claim.status.hard and claim not in self._case.appealed:
             return None
         if derivation := recompute(finding.working, claim, self._case.context.evidence):
             return _settled(claim, derivation=derivation)
-        if not claim.status.hard:
+        if not claim.status.hard and (claim.kind != "number" or _is_proved(claim)):
             return None
         subject = content_terms(self._sentences_around(claim)) | self._case.user_terms
         passage = holds_value(finding.source_quote, claim, subject, self._case.quotable)

@@ -108,6 +108,12 @@ def test_working_is_recomputed_from_values_in_the_evidence(value, working, right
     assert lowered.derivation == cleared.derivation == derivation
 
 
+@pytest.mark.parametrize(("passage", "status"), [(HOTELS, "supported"), ("Meals", "unverified")])
+def test_a_passage_clears_a_number_only_if_it_holds_it(passage, status):
+    [after] = appeal(blocked("$350", status="unverified"), passage, appeals=False).claims
+    assert after.status == status
+
+
 def test_working_may_use_what_the_user_typed():
     report = blocked("$3,150").model_copy(update={"history": ("I am staying 9 nights.",)})
     assert appeal(report, working="350 * 9").passed
