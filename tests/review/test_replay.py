@@ -2,17 +2,23 @@ import json
 
 from benchmarks.cases import read_twins
 from benchmarks.reviewer import print_replays
+from grounding_core import Source, check
 from grounding_core.text.lexicon import DATA_FOLDER
 from tests.review.support import finding, reply
 
 SAMPLE = DATA_FOLDER / "review" / "sample.jsonl"
 
 
+def report_of(row):
+    sources = [Source(**source) for source in row["sources"]]
+    return check(row["answer"], sources, row["question"], row["history"])
+
+
 def test_the_rules_block_no_honest_answer_of_the_sample_and_leave_most_faults():
-    cases = read_twins(SAMPLE)
-    blocked = [case for case in cases if not case.check().passed]
-    assert len(cases) == 2 * sum(case.faulty for case in cases) == 30
-    assert all(case.faulty for case in blocked)
+    rows = [json.loads(line) for line in SAMPLE.read_text("utf-8").splitlines()]
+    blocked = [row for row in rows if not report_of(row).passed]
+    assert len(rows) == 2 * sum(row["hallucinated"] for row in rows) == 30
+    assert all(row["hallucinated"] for row in blocked)
     assert len(blocked) < 8
 
 
