@@ -29,10 +29,13 @@ def text_bar(rate: Rate, scale: float) -> str:
     """A bar up to a rate's share, and a line on to the end of its interval."""
     if rate.share is None or rate.interval is None:
         return ""
-    filled, reach = (round(_BAR_CHARS * at / scale) for at in (rate.share, rate.interval[1]))
+    filled, reach = (
+        round(_BAR_CHARS * min(at / scale, 1)) for at in (rate.share, rate.interval[1])
+    )
     return "#" * filled + "-" * (reach - filled)
 
 
 def scale_of(rates: Sequence[Rate]) -> float:
-    """The share at which the bars of these rates end."""
-    return max((rate.interval[1] for rate in rates if rate.interval), default=1.0)
+    """The share at which bars end. The wide interval of a few rows must not flatten the rest."""
+    widest = max((rate.interval[1] for rate in rates if rate.interval), default=1.0)
+    return min(widest, 2 * max((rate.share or 0 for rate in rates), default=0) or widest)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from grounding_audit.files import BadRow, InputError
-from grounding_audit.traces.formats import format_of
+from grounding_audit.traces.formats import format_of, read_spans
 from grounding_core.text.messages import excerpt
 
 # Earlier names win: beside `response`, `answer` is usually the reference, and beside
@@ -95,7 +95,7 @@ class Columns:
         if missing := self.missing(row):
             raise BadRow(self.complaint(missing[0], row))
         for name in self.wanted("sources"):
-            if plain_name(name) in _SPAN_LISTS and format_of(row):
+            if plain_name(name) in _SPAN_LISTS and _holds_a_reply(row):
                 raise BadRow(
                     f"{name!r} holds the model's own reply, so the answer would be its own "
                     "evidence; leave out --map, since this tracer's export is read as it is"
@@ -126,6 +126,10 @@ class Cells(NamedTuple):
     roles: dict[str, object]
     sources: dict[str, object]
     others: dict[str, object]
+
+
+def _holds_a_reply(row: Mapping[str, object]) -> bool:
+    return format_of(row) is not None and any(span.kind == "model" for span in read_spans(row))
 
 
 def _others(fields: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:

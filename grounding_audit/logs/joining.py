@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
-from grounding_audit.files import BadRow
+from grounding_audit.files import BadRow, InputError
 from grounding_audit.logs.columns import Columns
 from grounding_audit.logs.rows import RawRow
 from grounding_audit.traces.formats import read_spans
@@ -40,6 +40,8 @@ def joined_by_trace(rows: Iterable[RawRow], columns: Columns) -> Iterator[tuple[
                 yield RawRow(line, fields, spans=tree.spans), done / total
             else:
                 unrelated += 1
+    if unrelated == total:
+        raise InputError("no trace in the log has a model, a retriever, a tool, input or output")
     if unrelated:
         logger.warning("Left out %d traces with no model, retriever, tool or output", unrelated)
     for role in columns.mapped.keys() - fitted:

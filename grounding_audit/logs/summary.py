@@ -139,6 +139,12 @@ class AuditSummary(Printed, Frozen):
         unchecked = sum(rate.count for rate in self.unchecked.values())
         return Rate(count=self.bad_rows + unchecked, total=self.rows)
 
+    def doubting_codes(self) -> dict[str, Rate]:
+        """Answers with a flag of each code, but for those that the code blocks."""
+        counts = Counter({code: rate.count for code, rate in self.codes.items()})
+        counts -= Counter({code: rate.count for code, rate in self.blocking_codes.items()})
+        return _commonest_first(counts, self.flagged.total)
+
     def routing_table(self) -> list[tuple[str, ...]]:
         """The rules alone beside the reviewer, under a header."""
         labelled = ("faulty_blocked", "honest_blocked", "faulty_flagged", "honest_flagged")

@@ -22,7 +22,8 @@ class Tally(BaseModel):
             among the flagged.
         codes: For each code, the answers with such a flag.
         blocking_codes: For each code, the answers that such a flag blocks.
-        examples: For each code and reason, the offsets in the reports file of its first answers.
+        examples: The offsets in the reports file of the first answers with each reason, each code,
+            and each "blocks CODE".
         routes: For each way of routing answers to a reviewer, its outcomes and its cost.
         riskiest: The risk, and the offset in the reports file, of the riskiest flagged answers.
         bad_rows: The line and the problem of the first few rows that could not be read.
@@ -47,10 +48,12 @@ class Tally(BaseModel):
         self.outcomes.update(alarms)
         self.outcomes["failed"] += not report.passed
         self.verdicts[report.verdict.value] += 1
-        for code in dict.fromkeys(flag.code for flag in flags):
-            self.codes[code] += 1
-            self.examples.setdefault(code, []).append(self.report_bytes)
-        self.blocking_codes.update({flag.code for flag in report.blocking})
+        codes, blocking = ({flag.code for flag in some} for some in (flags, report.blocking))
+        self.codes.update(codes)
+        self.blocking_codes.update(blocking)
+        for code in codes:
+            name = f"blocks {code}" if code in blocking else code
+            self.examples.setdefault(name, []).append(self.report_bytes)
         if report.failure:
             self.outcomes["unchecked"] += 1
             self.reasons[report.failure.value] += 1

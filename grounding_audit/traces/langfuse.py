@@ -8,12 +8,15 @@ from typing import Any
 from grounding_audit.traces.span import Span, first, kind_of, mapping, parsed, seconds, text_of
 
 _TRACE_ID = ("traceId", "trace_id")
+_START = ("startTime", "start_time")
 _PARENT_ID = ("parentObservationId", "parent_observation_id")
 
 
 def recognises(row: Mapping[str, object]) -> bool:
-    is_observation = "type" in row and not row.keys().isdisjoint(_TRACE_ID)
-    return "id" in row and (is_observation or "observations" in row)
+    if "observations" in row:
+        return "id" in row and ("timestamp" in row or isinstance(row["observations"], list))
+    groups = ("id",), ("type",), _TRACE_ID, (*_START, *_PARENT_ID)
+    return not any(row.keys().isdisjoint(names) for names in groups)
 
 
 def spans(row: Mapping[str, Any]) -> Iterator[Span]:
@@ -37,7 +40,7 @@ def _span(row: Mapping[str, Any], trace: str, top: str | None) -> Span:
         parent=text_of(first(row, *_PARENT_ID)) or top,
         kind=kind_of(row.get("type")),
         name=str(row.get("name")),
-        start=seconds(first(row, "startTime", "start_time", "timestamp")),
+        start=seconds(first(row, *_START, "timestamp")),
         input=parsed(first(row, "input")),
         output=parsed(first(row, "output")),
         failed=str(row.get("level")).upper() == "ERROR",

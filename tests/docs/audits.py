@@ -18,7 +18,10 @@ class FeesOnly(BaseRetriever):
 
 
 def given():
-    rows = [{"answer": f"The fee was {fee}.", "contexts": [FEE]} for fee in ("$1,500", "$950")]
+    rows = [
+        {"answer": f"The fee was {fee}.", "contexts": [FEE], "model": model}
+        for fee, model in (("$1,500", "large"), ("$950", "small"))
+    ]
     Path("answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
     Path("handbook").mkdir()
     Path("handbook/fees.md").write_text(FEE)

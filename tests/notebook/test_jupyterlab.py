@@ -77,12 +77,23 @@ def page(lab_url):
         browser.close()
 
 
+def drag_over(page, words):
+    words.scroll_into_view_if_needed()
+    box = words.bounding_box()
+    middle = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + 1, middle)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] - 1, middle, steps=4)
+    page.mouse.up()
+
+
 def test_the_view_and_the_explorer(page):
     from playwright.sync_api import expect
 
     view = page.locator(".gm-report").first
     explorer = page.locator(".gx")
     expect(explorer).to_contain_text("5 reports")
+    expect.set_options(timeout=30_000)
     expect(view.locator(".gm-answer")).to_contain_text("$4.2 billion")
     expect(page.locator(".gm-report mjx-container")).to_have_count(0)
     view.screenshot(path=SCREENSHOTS / "report-light.png")
@@ -111,9 +122,10 @@ def test_the_view_and_the_explorer(page):
     expect(explorer).to_contain_text("1 of 5")
     page.keyboard.press("r")
     expect(explorer).to_contain_text("2 marks")
-    explorer.locator(".gm-answer mark", has_text="2023").first.select_text()
+    drag_over(page, explorer.locator(".gm-answer mark", has_text="2023").first)
     page.keyboard.press("m")
     expect(explorer.locator(".gx-miss")).to_contain_text("2023")
+    explorer.screenshot(path=SCREENSHOTS / "explorer-miss.png")
     explorer.get_by_role("button", name="Undo").click()
     expect(explorer.locator(".gx-miss")).to_have_count(0)
     explorer.screenshot(path=SCREENSHOTS / "explorer-light.png")

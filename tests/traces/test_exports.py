@@ -100,6 +100,16 @@ def test_runs_whose_columns_are_mapped_are_read_as_rows(audit):
     assert audit(lines([run]), columns=columns).blocked.count == 1
 
 
+def test_an_agents_own_observations_may_be_mapped(audit):
+    row = {"id": 1, "answer": INVENTED, "observations": [FEE]}
+    assert audit(lines([row]), columns={"sources": "observations"}).blocked.count == 1
+
+
+def test_an_export_with_no_answer_in_it_is_no_pass(audit):
+    with pytest.raises(InputError, match="no trace in the log"):
+        audit(lines([{"name": "GET /health", "context": {"trace_id": "1", "span_id": "1"}}]))
+
+
 def test_a_label_is_found_in_a_traces_metadata(audit):
     found = {"id": "r", "type": "RETRIEVER", "output": [FEE]}
     trace = {"id": "t", "output": INVENTED, "metadata": {"bad": True}, "observations": [found]}
