@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 from grounding_audit.files import InputError
 from grounding_audit.models import load_reviewer
 from grounding_core import Reason, Report, Review
-from grounding_core.review import FamilyError, as_review_step
-from grounding_core.review.routing import Route
+from grounding_core.review import FamilyError, Route, as_review_step
 
 if TYPE_CHECKING:
     from grounding_core.review import ReviewerLike

@@ -1,9 +1,11 @@
 import re
 from html.parser import HTMLParser
 
-from grounding_core import Claim, Evidence, Finding, Report, Review, Source, check
+import pytest
+
+from grounding_core import Checker, Claim, Evidence, Finding, Report, Review, Source, check
 from grounding_core.render.marks import pieces
-from grounding_core.report import Attempt, RunInfo, Skipped
+from grounding_core.report import Attempt, Repair, RunInfo, Skipped
 
 HOSTILE = '<img src=x onerror="alert(1)"><script>x</script>'
 
@@ -89,3 +91,25 @@ def test_overlapping_claims_keep_the_answer_whole_and_the_worst_on_top():
         ("three", 1, [0]),
         (" four", 1, [1]),
     ]
+
+
+def test_blocking_flags_come_first_and_a_softened_one_names_its_rule():
+    checker = Checker(only=["url", "number"])
+    report = checker.check("Probably https://a.test/x. The fee is $45.", ["The fee is $40."])
+
+    cards = report.to_html().partition('<div class="gm-cards">')[2]
+
+    assert cards.index("blocks</b>") < cards.index("Softened by</span> <code>guess")
+
+
+@pytest.mark.parametrize(
+    ("fields", "shown"),
+    [
+        ({"review": Review(model="m", failure="timeout")}, "Not reviewed</b> <code>timeout"),
+        ({"skipped": (Skipped(check="sql", reason="no schema"),)}, "sql</span> no schema"),
+        ({"repairs": (Repair(text="45", replacement="40"),)}, "<del>45</del> → <ins>40</ins>"),
+    ],
+)
+def test_what_a_verdict_does_not_say_stands_above_the_answer(fields, shown):
+    report = check("The fee is $40.", ["The fee is $40."]).model_copy(update=fields)
+    assert shown in report.to_html().partition('<div class="gm-columns">')[0]
