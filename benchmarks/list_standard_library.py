@@ -26,6 +26,7 @@ http.cookies http.server importlib.abc importlib.machinery importlib.metadata im
 importlib.util logging.config logging.handlers multiprocessing.pool multiprocessing.shared_memory
 os.path unittest.mock urllib.error urllib.parse urllib.request xml.etree.ElementTree
 """
+SYSTEM_MODULES = ("fcntl", "mmap", "os", "resource", "signal", "socket", "ssl", "stat")
 TYPE_NAME = re.compile(r"[A-Z]+[a-z]+(?:[A-Z][a-z]*)+|[A-Z]{2,}[a-z]{3,}")
 
 
@@ -36,18 +37,20 @@ def public_names(owner: object) -> list[str]:
 
 def main() -> None:
     warnings.simplefilter("ignore", DeprecationWarning)
-    types, others = set(), {"cache_info", "cache_clear"}  # set on what `lru_cache` returns
+    distinct, others = set(), {"cache_info", "cache_clear"}  # set on what `lru_cache` returns
     for module_name in [*sys.stdlib_module_names, *SUBMODULES.split()]:
         with suppress(ImportError):
             module = None if LEFT_OUT.match(module_name) else importlib.import_module(module_name)
             for name in public_names(module):
                 is_class = inspect.isclass(member := getattr(module, name, None))
-                (types if is_class and TYPE_NAME.fullmatch(name) else others).add(name)
+                is_constant = module_name in SYSTEM_MODULES and name.isupper() and "_" in name
+                is_type = is_class and TYPE_NAME.fullmatch(name)
+                (distinct if is_type or is_constant else others).add(name)
                 others.update(public_names(member) if is_class else ())
-    others = {name for name in others - types if not name.isupper()}
+    others = {name for name in others - distinct if not name.isupper()}
     lists = (
         f'{group} = """\n{textwrap.fill(" ".join(sorted(names)), 100)}\n"""\n'
-        for group, names in (("types", types), ("others", others))
+        for group, names in (("types_and_constants", distinct), ("others", others))
     )
     heading = "# Written by benchmarks/list_standard_library.py.\n"
     (DATA_FOLDER / "builtins/python.toml").write_text(heading + "\n".join(lists), "utf-8")

@@ -32,7 +32,7 @@ def surroundings(answer: Answer, span: Located) -> tuple[str, str]:
         return "", ""
     before = answer.folded[max(sentence.start, span.start - _CLAUSE_REACH) : span.start]
     after = answer.folded[span.end : min(sentence.end, span.end + _CLAUSE_REACH)]
-    return _CLAUSE_BREAK.split(before)[-1], _CLAUSE_BREAK.split(after)[0].lstrip(" *_\"'")
+    return _CLAUSE_BREAK.split(before)[-1], _CLAUSE_BREAK.split(after)[0].lstrip(" \"'")
 
 
 def words_between(answer: Answer, first: Located, second: Located) -> str | None:

@@ -9,28 +9,32 @@ from typing import Any
 
 from grounding_core.checks.base import Context, Flag, Softener
 from grounding_core.checks.code.cues import cue, cue_words, surroundings
+from grounding_core.checks.code.imports.statements import find_imports
 from grounding_core.checks.code.lines.mentions import line_mentions
 from grounding_core.checks.code.lookup import sees_whole_project
 from grounding_core.checks.code.own_code import STRING_OR_COMMENT, lead_in, programs
-from grounding_core.checks.code.paths.mentions import path_mentions
-from grounding_core.checks.code.paths.resolve import has_path
-from grounding_core.checks.code.symbols.resolve import SymbolIndex
+from grounding_core.checks.code.paths.mentions import file_mentions, path_mentions
+from grounding_core.checks.code.paths.resolve import find_path, has_path
+from grounding_core.checks.code.symbols.mentions import name_mentions
+from grounding_core.checks.code.symbols.resolve import SymbolIndex, is_missing
 from grounding_core.checks.code.usage import proposals
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.tools.activity import is_about_code
+from grounding_core.evidence.tools.activity import is_about_code, is_exploring
 from grounding_core.evidence.tools.standard_names import standard
 from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import languages_of
-from grounding_core.text.ordered import holding
+from grounding_core.text.ordered import holding, within
 from grounding_core.text.spans import SpanSet
 from grounding_core.text.stance import Stance
-from grounding_core.text.words import stem, words_in
+from grounding_core.text.words import fold, stem, words_in
 
 _NEAR_WORDS = 4
 _FRAME_WORDS = 10
+_QUESTION_REACH = 600
 _POINTER_REACH = 24
-_PLACEHOLDER_NAME = re.compile(r"(?:[Mm]y|[Yy]our)[A-Z_]|(?:MY|YOUR)(?:_|APP|TOOL)")
+_PLACEHOLDER_NAME = re.compile(r"(?:[Mm]y|[Yy]our|[Ff]oo)[A-Z_]|(?:MY|YOUR)(?:_|APP|TOOL)")
 _PASSED_VALUE = re.compile(r"(?:\(|, |\w=\[?)(\w++)(?:\(\))?(?=[,)\]])")
+_BARE_CALL = re.compile(r"(?<![\w.])(\w++)\(")
 _FROM_PACKAGE = re.compile(r"(?:\(\))?` from the `?([\w-]{1,40})`? (?:package|library|crate)")
 _PLACEHOLDER = re.compile(r"<[a-z_]{1,30}>|\{[a-z_.]{1,30}\}")
 _TEMPLATE = re.compile(rf"(?<!\w)\w{{0,40}}+(?:(?:{_PLACEHOLDER.pattern})\w{{0,40}}+){{1,3}}+")
@@ -47,6 +51,7 @@ def for_missing_names(code: str) -> tuple[Softener[Any], ...]:
         doubt("example", "offered as an example", _is_example),
         doubt("one_of_a_kind", "it names a kind of thing", _is_one_of_a_kind),
         doubt("proposal", "it may be part of what the answer proposes", _is_in_proposal),
+        doubt("asked_for_design", "the question asks for a design", _is_in_asked_design),
         doubt("by_convention", "it is said of such projects in general", _is_convention),
         doubt("other_language", "a proposal cannot be told from a use here", _is_unreadable),
         Softener("of_another_tool", "it may be another product's", _is_foreign, "of_another_tool"),
@@ -113,7 +118,27 @@ def _is_in_proposal(flag: Flag[Any]) -> bool:
         return False
     place = _place_in_prose(flag)
     is_designed = answer.view(proposals).overlaps(place, place + 1)
-    return is_designed or claim.text in answer.view(_names_in_proposals) or _is_framed(flag, "new")
+    is_named_there = claim.text in answer.view(_names_in_proposals)
+    return is_designed or is_named_there or _is_framed(flag, "new")
+
+
+def _is_in_asked_design(flag: Flag[Any]) -> bool:
+    """A design may be put in any words, so only a sentence that points at real code is held."""
+    context = flag.context
+    sentence = context.answer.sentence_at(flag.claim.start)
+    asked = fold((context.question or "")[:_QUESTION_REACH])
+    if (
+        not sentence
+        or context.evidence.view(is_exploring)
+        or not cue("design_question").search(asked)
+    ):
+        return False
+    files = within(context.answer.view(file_mentions), sentence)
+    is_placed = any(find_path(context, file.path).real for file in files)
+    if flag.claim.kind == "path":  # there the names are the real code
+        names = within(context.answer.view(name_mentions), sentence)
+        is_placed = any(not is_missing(context, name.names[-1]) for name in names)
+    return not is_placed and not _is_framed(flag, "taken_as_existing")
 
 
 def _is_convention(flag: Flag[Any]) -> bool:
@@ -175,10 +200,12 @@ def _is_own(flag: Flag[Any]) -> bool:
 
 
 def _chosen_names(answer: Answer) -> frozenset[str]:
-    """What its programs give as a string, or pass as an argument without having defined it."""
+    """What its programs give as a string, pass as an argument, or call and do not import."""
     code = "\n".join(block.text for block in programs(answer))
     strings = (text[1:-1] for text in STRING_OR_COMMENT.findall(code))
-    return frozenset([*strings, *_PASSED_VALUE.findall(code)])
+    imported = {name for statement in find_imports(code) for name in statement.names}
+    called = set(_BARE_CALL.findall(code)) if imported and " *" not in code else set()
+    return frozenset([*strings, *_PASSED_VALUE.findall(code), *called]) - imported
 
 
 def _fits_pattern(flag: Flag[Any]) -> bool:

@@ -11,7 +11,7 @@ from functools import cache
 
 from grounding_core.text.lexicon import lexicon
 
-_C_API = re.compile(r"_?Py(?:[A-Z][A-Za-z]*_[A-Z]|_[A-Z]|Object$)")
+_C_API = re.compile(r"_?Py(?:[A-Z][A-Za-z]*_[A-Z]|_[A-Z]|Object$)|(?:tp|ob)_[a-z]+$")
 _PYTHON_TYPES = (str, bytes, list, dict, set, int, float, type, BaseException, property)
 
 
@@ -29,7 +29,7 @@ def _names() -> frozenset[str]:
     special = (f"__{name}__" for name in standard("special_methods"))
     return frozenset(
         [*public, *special, *keyword.kwlist, *standard("names"), *standard("variables")]
-    ) | _python("types")
+    ) | _python("types_and_constants")
 
 
 @cache

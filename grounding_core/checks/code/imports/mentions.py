@@ -22,7 +22,7 @@ _FROM_IMPORT = re.compile(
     r"^[ \t]*+from ([A-Za-z_][\w.]{0,200}+) import (\([^()]{1,2000}+\)|[^\n#]++)", re.MULTILINE
 )
 _IMPORTED_NAME = re.compile(r"(?<!as )\b(?!as\b)[A-Za-z_]\w*+")
-_BARE_OBJECT = re.compile(r"[`*]{0,3} imports ([a-z][\w-]{1,60}+)(?=[.,;](?:\s|$)|$)")
+_BARE_OBJECT = re.compile(r"`? imports ([a-z][\w-]{1,60}+)(?=[.,;](?:\s|$)|$)")
 _LIST_JOINTS = ("", "and", "as well as")
 
 

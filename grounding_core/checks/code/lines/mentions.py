@@ -18,15 +18,16 @@ _RANGE = r"L?(\d{1,9})(?:(?:[-–—]| [-–] | to | through |\.\.)L?(\d{1,9}))?
 _ONE_RANGE = re.compile(_RANGE)
 _SUFFIX = re.compile(rf"`?(?::|#(?=L)|#lines-){_RANGE}(?::\d{{1,4}})?(?:,{_RANGE}){{0,20}}")
 _IN_WORDS = re.compile(
-    rf"\b(?:[Ll]ines?:? [*~`]{{0,2}}|(?<=[(\[])(?=L\d)){_RANGE}"
+    rf"\b(?:[Ll]ines?:? [~`]{{0,2}}|(?<=[(\[])(?=L\d)){_RANGE}"
     rf"(?:(?:,|, and| and| &) {_RANGE}(?=[,.):;]| and| of| in| &|$)){{0,20}}"
 )
-_THEN_FILE = re.compile(r"[)*`]{0,2} (?:of|in|from) (?:the )?(?:file )?[`*\[]{0,3}")
+_LINE_HINT = re.compile(r"ines?:? \D{0,3}\d")
+_THEN_FILE = re.compile(r"[)`]{0,2} (?:of|in|from) (?:the )?(?:file )?[`\[]{0,3}")
 _AFTER_FILE = re.compile(
-    r"[`*)\]]{0,3}(?: file)?[ ,:(\[—–|-]{1,4}"
-    r"(?:(?:at|on|in|around|near|see|starting at) ){0,2}\*{0,2}"
+    r"[`)\]]{0,3}(?: file)?[ ,:(\[—–|-]{1,4}"
+    r"(?:(?:at|on|in|around|near|see|starting at) ){0,2}"
 )
-_BEFORE_BLOCK = re.compile(r"[`*)\]]{0,4}( (?:is|are|reads|contains|says))?:\**\s{1,8}```")
+_BEFORE_BLOCK = re.compile(r"[`)\]]{0,4}( (?:is|are|reads|contains|says))?:\s{1,8}```")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,7 @@ def line_mentions(answer: Answer) -> list[LineMention]:
         if suffix := _SUFFIX.match(text, file.end):
             mentions += _ranges(text, suffix, file, loose=False)
     starts = [file.start for file in files]
-    for phrase in _IN_WORDS.finditer(text) if "ine" in text or files else ():
+    for phrase in _IN_WORDS.finditer(text) if files or _LINE_HINT.search(text) else ():
         position = bisect_right(starts, phrase.start())
         before = files[position - 1] if position else None
         after = files[position] if position < len(files) else None

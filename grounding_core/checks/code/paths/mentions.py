@@ -23,6 +23,8 @@ from grounding_core.text.lexicon import lexicon
 from grounding_core.text.spans import Span, SpanSet, blank_out
 
 _FOLDER_NOUN = re.compile(r"`? (?:sub)?(?:folder|director(?:y|ies))\b")
+_PATH_MARKS = ("/", "\\", "`", "file", "CODEOWNERS")
+_EXTENSION = re.compile(r"\.[A-Za-z]")
 _DOTTED = re.compile(r"[a-z_]\w*+(?:\.[a-z_]\w*+)++")
 _HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai|co|gov|edu|app|de|uk|fr|in)(?:/|$)", re.I)
 _SYSTEM_HEADER = re.compile(r"(?:sys|arpa|netinet)/\w+\.h")
@@ -56,6 +58,10 @@ class PathMention:
 def path_mentions(answer: Answer) -> list[PathMention]:
     """The paths in an answer's prose, inline code and links, in order. Use it as a view."""
     regions = answer.regions
+    if not any(mark in regions.body for mark in _PATH_MARKS) and not _EXTENSION.search(
+        regions.body
+    ):
+        return []
     text = blank_out(regions.body, regions.urls) if regions.urls else regions.body
     marked = SpanSet([*regions.inline_code, *regions.link_targets])
     mentions = list(_paths_with_spaces(answer))

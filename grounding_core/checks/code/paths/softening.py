@@ -23,7 +23,7 @@ from grounding_core.text.stance import Stance
 from grounding_core.text.words import fold, words_in
 
 _TOKEN = re.compile(r"[\w-]{3,80}+")
-_BLOCK_FOLLOWS = re.compile(r"[`*)]{0,3}[^\n`]{0,60}:\s{1,8}```")
+_BLOCK_FOLLOWS = re.compile(r"[`)]{0,2}[^\n`]{0,60}:\s{1,8}```")
 _RUN_AS_SCRIPT = re.compile(r"(?:\b(?:python3?|bash|sh|node) \S*/\S*|`\./\S*\.sh)$")
 _POINTS_AT_LINE = re.compile(r"`?(?::\d|#L\d)")
 _POINTERS = ("(", "(`", "[", "[`", ": ", ": `")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from grounding_core.checks.code.cues import cue, has_noun, surroundings
+from grounding_core.checks.code.cues import cue, cue_words, has_noun, surroundings
 from grounding_core.checks.code.own_code import STRING_OR_COMMENT, without_strings
 from grounding_core.checks.code.paths.mentions import Shape, path_mentions
 from grounding_core.evidence.workspace.definitions import (
@@ -25,7 +25,6 @@ _IN_PROSE = re.compile(
     r"(?<![\w./\\@#$-])(?:[A-Za-z][A-Za-z0-9]*+\.){0,4}+"
     r"(?:[A-Za-z0-9]*+_\w++|[a-z][a-z0-9]++[A-Z][a-z]\w*+|[A-Za-z]\w*+(?=\(\)))(?![/@-]|\.\w)"
 )
-_PROSE_HINT = re.compile(r"[_)A-Z](?:(?<=_)|(?<=\(\))|(?<=[a-z][A-Z]))")
 _COMPOUND = re.compile(r"[A-Za-z0-9]_+[A-Za-z0-9]|[a-z][A-Z]|^_+[A-Za-z]{3}")
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++")
 _ENVIRONMENT_READ = re.compile(
@@ -81,7 +80,8 @@ def is_compound(name: str) -> bool:
 def name_mentions(answer: Answer) -> list[NameMention]:
     """The names in an answer's inline code and prose. Use it as a view."""
     found = [name for code in answer.regions.inline_code for name in _in_code(answer, code)]
-    if _PROSE_HINT.search(answer.prose):
+    has_nouns = not answer.words.isdisjoint(cue_words("definition_nouns"))
+    if "_" in answer.prose or "()" in answer.prose or has_nouns:
         found += _in_prose(answer)
     if not found:
         return []
