@@ -54,7 +54,7 @@ def test_half_a_release_names_the_missing_file(release):
 
 
 def test_the_figures(release, capsys):
-    ragtruth.main([str(release), "--only", "url"])
+    ragtruth.main([str(release), "--only", "url", "--part", "all"])
 
     printed = capsys.readouterr().out
     assert "| QA | 2 | 100.0 | 100.0 | 100.0 | 0.0 | 0.0 | 100.0 | 100.0 | 100.0 |" in printed

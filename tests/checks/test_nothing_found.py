@@ -1,6 +1,6 @@
 import pytest
 
-from grounding_core import Role, Source, ToolCall, check
+from grounding_core import Role, Source, ToolCall, Workspace, check
 
 ASKED = "Which suppliers are in Tartu?"
 
@@ -68,3 +68,7 @@ def test_what_the_user_stated_needs_no_source():
     told = "Shorten this. Our supplier in Tartu delivers timber on Mondays."
 
     assert check("The Tartu supplier delivers timber on Mondays.", [], told).passed
+
+
+def test_a_workspace_is_evidence(tmp_path):
+    assert check("The loader reads settings lazily.", [], workspace=Workspace(tmp_path)).passed

@@ -71,7 +71,7 @@ class SupportCheck(Check[Sentence | Code]):
         of_records = context.evidence.view(Vocabulary).of_records
         samples = samples_of(overlaps, context.answer)
         scores = model.scores(samples, of_records=of_records)
-        is_empty = found_nothing(context.evidence)
+        is_empty = not context.workspace and found_nothing(context.evidence)
         obstacle = _obstacle(overlaps, context)
         for overlap, score in zip(overlaps, scores, strict=True):
             span = Span(overlap.sentence.start, overlap.sentence.end)
