@@ -5,18 +5,17 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cache
 from typing import TypeAlias
 
 from grounding_core.editing.outline import outline
-from grounding_core.model import Claim, Evidence, Frozen, JsonObject, Role, Source, Status
+from grounding_core.model import Claim, Evidence, Frozen, JsonObject, Role, Source, Stage, Status
 from grounding_core.text.spans import SpanSet
 from grounding_core.text.words import content_terms
 
 _CITING_KINDS = ("citation", "tool_citation")
 _CLOSING = re.compile(r"(?:[.!?:;。！？]++|[ \t]++\||\|)\Z")
-# A source is cited for a sentence when it holds this share of the sentence's key words.
-_LEAST_SHARE = 0.5
 
 
 class Citation(Frozen):
@@ -44,7 +43,7 @@ Marker: TypeAlias = str | Callable[[Citation], str]
 def find_citations(
     answer: str, claims: Sequence[Claim], sources: Sequence[Source]
 ) -> Iterator[Citation]:
-    """A citation for each sentence or row that has a supported claim and no flag."""
+    """A citation for each sentence or row that has no flag, and that one source mostly holds."""
     citable = [n for n, s in enumerate(sources) if s.role in (Role.DOCUMENT, Role.TOOL_RESULT)]
     labels = {at: sources[at].label or str(number) for number, at in enumerate(citable, start=1)}
     if any(sources[at].label for at in citable):  # a number might be another source's label
@@ -52,13 +51,15 @@ def find_citations(
     flagged = SpanSet(claim for claim in claims if claim.status is not Status.SUPPORTED)
     claims = sorted(claims, key=lambda claim: claim.end)
     ends = [claim.end for claim in claims]
+    terms_of_source = cache(lambda at: content_terms(sources[at].text))
     for unit in outline(answer).units():
-        if unit.kind not in ("sentence", "tr") or flagged.overlaps(unit.start, unit.end):
+        is_statement = unit.kind in ("sentence", "tr") and not unit.leads_in(answer)
+        if not is_statement or flagged.overlaps(unit.start, unit.end):
             continue
         text = answer[unit.start : unit.end]
         within = claims[bisect_left(ends, unit.start + 1) : bisect_left(ends, unit.end + 1)]
-        quotes = [q for claim in within for q in claim.evidence if q.source_index in labels]
-        for at, quote in _best_quotes(content_terms(text), quotes, sources):
+        quote = _best_quote(text, within, labels, terms_of_source)
+        if quote and (at := quote.source_index) is not None:
             yield Citation(
                 text=text,
                 start=unit.start,
@@ -69,12 +70,27 @@ def find_citations(
             )
 
 
-def _best_quotes(
-    terms: frozenset[str], quotes: Sequence[Evidence], sources: Sequence[Source]
-) -> Iterator[tuple[int, Evidence]]:
-    if quotes:
-        best = max(quotes, key=lambda quote: len(terms & content_terms(quote.text)))
-        yield best.source_index or 0, best
+def _best_quote(
+    text: str,
+    claims: Sequence[Claim],
+    citable: Container[int],
+    terms_of_source: Callable[[int], frozenset[str]],
+) -> Evidence | None:
+    """The claims' quote from the source that holds most of a sentence, if that is over half."""
+    terms = content_terms(text)
+    held: defaultdict[int, set[str]] = defaultdict(set)
+    quotes: list[tuple[int, Evidence]] = []
+    for claim in claims:
+        for quote in claim.evidence:
+            if (at := quote.source_index) is not None and at in citable:
+                quotes.append((at, quote))
+                # A rule has matched its value, however the source spells it.
+                matched = claim.text if claim.stage is Stage.RULE else ""
+                held[at] |= terms & (terms_of_source(at) | content_terms(f"{quote.text} {matched}"))
+    fitting = [(at, quote) for at, quote in quotes if 2 * len(held[at]) > max(len(terms), 2)]
+    if not fitting:
+        return None
+    return max(fitting, key=lambda q: (len(held[q[0]]), len(terms & content_terms(q[1].text))))[1]
 
 
 def with_markers(

@@ -34,7 +34,7 @@ _ENCLOSED = re.compile(
 )
 _INNER_STOP = re.compile(r"[.!?。！？](?![\"'”’»)\]*_~`]*+\Z)|\n")
 _SOFT_WRAP = re.compile(r"(?<=[a-z,]) ?\n(?= *+[a-z$€£])")
-_LEADS_IN = re.compile(r"(?:[:：][*_]{0,3}|\A(\*\*|__)[^*\n]{1,80}\1|\A\|.*)\Z")
+_LEADS_IN = re.compile(r"(?:[:：][*_]{0,3}|\A(\*\*|__)[^*\n]{0,80}[^*\n.!]\1|\A\|.*)\Z")
 
 
 @dataclass(eq=False, slots=True)

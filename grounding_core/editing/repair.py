@@ -131,9 +131,10 @@ def _still_answers(kept: str, dropped: str, question: str | None) -> bool:
     rest = Answer(kept)
     if not read_statements(rest):
         return False
-    if not question or len(question) > _LONGEST_QUESTION:
+    question = fold(question or "")
+    if len(question) > _LONGEST_QUESTION or phrases("repair", "asks_for_account").search(question):
         return True
-    if phrases("repair", "asks_for_figure").search(fold(question)) and _DIGIT.search(dropped):
+    if phrases("repair", "asks_for_figure").search(question) and _DIGIT.search(dropped):
         cited = rest.view(citation_spans)
         if all(cited.overlaps(*digit.span()) for digit in _DIGIT.finditer(rest.prose)):
             return False

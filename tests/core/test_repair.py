@@ -83,6 +83,15 @@ def test_only_a_proved_value_is_put_in(code, suggestions, repaired):
     assert report.repaired() == repaired
 
 
+def test_no_single_sentence_is_the_answer_to_an_open_question():
+    steps = "Dig a hole. Water it well."
+
+    assert (
+        blocked(f"To grow dahlias, buy $99 bulbs. {steps}", "How to grow dahlias").repaired()
+        == steps
+    )
+
+
 def test_a_passing_answer_stays_and_an_unchecked_one_is_refused():
     assert check(f" {A}\n", [A]).repaired() == f" {A}\n"
     with pytest.raises(UncheckedError):
