@@ -58,6 +58,7 @@ class Opinion:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached: bool = False
+    started: float = field(default_factory=time.monotonic)
 
     def add_tokens(self, read: int | None, written: int | None) -> None:
         """Count one call's tokens, where they are known."""
@@ -66,18 +67,19 @@ class Opinion:
         if isinstance(written, int):
             self.output_tokens = (self.output_tokens or 0) + written
 
-    def as_review(self, asked: str, seconds: float, family: str | None = None) -> Review:
-        """The record of asking a model, without its findings."""
+    def as_review(self, asked: str, family: str | None = None) -> Review:
+        """The record of asking a model, with its findings still unverified."""
         return Review(
             model=self.served_model or asked,
             family=family,
             failure=self.failure,
             detail=self.detail and excerpt(self.detail, 300),
+            findings=tuple(self.findings),
             omitted=self.omitted,
             calls=self.calls,
             input_tokens=self.input_tokens,
             output_tokens=self.output_tokens,
-            seconds=round(seconds, 3),
+            seconds=round(time.monotonic() - self.started, 3),
             cached=self.cached,
         )
 
@@ -131,19 +133,15 @@ class BaseReviewer(ABC):
         Raises:
             FamilyError: The reviewer is not known to be of another family than the drafter.
         """
-        report = _reopened(report)
-        if reason := self._reason_to_skip(report):
-            return _skipped(report, reason)
-        started, case = time.monotonic(), Case(report)
-        return self._conclude(case, self._opine(case), started)
+        case = Case(_reopened(report))
+        return self._passed_over(case.report) or self._conclude(case, self._opine(case))
 
     async def areview(self, report: Report) -> Report:
         """The async twin of `review`."""
-        report = _reopened(report)
-        if reason := self._reason_to_skip(report):
-            return _skipped(report, reason)
-        started, case = time.monotonic(), Case(report)
-        return await asyncio.to_thread(self._conclude, case, await self._aopine(case), started)
+        case = Case(_reopened(report))
+        if unreviewed := self._passed_over(case.report):
+            return unreviewed
+        return await asyncio.to_thread(self._conclude, case, await self._aopine(case))
 
     def expect_drafter(self, model_name: str | None) -> None:
         """Raise `FamilyError` now if the model that is going to answer is of this family.
@@ -179,23 +177,24 @@ class BaseReviewer(ABC):
             return f"the family of the drafter {drafter!r} is not known; {_NAME_THE_DRAFTER}"
         return f"the model that wrote the answer is not known; {_NAME_THE_DRAFTER}"
 
-    def _reason_to_skip(self, report: Report) -> str | None:
-        # A reviewer of the wrong family is refused even for an answer that routing passes over.
+    def _passed_over(self, report: Report) -> Report | None:
+        """The report with the reason why it is not due for review; None when it is."""
         conflict = self._conflict(_drafter_of(report))
+        # A reviewer of the wrong family is refused even for an answer that routing passes over.
         if conflict and Route(appeals=self.appeals).selects(report):
-            raise self._not_independent(
-                report, Review(model=self.model, family=self.family), conflict
-            )
-        return self._route.reason_to_skip(report)
+            review = Review(model=self.model, family=self.family)
+            raise self._not_independent(report, review, conflict)
+        reason = self._route.reason_to_skip(report)
+        return _skipped(report, reason) if reason else None
 
-    def _conclude(self, case: Case, opinion: Opinion | None, started: float) -> Report:
+    def _conclude(self, case: Case, opinion: Opinion | None) -> Report:
         report = case.report
         if opinion is None:
             spent = f"the reviewer's budget (max_calls={self._budget.max_calls}) is spent"
             return self._unreviewed(_skipped(report, spent), spent)
         served = opinion.served_model
         family = family_name(families_of(served)) or self.family
-        review = opinion.as_review(self.model, time.monotonic() - started, family)
+        review = opinion.as_review(self.model, family)
         if conflict := self._conflict(_drafter_of(report), served):
             raise self._not_independent(report, review, conflict)
         if review.failure:
@@ -215,7 +214,7 @@ class BaseReviewer(ABC):
         return report.model_copy(update={"failure": Reason.REVIEW_FAILED, "detail": cause})
 
     def _not_independent(self, report: Report, review: Review, conflict: str) -> FamilyError:
-        failure = {"failure": ReviewFailure.NOT_INDEPENDENT, "detail": conflict}
+        failure = {"failure": ReviewFailure.NOT_INDEPENDENT, "detail": conflict, "findings": ()}
         failed = _with_review(report, review.model_copy(update=failure))
         return FamilyError(conflict, self._unreviewed(failed, conflict))
 

@@ -35,22 +35,13 @@ class RecentReviews(dict[str, str]):
 
 def recall(cache: Cache | None, model: str, prompt: Prompt) -> Opinion | None:
     """What a model has already said to a request."""
-    if cache is None or (saved := cache.get(_key(model, prompt))) is None:
+    if cache is None or (saved := cache.get(key_of(model, prompt))) is None:
         return None
     review = Review.model_validate_json(saved)
     served = None if review.model == model else review.model
     return Opinion(list(review.findings), served, omitted=prompt.omitted, cached=True)
 
 
-def remember(
-    cache: Cache | None, model: str, prompt: Prompt, opinion: Opinion, seconds: float
-) -> None:
-    """Keep an opinion, with what it cost. A failure is not kept, so that it is asked again."""
-    if cache is not None and opinion.failure is None:
-        review = opinion.as_review(model, seconds)
-        saved = review.model_copy(update={"findings": tuple(opinion.findings)})
-        cache[_key(model, prompt)] = saved.model_dump_json()
-
-
-def _key(model: str, prompt: Prompt) -> str:
+def key_of(model: str, prompt: Prompt) -> str:
+    """Where a cache keeps a model's opinion on a request."""
     return hashlib.sha256(f"{model}\0{prompt}".encode()).hexdigest()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import time
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -12,7 +11,7 @@ from typing import ClassVar, TypeAlias, Unpack
 
 from grounding_core.model import ReviewFailure
 from grounding_core.review.base import BaseReviewer, Opinion, RoutingOptions
-from grounding_core.review.cache import Cache, RecentReviews, recall, remember
+from grounding_core.review.cache import Cache, RecentReviews, key_of, recall
 from grounding_core.review.calling import acall, call, failure_of, off_loop, rejects_request
 from grounding_core.review.case import Case
 from grounding_core.review.families import FamilyError, declared_families, families_of
@@ -87,39 +86,40 @@ class ChatReviewer(BaseReviewer):
         return await off_loop(partial(self._ask, prompt))
 
     def _opine(self, case: Case) -> Opinion | None:
-        started, first = time.monotonic(), self._prompt(case)
-        known = recall(self._cache, self.model, first)
-        if known or not self._budget.spend():
-            return known
-        opinion = Opinion(omitted=first.omitted)
-        prompt: Prompt | None = first
-        while prompt:
+        request, opinion = self._open(case)
+        prompt = request
+        while prompt and opinion:
             try:
                 reply: object = call(partial(self._ask, prompt), self._timeout)
             except Exception as error:
                 reply = error
             prompt = self._hear(reply, prompt, opinion)
-        remember(self._cache, self.model, first, opinion, time.monotonic() - started)
-        return opinion
+        return self._remember(request, opinion)
 
     async def _aopine(self, case: Case) -> Opinion | None:
-        started, first = time.monotonic(), await asyncio.to_thread(self._prompt, case)
-        known = recall(self._cache, self.model, first)
-        if known or not self._budget.spend():
-            return known
-        opinion = Opinion(omitted=first.omitted)
-        prompt: Prompt | None = first
-        while prompt:
+        request, opinion = await asyncio.to_thread(self._open, case)
+        prompt = request
+        while prompt and opinion:
             try:
                 reply = await acall(partial(self._aask, prompt), self._timeout)
             except Exception as error:
                 reply = error
             prompt = self._hear(reply, prompt, opinion)
-        remember(self._cache, self.model, first, opinion, time.monotonic() - started)
-        return opinion
+        return self._remember(request, opinion)
 
-    def _prompt(self, case: Case) -> Prompt:
-        return write_prompt(case, self._max_evidence_chars, structured=self._structured)
+    def _open(self, case: Case) -> tuple[Prompt | None, Opinion | None]:
+        """What to ask, unless the opinion is known or the budget spent, and the opinion so far."""
+        prompt = write_prompt(case, self._max_evidence_chars, structured=self._structured)
+        known = recall(self._cache, self.model, prompt)
+        if known or not self._budget.spend():
+            return None, known
+        return prompt, Opinion(omitted=prompt.omitted)
+
+    def _remember(self, request: Prompt | None, opinion: Opinion | None) -> Opinion | None:
+        if self._cache is not None and request and opinion and not opinion.failure:
+            saved = opinion.as_review(self.model).model_dump_json()
+            self._cache[key_of(self.model, request)] = saved
+        return opinion
 
     def _hear(self, reply: object, prompt: Prompt, opinion: Opinion) -> Prompt | None:
         """Add a reply or an error to the opinion. Returns what to ask next, if anything."""

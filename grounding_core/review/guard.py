@@ -205,7 +205,8 @@ class Guard:
         # One proof settles one claim: quoting the whole answer must not clear them all.
         for claim in sorted(quoted, key=lambda claim: not claim.status.hard):
             if settled := self._on_proof(claim, finding):
-                return self._replace(claim, settled)
+                self.claims[self.claims.index(claim)] = settled
+                return None
         if not quoted:
             return DropReason.NOTHING_TO_CLEAR
         if any(claim in self._case.appealed for claim in quoted):
@@ -216,7 +217,8 @@ class Guard:
         claim = max(quoted, key=lambda claim: len(claim.text))
         if passage is None or claim.kind == "number":
             return DropReason.NOT_PROVED
-        return self._replace(claim, _settled(claim, passage=passage, score=finding.score))
+        self.claims[self.claims.index(claim)] = _settled(claim, passage, score=finding.score)
+        return None
 
     def _on_proof(self, claim: Claim, finding: Finding) -> Claim | None:
         """A block or a number as it stands on working, or on a passage, that code verifies."""
@@ -228,11 +230,7 @@ class Guard:
             return None
         subject = content_terms(self._sentences_around(claim)) | self._case.user_terms
         passage = holds_value(finding.source_quote, claim, subject, self._case.quotable)
-        return passage and _settled(claim, passage=passage)
-
-    def _replace(self, claim: Claim, settled: Claim) -> DropReason | None:
-        self.claims[self.claims.index(claim)] = settled
-        return None
+        return _settled(claim, passage) if passage else None
 
 
 def _rank(finding: Finding) -> int:
@@ -267,7 +265,6 @@ def _message(kind: FindingKind | None, text: str, passage: Evidence | None) -> s
 
 def _settled(
     claim: Claim,
-    *,
     passage: Evidence | None = None,
     derivation: str | None = None,
     score: float | None = None,

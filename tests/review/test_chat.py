@@ -167,6 +167,12 @@ async def test_a_cache_of_ones_own_outlives_the_reviewer():
     assert len(script.prompts) == 4
 
 
+def test_a_reply_with_a_lone_surrogate_is_kept_too():
+    once = reviewer(Script(reply({**CONTRADICTION, "explanation": "\ud800"})))
+    first, again = once.review(report_of()), once.review(report_of())
+    assert (again.review.cached, again.claims) == (True, first.claims)
+
+
 def test_the_default_cache_is_bounded():
     cache = RecentReviews()
     for number in range(1_500):
