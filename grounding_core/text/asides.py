@@ -124,11 +124,12 @@ def _is_heading(answer: Answer, sentence: Sentence) -> bool:
     is_own_line = before[-1:] in ("", "\n") and _LINE_END.match(answer.text, sentence.end)
     if not is_own_line or sentence is answer.sentences[-1]:
         return False
+    rare = len(sentence.terms - word_set("common_words", "stems"))
     return (
         len(sentence.words) <= _LONGEST_LABEL_WORDS
         and sentence.text[-1].isalpha()
         and ":" not in sentence.text
-        and sentence.terms <= word_set("common_words", "stems")
+        and rare <= (len(sentence.terms) // 2 if sentence.text.istitle() else 0)
     )
 
 

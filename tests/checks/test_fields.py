@@ -126,7 +126,6 @@ def test_any_way_of_writing_a_record(source):
         ("A-17 is shipped.", [("shipped", "contradicted", "field_of_other_record")]),
         ("The carrier for A-17 is Holm.", [("Holm", "contradicted", "field_of_other_record")]),
         ("A-17 passed a depot near Graz.", [("Graz", "unverified", "field_of_other_record")]),
-        ("The carrier is Ulm.", [("Ulm", "contradicted", "field_of_other_key")]),
         ("A-17 has been delivered.", [("delivered", "unverified", "field_differs")]),
         ("B-42 is gift wrapped, and A-17 is not gift wrapped.", []),
         ("One order is gift wrapped.", []),

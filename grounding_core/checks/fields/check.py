@@ -8,7 +8,7 @@ from typing import ClassVar
 from grounding_core.checks.base import Check, Context, Flag, Phase, Softener
 from grounding_core.checks.fields.facts import name_of, words_of
 from grounding_core.checks.fields.matching import Fact, FactIndex, Key
-from grounding_core.checks.fields.misplaced import Misplaced, Origin, misplaced_values
+from grounding_core.checks.fields.misplaced import Misplaced, misplaced_values
 from grounding_core.checks.fields.presence import (
     Reading,
     field_words,
@@ -30,11 +30,6 @@ from grounding_core.text.stance import Stance
 from grounding_core.text.words import stem
 
 _LONGEST_QUESTION = 1_000
-_MISPLACED = {
-    Origin.OTHER_RECORD: ("field_of_other_record", "belongs to another record"),
-    Origin.OTHER_KEY: ("field_of_other_key", "belongs to another field"),
-    Origin.NOWHERE: ("field_differs", "is not in the record"),
-}
 
 
 def _was_changed(flag: Flag[Sentence]) -> bool:
@@ -59,7 +54,6 @@ class FieldCheck(Check[Sentence]):
         "text in the evidence, leaves room for doubt.",
         "field_null": "The answer states what a null field leaves unknown.",
         "field_of_other_record": "The value belongs to another record than the one named.",
-        "field_of_other_key": "The value belongs to another field than the one named.",
         "field_differs": "The record gives another state, which may mean the same.",
     }
     softeners = (
@@ -86,7 +80,7 @@ class FieldCheck(Check[Sentence]):
             for span, fact in statement.own_choices():
                 yield self._agreeing(span, fact, context)
             for misplaced in misplaced_values(statement, index):
-                if misplaced.origin is not Origin.NOWHERE or not context.claimed(misplaced.span):
+                if misplaced.borrowed or not context.claimed(misplaced.span):
                     yield self._misplaced(misplaced, context)
 
     def unread(self, context: Context) -> Iterator[str]:
@@ -135,8 +129,9 @@ class FieldCheck(Check[Sentence]):
         return self.claim(context, said.span, status, code, message, evidence=[fact.quote()])
 
     def _misplaced(self, misplaced: Misplaced, context: Context) -> Claim:
-        span, origin, right, plain = misplaced
-        code, fault = _MISPLACED[origin]
+        span, right, borrowed, plain = misplaced
+        code = "field_of_other_record" if borrowed else "field_differs"
+        fault = "belongs to another record" if borrowed else "is not in the record"
         written = excerpt(context.answer.text[span.start : span.end])
         return self.claim(
             context,

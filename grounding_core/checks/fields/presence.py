@@ -66,7 +66,7 @@ def read_mention(sentence: Sentence, mention: Span, lead_in: str = "") -> Readin
     # What stands in brackets is said of what is in them.
     earlier = _BRACKETED.sub("", earlier)
     if "(" in earlier and _any("negators", _TOKEN.findall(earlier.rpartition("(")[0])):
-        earlier = earlier.rpartition("(")[2]
+        return None  # "no parking (garage, street)" and "no valet (street parking only)"
     before = _TOKEN.findall(_NOT_A_DENIAL.sub("", _clause_break().split(earlier)[-1]))
     later = sentence.folded[end : end + _CLAUSE_REACH]
     later = _BRACKETED.sub(_if_label, later).partition(")")[0]
@@ -116,6 +116,8 @@ def _denied_before(before: list[str], after: list[str]) -> Reading | None:
     between = before[denial + 1 :]
     if _any("having", between[_VERB_REACH:]) or _any("negators", before[:denial][-_VERB_REACH:]):
         return None
+    if "," in between and _VERBS.intersection(after) and _any("present", after):
+        return None  # "while it has no valet, street and lot parking are available"
     if "and" in between or (after and after[0] in _VERBS and _JOINERS.intersection(between)):
         return Reading(present=False, plain=False) if not _any("present", after) else None
     nearest = next((word for word in reversed(between) if word not in _ARTICLES), None)
@@ -190,4 +192,6 @@ def _clause_break() -> re.Pattern[str]:
     words = lexicon("fields")
     breaks, openers = any_of(words["clause_breaks"]), any_of(words["clause_openers"])
     subject = rf"(?:(?!(?:and|or|nor) )[\w-]{{1,30}}+ ){{1,3}}{any_of(words['clause_verbs'])}"
-    return re.compile(rf"[;—]|\b{breaks}\b|(?:,|\band) (?={openers}\b)|, (?={subject}\b)")
+    return re.compile(
+        rf"[;—]|\b{breaks}\b|, and (?=the )|(?:,|\band) (?={openers}\b)|, (?={subject}\b)"
+    )

@@ -144,11 +144,12 @@ def _conflict(said: Term, known: Term) -> str | None:
         same_sign = (said.mode in _DENYING) == (known.mode in _DENYING)
         # "Those under 18 cannot" says the same as "those over 18 can".
         return "bound_reversed" if opposed == same_sign and not in_doubt else None
+    # Comparisons have a check of their own, and "less costly" is "cheaper".
+    if not {"than", "less"}.isdisjoint((*said.clause.words, *known.clause.words)):
+        return None
     if said.stem == known.stem or any(pole in known.poles for pole in said.poles):
         code = _CONFLICTS.get((said.mode, known.mode))
         affirmed = {_ADDED: known, _DROPPED: said}.get(code or "")
         return None if affirmed and affirmed.may_be_denied() else code
-    # Comparisons have a check of their own, and "less costly" is "cheaper".
-    compares = not {"than", "less"}.isdisjoint((*said.clause.words, *known.clause.words))
     is_denied = said.mode in NEGATIVE_MODES or known.mode in NEGATIVE_MODES
-    return "direction_reversed" if opposed and not compares and not is_denied else None
+    return "direction_reversed" if opposed and not is_denied else None

@@ -22,6 +22,7 @@ from grounding_core.text.spans import Span
 from grounding_core.text.stance import Stance
 
 _CODE_OR_DATA = re.compile(r"[={}`#\t\\_(](?:(?<![_(])|(?<=\w_)\w|(?<=\w\()(?:\w{0,40}\)|[\"']))")
+_PASSAGES_READ = 3
 _MOST_SENTENCES = 100
 
 
@@ -103,10 +104,10 @@ def _passages_to_compare(
 ) -> tuple[list[Passage], set[str]]:
     """The close passages that could conflict with a sentence, and its stems that would."""
     stated = sentence.terms
-    fewest = max(min(3, len(stated) - 1), 1)
+    fewest = max(min(3, len(stated) - 1), len(stated) // 3, 1)
     close = [
         passage
-        for passage in evidence.closest(stated)
+        for passage in evidence.closest(stated)[:_PASSAGES_READ]
         if len(stated & passage.sentence.terms) >= fewest and _is_statement(passage.sentence)
     ]
     if not close:

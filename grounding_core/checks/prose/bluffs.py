@@ -97,7 +97,9 @@ def _subjects(
         span = Span(sentence.word_span(run[0]).start, sentence.word_span(run[-1]).end)
         if is_missing and answer.stance_at(span.start) is Stance.ASSERTED:
             # "The business account", where the sources have other accounts.
-            is_qualifier = run[0] <= 1 and not sentence.terms.isdisjoint(stems[run[-1] + 1 :][:1])
+            is_qualifier = stems[: run[0]] == ["the"] and not sentence.terms.isdisjoint(
+                stems[run[-1] + 1 :][:1]
+            )
             is_a_case = (
                 len(run) > 1
                 or is_qualifier

@@ -69,6 +69,8 @@ def _denied_mentions(answer: Answer) -> Iterator[_DeniedMention]:
         sentence = answer.sentence_at(cue.start())
         if not sentence or answer.view(citation_spans).overlaps(sentence.start, sentence.end):
             continue
+        if not word_set("asides", "one_of_several").isdisjoint(sentence.words):
+            continue
         thing = _THING.match(answer.folded, cue.end(), sentence.end)
         words = words_in(thing[1]) if thing else []
         if thing and words and stopwords().isdisjoint(words) and lacking(sentence, "en"):
