@@ -40,15 +40,14 @@ def _is_write(call: ToolCall, actions: list[Action]) -> bool:
 
 def _accepted_arguments(actions: list[Action]) -> list[str]:
     # Any other word is the model's own, and a search succeeds whatever it looks for.
-    idle = [
-        call for action in actions if action.kind is not ActionKind.RUN for call in action.calls
-    ]
+    parts = (action for action in actions if action.kind is not ActionKind.RUN)
+    idle = {id(call) for action in parts for call in action.calls}
     words = [
         word.partition("=")[0] if word.startswith("-") else word
         for action in actions
         if action.kind is ActionKind.RUN
         for call in action.calls
-        if call not in idle and call.program not in ("echo", "printf", "test", "[")
+        if id(call) not in idle and call.program not in ("echo", "printf", "test", "[")
         for word in call.words[1:]
         if " " not in word and (word.startswith("-") or is_file_name(word))
     ]

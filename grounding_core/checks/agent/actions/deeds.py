@@ -113,13 +113,14 @@ def _programs(source: IndexedSource, run: Action, parts: list[Action]) -> Iterat
         source.content.source.tool_call is not None
         and source.content.view(outcome_of) is Outcome.FAILED
     )
+    failed = failed or bool(_SHELL_ERROR.search(text, max(start, end - _READ_CHARS), end))
     for call in run.calls:
         own = kinds.get(id(call), [])
         words = [call.program, *(word for word in call.operands[:2] if word.isalpha())]
         named = [word for each in [*words[1:], call.program, run.tool] for word in name_words(each)]
         purpose = purpose_named(named)
         outcome: Outcome | None = Outcome.DONE
-        if failed or _SHELL_ERROR.search(text, max(start, end - _READ_CHARS), end):
+        if failed:
             outcome = Outcome.FAILED if busy and call is busy[-1] else None
         if changes := [part for part in own if part.kind in _FILE_FAMILIES]:
             purpose = Purpose(purpose.terms, _FILE_FAMILIES[changes[0].kind])
