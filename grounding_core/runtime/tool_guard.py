@@ -19,8 +19,6 @@ from grounding_core.text.messages import excerpt
 from grounding_core.text.words import fold
 from grounding_core.turn import Turn
 
-__all__ = ["ToolGuard", "Use", "check_calls", "fixed_part", "path_arguments"]
-
 logger = logging.getLogger("grounding")
 
 Schema = Mapping[str, object]

@@ -10,8 +10,7 @@ from typing import ClassVar, NamedTuple
 from grounding_core.checks.agent.actions.read import cue, is_report
 from grounding_core.checks.agent.command_log import SuiteRun, find_run, similar_runs, suite_runs
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.code.cues import words_between
-from grounding_core.checks.code.usage import surroundings
+from grounding_core.checks.code.cues import surroundings, words_between
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.actions import ActionKind
 from grounding_core.evidence.tools.activity import recorded_actions

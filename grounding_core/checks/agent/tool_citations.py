@@ -11,7 +11,7 @@ from grounding_core.checks.agent import tool_use
 from grounding_core.checks.agent.actions.deeds import Deed, deeds_in
 from grounding_core.checks.agent.actions.read import cue
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.code.paths.resolve import Presence, Resolution
+from grounding_core.checks.code.lookup import Presence, Resolution
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.outcome import Outcome
 from grounding_core.evidence.workspace.workspace import Workspace

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from grounding_core.checks.agent.command_log import find_run
 from grounding_core.checks.code.lines.resolve import resolve_lines, view_file
-from grounding_core.checks.code.paths.resolve import Presence, Resolution, resolve_path
+from grounding_core.checks.code.lookup import Presence, Resolution
+from grounding_core.checks.code.paths.resolve import resolve_path
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.actions import ActionKind
 from grounding_core.evidence.tools.activity import Recorded, recorded_actions

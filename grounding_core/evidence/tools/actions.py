@@ -5,26 +5,32 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.tools.file_names import is_file_name, join, normalise
+from grounding_core.evidence.tools.names import leaves, name_words, unwrapped
 from grounding_core.evidence.tools.shell import Call, read_command
-from grounding_core.evidence.tools.transcripts import Output, exchanges, notice, read_output
+from grounding_core.evidence.tools.transcripts import (
+    Output,
+    exchanges,
+    notice,
+    read_output,
+    recent_part,
+)
 from grounding_core.model import ToolCall
 from grounding_core.text.lexicon import lexicon
 from grounding_core.text.spans import Span
 
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ERROR_OPENING = re.compile(r"\s{0,4}(?:<\w{0,12}error>|error\b ?:|\w{1,30}Error: )", re.IGNORECASE)
 _SED_RANGE = re.compile(r"(\d{1,7})(?:,[+\d$]{1,8})?p")
 _PATCHED_FILE = re.compile(
     r"^(?:\*\*\* (?:Add|Update) File: |\+\+\+ (?:b/)?)(\S{1,400})", re.MULTILINE
 )
 _NOTICE_LENGTH = 300
+_LONGEST_FOLDER = 300
 
 
 class ActionKind(StrEnum):
@@ -40,8 +46,7 @@ class ActionKind(StrEnum):
     OTHER = "other"
 
 
-@dataclass(frozen=True, slots=True)
-class Action:
+class Action(NamedTuple):
     """One thing that a tool did. A shell command is a RUN, then what its programs did to files.
 
     Attributes:
@@ -74,12 +79,15 @@ def actions_of(content: Content) -> list[Action]:
     """The actions that one source records. Use it as a view."""
     text = content.printed
     if call := content.source.tool_call:
-        return list(_tool_actions(call, text))
+        return list(_tool_actions(unwrapped(call), text))
     if content.path:
         return []
-    return [
+    # Of a very long transcript, the older commands count as one script that may have done anything.
+    start = recent_part(text)
+    older = Action(ActionKind.RUN, "shell", Span(0, start), True, text[:start], [Call(["sh"])])
+    return [older] * bool(start) + [
         action
-        for command, calls, output in exchanges(text)
+        for command, calls, output in exchanges(text, start)
         for action in _shell_actions(text, calls, _run("shell", text[slice(*command)], output))
     ]
 
@@ -96,7 +104,7 @@ def _tool_actions(call: ToolCall, text: str) -> Iterator[Action]:
     kind = (path and command and _kind_named(command)) or _kind_named(call.name)
     if command and not path and kind in ("run", None):
         run = _run(call.name, command, output)
-        run = replace(run, succeeded=run.succeeded and call.succeeded)
+        run = run._replace(succeeded=run.succeeded and call.succeeded)
         yield from _shell_actions(command, read_command(command)[0], run)
         return
     succeeded = call.succeeded and not _is_error(text, kind)
@@ -110,18 +118,18 @@ def _tool_actions(call: ToolCall, text: str) -> Iterator[Action]:
         ActionKind.OTHER, call.name, output.span, succeeded, path=path and normalise(path)
     )
     if kind == "move" and (destination := _argument(arguments, "destination")):
-        yield replace(action, kind=ActionKind.WRITE, path=normalise(destination))
+        yield action._replace(kind=ActionKind.WRITE, path=normalise(destination))
     elif kind == "search":
-        yield replace(action, kind=ActionKind.SEARCH, pattern=_argument(arguments, "pattern"))
+        yield action._replace(kind=ActionKind.SEARCH, pattern=_argument(arguments, "pattern"))
     elif kind == "read" and path:
         ranged = any(value and _is_named(name, "range") for name, value in arguments.items())
         first = arguments.get("start_line") if ranged else 1
         first_line = first if isinstance(first, int) and first > 0 else None
-        yield replace(action, kind=ActionKind.READ, first_line=first_line, whole=not ranged)
+        yield action._replace(kind=ActionKind.READ, first_line=first_line, whole=not ranged)
     elif kind == "list" and (path or call.name.lower() == "ls" or "dir" in call.name.lower()):
-        yield replace(action, kind=ActionKind.LIST, path=action.path or "", whole=True)
+        yield action._replace(kind=ActionKind.LIST, path=action.path or "", whole=True)
     elif kind in ("write", "edit", "delete") and path:
-        yield replace(action, kind=ActionKind(kind), written=_argument(arguments, "content") or "")
+        yield action._replace(kind=ActionKind(kind), written=_argument(arguments, "content") or "")
     else:
         yield action
 
@@ -146,18 +154,21 @@ def _argument(arguments: Mapping[str, Any], role: str) -> str | None:
     if role == "content" and "edits" in arguments:
         return json.dumps(arguments["edits"]).replace("\\n", " ")
     named = (value for name, value in arguments.items() if _is_named(name, role))
-    return next((value for value in named if value and isinstance(value, str)), None)
+    if found := next((value for value in named if value and isinstance(value, str)), None):
+        return found
+    nested = [
+        str(v)
+        for keys, v in leaves(arguments)
+        if keys[1:] and keys[-1] in _words("arguments", role)
+    ]
+    return ("\n".join(nested) if role == "content" else next(iter(nested), "")) or None
 
 
 def _is_named(argument: str, role: str) -> bool:
     """Whether a word in an argument's name tells its role, as in `relative_workspace_path`."""
-    words = _name_words(argument)
+    words = set(name_words(argument))
     telling = _words("argument_words", role) if role in lexicon("actions")["argument_words"] else ()
     return not words.isdisjoint(telling) and "old" not in words
-
-
-def _name_words(name: str) -> set[str]:
-    return {word.lower() for word in _NAME_WORD.findall(name[:_NOTICE_LENGTH])}
 
 
 def _patched(patch: str, done: Action) -> Iterator[Action]:
@@ -165,11 +176,11 @@ def _patched(patch: str, done: Action) -> Iterator[Action]:
     _, *files = _PATCHED_FILE.split(patch)
     for path, hunks in zip(files[::2], files[1::2], strict=True):
         kept = (line[1:] for line in hunks.splitlines() if line.startswith(("+", " ")))
-        yield replace(done, path=normalise(path), written="\n".join(kept))
+        yield done._replace(path=normalise(path), written="\n".join(kept))
 
 
 def _kind_named(name: str) -> str | None:
-    words = _name_words(name)
+    words = set(name_words(name))
     kinds = lexicon("actions")["kinds"]
     return next((kind for kind in kinds if not words.isdisjoint(_words("kinds", kind))), None)
 
@@ -181,7 +192,7 @@ def _words(table: str, group: str) -> tuple[str, ...]:
 
 def _shell_actions(text: str, calls: list[Call], run: Action) -> Iterator[Action]:
     """The run itself, then what its programs did. `text` holds the command line."""
-    yield replace(run, calls=calls)
+    yield run._replace(calls=calls)
     printing = [call for call in calls if call.program != "cd"]
     alone = len(printing) == 1
     one_pipeline = all(call.piped for call in printing[1:])
@@ -189,14 +200,16 @@ def _shell_actions(text: str, calls: list[Call], run: Action) -> Iterator[Action
     for call in calls:
         if call.program == "cd":
             folder = join(folder, call.operands[0]) if call.operands else ""
+            folder = folder if len(folder) <= _LONGEST_FOLDER else ""
             continue
         done = Action(ActionKind.OTHER, call.program, run.output, run.succeeded, calls=[call])
         for action in (*_changes(text, call, done), *_looks(call, done)):
             if not alone or call.target:
-                action = replace(action, first_line=None, whole=False)
+                action = action._replace(first_line=None, whole=False)
             if action.kind is ActionKind.READ and not one_pipeline:
-                action = replace(action, output=Span(run.output.end, run.output.end))
-            yield action if action.path is None else replace(action, path=join(folder, action.path))
+                action = action._replace(output=Span(run.output.end, run.output.end))
+            path = action.path if action.path is None else join(folder, action.path)
+            yield action if path == action.path else action._replace(path=path)
 
 
 def _changes(text: str, call: Call, done: Action) -> Iterator[Action]:
@@ -207,21 +220,21 @@ def _changes(text: str, call: Call, done: Action) -> Iterator[Action]:
     if call.target:
         kind = ActionKind.EDIT if call.appends else ActionKind.WRITE
         # The shell makes the file before the program runs, however that ends.
-        yield replace(done, kind=kind, path=call.target, written=written, succeeded=True)
+        yield done._replace(kind=kind, path=call.target, written=written, succeeded=True)
     if program in _words("programs", "write"):
         yield from (
-            replace(done, kind=ActionKind.WRITE, path=at, written=written) for at in operands
+            done._replace(kind=ActionKind.WRITE, path=at, written=written) for at in operands
         )
     elif program in _words("programs", "move") and operands:
-        yield replace(done, kind=ActionKind.WRITE, path=operands[-1])
+        yield done._replace(kind=ActionKind.WRITE, path=operands[-1])
     elif program in _words("programs", "delete"):
-        yield from (replace(done, kind=ActionKind.DELETE, path=path) for path in operands)
+        yield from (done._replace(kind=ActionKind.DELETE, path=path) for path in operands)
     elif "patch" in program or call.words[:2] == ["git", "apply"]:
-        yield from _patched(written, replace(done, kind=ActionKind.EDIT))
+        yield from _patched(written, done._replace(kind=ActionKind.EDIT))
     elif _edits_in_place(call):
         files = filter(is_file_name, operands[1:])
         yield from (
-            replace(done, kind=ActionKind.EDIT, path=path, written=written) for path in files
+            done._replace(kind=ActionKind.EDIT, path=path, written=written) for path in files
         )
 
 
@@ -235,22 +248,22 @@ def _looks(call: Call, done: Action) -> Iterator[Action]:
     if program in _words("programs", "list"):
         whole = len(operands) <= 1 and not call.has_flag("d")
         for path in operands or [""]:
-            yield replace(done, kind=ActionKind.LIST, path=path, whole=whole)
+            yield done._replace(kind=ActionKind.LIST, path=path, whole=whole)
     elif program == "find":
         tests = zip(call.words, call.words[1:], strict=False)
         name = next((value for test, value in tests if test.endswith(("name", "path"))), None)
-        yield replace(done, kind=ActionKind.SEARCH, path=(operands or [""])[0], pattern=name)
+        yield done._replace(kind=ActionKind.SEARCH, path=(operands or [""])[0], pattern=name)
     elif program in _words("programs", "search") or call.words[:2] == ["git", "grep"]:
         pattern, *paths = operands[program == "git" :] or [""]
         everywhere: list[str | None] = [None if call.piped else ""]
         for searched in paths or everywhere:
-            yield replace(done, kind=ActionKind.SEARCH, path=searched, pattern=pattern)
+            yield done._replace(kind=ActionKind.SEARCH, path=searched, pattern=pattern)
     elif program in _words("programs", "read") and not _edits_in_place(call):
         files = operands[program == "sed" :]
         first_line = _first_line(call) if len(files) == 1 else None
         whole = len(files) == 1 and program in ("cat", "nl")
         for path in files:
-            yield replace(done, kind=ActionKind.READ, path=path, first_line=first_line, whole=whole)
+            yield done._replace(kind=ActionKind.READ, path=path, first_line=first_line, whole=whole)
 
 
 def _first_line(call: Call) -> int | None:

@@ -36,6 +36,15 @@ def leaves(value: object, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[st
         yield keys, value
 
 
+def unwrapped(call: ToolCall) -> ToolCall:
+    """The call that is meant, where one tool runs any other that it is given the name of."""
+    arguments = dict(call.arguments)
+    if not isinstance(name := arguments.pop("tool_name", None), str):
+        return call
+    inner = next((value for value in arguments.values() if isinstance(value, dict)), arguments)
+    return ToolCall(name=name, arguments=inner, succeeded=call.succeeded)
+
+
 def keeps_notes(call: ToolCall) -> bool:
     """Whether a tool only keeps the model's own words, as a to-do list or a scratchpad does."""
     return not word_set("actions", "tools", "notes").isdisjoint(name_words(call.name))

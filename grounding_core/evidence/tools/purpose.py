@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from grounding_core.evidence.tools.names import name_words, word_set
+from grounding_core.evidence.tools.names import name_words, unwrapped, word_set
 from grounding_core.model import ToolCall
 from grounding_core.text.lexicon import lexicon
 from grounding_core.text.words import stem
 
-_OPERATIONS = ("action", "operation", "op", "method", "service", "tool", "tool_name", "decision")
+_OPERATIONS = ("action", "operation", "op", "method", "service", "tool", "decision")
 _SQL = re.compile(
     r"\s*(select|update|insert|delete|create|drop)\b.*\b(?:from|set|into|table)\b", re.I | re.S
 )
@@ -34,6 +34,7 @@ class Purpose(NamedTuple):
 
 def purpose_of(call: ToolCall) -> Purpose:
     """The purpose of a call. An argument that selects an operation outranks the tool's name."""
+    call = unwrapped(call)
     texts = {name: value[:500] for name, value in call.arguments.items() if isinstance(value, str)}
     selected = [
         texts[name]

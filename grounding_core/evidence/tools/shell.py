@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from grounding_core.evidence.tools.file_names import name_of
+from grounding_core.evidence.tools.names import word_set
 from grounding_core.text.lexicon import lexicon
 from grounding_core.text.spans import Span
 
@@ -45,8 +47,7 @@ class Call:
     @property
     def program(self) -> str:
         """The program's name, without its folder, or the extension that Windows gives it."""
-        name = name_of(self.words[0].replace("\\", "/")) if self.words else ""
-        return name[:-4] if name.endswith((".exe", ".bat", ".cmd")) else name
+        return _program(self.words[0]) if self.words else ""
 
     @property
     def operands(self) -> list[str]:
@@ -56,6 +57,12 @@ class Call:
     def has_flag(self, letter: str) -> bool:
         """Whether a one-letter option is given, alone or in a group such as -rn."""
         return any(word[:1] == "-" and word[1:2] != "-" and letter in word for word in self.words)
+
+
+@lru_cache(maxsize=256)
+def _program(word: str) -> str:
+    name = name_of(word.replace("\\", "/"))
+    return name[:-4] if name.endswith((".exe", ".bat", ".cmd")) else name
 
 
 def read_command(
@@ -91,7 +98,9 @@ def read_command(
 
 
 def _add_word(call: Call, token: re.Match[str], redirect: str) -> None:
-    word = _QUOTED.sub(lambda quoted: quoted[1] or quoted[2] or "", token[0])
+    word = token[0]
+    if "'" in word or '"' in word:
+        word = _QUOTED.sub(lambda quoted: quoted[1] or quoted[2] or "", word)
     if not redirect or redirect == "<":
         call.words.append(word)
         call.spans.append(Span(*token.span()))
@@ -112,7 +121,7 @@ def _read_heredocs(text: str, position: int, end: int, heredocs: list[tuple[Call
 def _unwrapped(call: Call) -> Call:
     """The call without what only starts it: variables, sudo, `uv run`, `python -m`."""
     programs = lexicon("actions")["programs"]
-    wrappers = programs["wrappers"].split()
+    wrappers = word_set("actions", "programs", "wrappers")
     words, first = call.words, 0
     while first < len(words) - 1:
         word, following = words[first], words[first + 1]

@@ -19,8 +19,10 @@ _EXIT_STATUS = re.compile(
     r"\W{0,4}?(-?\d{1,3})\b[^\n]{0,30}$",
     re.MULTILINE | re.IGNORECASE,
 )
+_TAGGED_STATUS = re.compile(rf"\n(?=<){_EXIT_STATUS.pattern}", _EXIT_STATUS.flags)
 _PROGRAM = re.compile(r"([a-z][a-z0-9-]{1,20}+)[ \r\n](?!failed|error|is |not |could )")
 _STATUS_REACH = 400
+_COMMANDS_READ = 10_000
 
 
 class Output(NamedTuple):
@@ -38,9 +40,18 @@ class Exchange(NamedTuple):
     output: Output
 
 
-def exchanges(text: str) -> Iterator[Exchange]:
+def recent_part(text: str) -> int:
+    """Where the commands start that are few enough to be read one by one."""
+    start = len(text) if _OPENING_PROMPT.match(text) else 0
+    for _ in range(_COMMANDS_READ):
+        if (start := text.rfind("\n$ ", 0, start)) < 0:
+            return 0
+    return prompt.start() if (prompt := _PROMPT.search(text, start)) else 0
+
+
+def exchanges(text: str, start: int = 0) -> Iterator[Exchange]:
     """The commands of a text that starts with a `$ command` line; none for any other text."""
-    prompt = _OPENING_PROMPT.match(text)
+    prompt = _OPENING_PROMPT.match(text, start)
     while prompt:
         start = prompt.end()
         calls, end = read_command(text, start, one_line=True)
@@ -49,10 +60,10 @@ def exchanges(text: str) -> Iterator[Exchange]:
             calls += more
         prompt = _PROMPT.search(text, end)
         limit = prompt.start() if prompt else len(text)
-        status = _EXIT_STATUS.search(text, end, limit)
-        if status and status[0].startswith("<") and text[status.end() : limit].strip():
+        status = _TAGGED_STATUS.search(text, end - 1, limit)
+        if status and text[status.end() : limit].strip():
             # A tagged status heads the output, so all before it is the command.
-            calls, end = read_command(text, start, status.start())
+            calls, end = read_command(text, start, status.start() + 1)
             prompt = _PROMPT.search(text, text.rfind("\n</", end) + 1 or end)
             limit = prompt.start() if prompt else len(text)
         command = Span(start, start + len(text[start:end].rstrip()))

@@ -68,6 +68,11 @@ class ActionCheck(Check[Statement | Span]):
         yield from read_statements(answer)
         yield from quoted_errors(answer)
 
+    def unread(self, context: Context) -> Iterator[str]:
+        language = context.answer.language
+        if language not in ("en", "und") and context.evidence.view(deeds_in):
+            yield f"reads only en, not {language}"
+
     def judge(self, found: Sequence[Statement | Span], context: Context) -> Iterator[Claim]:
         statements = [each for each in found if isinstance(each, Statement)]
         judge = _Judge(statements[:_STATEMENTS_JUDGED], context)

@@ -175,7 +175,8 @@ def _forms() -> re.Pattern[str]:
         "now": rf"(?:\bis|\bare|'s|'re) (?:now (?:{done}|{state})|{state}(?= now\b))",
         "state": rf"(?:\bwas|\bwere|\bis|\bare|'re) {adverbs}{done}",
         "headline": rf"(?:^\W*|(?<=done)\W+){adverbs}(?!given){done}"
-        r"(?! (?:for|in|on|at|by|with|from) )(?=$|[.!]| (?:the|an?|your|it|them)\b| [^:]*[.!]$| [^:]+ to [^:]+$)"
+        r"(?! (?:for|in|on|at|by|with|from) )(?=$|[.!]| (?:the|an?|your|it|them)\b"
+        r"| [^:]*[.!]$| [^:]+ to [^:]+$)"
         rf"|^\W*(?:done|all set)(?=[.!,:]| -|$)|\b{done}(?= successfully)"
         rf"|^\W*(?:(?!is |was |not |no )[a-z]+ ){{1,2}}{done}(?=[^\w:]*$)",
         "joined": rf"(?:,| and|, and| then) {adverbs}{done}",

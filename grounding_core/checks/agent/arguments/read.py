@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from grounding_core.evidence.tools.names import keeps_notes, leaves, name_words, word_set
+from grounding_core.evidence.tools.names import keeps_notes, leaves, name_words, unwrapped, word_set
 from grounding_core.evidence.tools.outcome import as_record
 from grounding_core.evidence.tools.path_arguments import Use, path_arguments
 from grounding_core.model import ToolCall
@@ -47,16 +47,12 @@ def read_arguments(
     call: ToolCall, schema: Mapping[str, object] | None = None, exempt: Collection[str] = ()
 ) -> Iterator[Argument]:
     """The values in a call, nested ones included, that need a source."""
+    call = unwrapped(call)
     paths = {(path.name, path.path): path.use for path in path_arguments(call.name, call.arguments)}
     offered = {
         str(value) for keys, value in leaves(schema) if keys[-1] in ("enum", "default", "const")
     }
     tool = name_words(call.name)
-    if isinstance(inner := call.arguments.get("tool_name"), str):  # one tool that runs any other
-        yield from read_arguments(
-            ToolCall(name=inner, arguments={**call.arguments, "tool_name": None}), schema, exempt
-        )
-        return
     for keys, given in _values(call.arguments):
         name, value = keys[-1], str(given).strip()
         value = value.removesuffix(".0") if isinstance(given, float) else value
