@@ -7,7 +7,6 @@ import os
 import threading
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import nullcontext
 from contextvars import copy_context
 from typing import NoReturn, Self, Unpack
 
@@ -18,6 +17,7 @@ from grounding_core.runtime.policy import Options
 from grounding_core.runtime.store import DEFAULT_MAX_BYTES, DEFAULT_MAX_REPORTS, Observer
 from grounding_core.turn import Turn
 from grounding_li import observer, tracing
+from grounding_li.observer import Finding
 from grounding_li.streams import run_deferred
 
 _WORKERS = 8
@@ -48,8 +48,6 @@ class GroundingCallbackHandler(Observer):
     ) -> None:
         super().__init__(max_reports=max_reports, max_bytes=max_bytes, **options)
         self._process = 0
-        # Threads that only compute would finish no sooner together, and starve the event loop.
-        self._taking_turns = nullcontext() if self._policy.reviewer else ProcessLock()
         self._checking = threading.local()
         self._blocks = 0
         self._attached = False
@@ -129,11 +127,11 @@ class GroundingCallbackHandler(Observer):
             run_deferred()
             wait(self._backlog.copy())
 
-    def _receive(self, finding: Turn | Report) -> None:
+    def _receive(self, finding: Finding) -> None:
         self._start_workers()
         ahead, loop = self._backlog.copy(), running_loop()
-        must_wait = ahead or (isinstance(finding, Turn) and self._policy.is_slow(finding))
-        if must_wait and loop and len(ahead) < _MAX_BACKLOG:
+        is_slow = self._policy.is_slow(finding) if isinstance(finding, Turn) else callable(finding)
+        if (ahead or is_slow) and loop and len(ahead) < _MAX_BACKLOG:
             pending = self._workers.submit(copy_context().run, self._record, finding, ahead, loop)
             self._backlog.add(pending)
             pending.add_done_callback(self._backlog.discard)
@@ -142,15 +140,17 @@ class GroundingCallbackHandler(Observer):
 
     def _record(
         self,
-        finding: Turn | Report,
+        finding: Finding,
         ahead: Collection[Future[None]] = (),
         loop: asyncio.AbstractEventLoop | None = None,
     ) -> None:
         self._checking.here = True
         try:
             with tracing.muted():
-                with self._taking_turns if loop else nullcontext():
-                    report = self._policy.observe(finding) if isinstance(finding, Turn) else finding
+                if self._policy.reviewer is None:
+                    wait(ahead)  # together, checks would end no sooner and starve the event loop
+                found = finding() if callable(finding) else finding
+                report = self._policy.observe(found) if isinstance(found, Turn) else found
                 wait(ahead)  # reports keep the order in which their answers ended
                 self.add(report)
                 self._policy.publish(report, loop)

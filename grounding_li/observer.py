@@ -6,9 +6,10 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from llama_index.core.agent.workflow import AgentOutput
+from llama_index.core.agent.workflow import AgentOutput, ToolCallResult
 from llama_index.core.base.response.schema import AsyncStreamingResponse, StreamingResponse
 from llama_index.core.chat_engine.types import StreamingAgentChatResponse
 from llama_index.core.instrumentation import get_dispatcher
@@ -28,8 +29,9 @@ from grounding_li.runs import read_run, remember, turn_or_error
 from grounding_li.streams import Watch, afollowed, followed, run_deferred
 from grounding_li.tracing import Step, StepKind
 
-Subscriber = Callable[[Turn | Report], None]
-"""Takes a turn to check, or the report with which a guard or a parser ended the run."""
+Finding = Turn | Callable[[], Turn] | Report
+"""A turn, what reads a large one, or the report with which a guard or a parser ended the run."""
+Subscriber = Callable[[Finding], None]
 
 _ANSWERING = (
     StepKind.QUERY,
@@ -39,6 +41,8 @@ _ANSWERING = (
     StepKind.TEMPLATE,
     StepKind.MODEL,
 )
+# Reading more evidence than this would itself hold up an event loop.
+_CHARS_READ_AT_ONCE = 20_000
 _MEETING_PLACE = "_grounding_first_to_end"
 _subscribers: list[Subscriber] = []
 _subscribing = ProcessLock()
@@ -74,16 +78,23 @@ class _Observation:
         self.subscribers = list(_subscribers)
 
     def answered(self, answer: str | AgentOutput | None) -> None:
-        turn = self._turn(answer)
-        if not turn.failure:
-            remember(self.run, turn.answer, self.nodes)
-        self._deliver(turn)
+        @cache
+        def read() -> Turn:
+            turn = self._turn(answer)
+            if not turn.failure:
+                remember(self.run, turn.answer, self.nodes)
+            return turn
+
+        results = (event for event in self.run.events if isinstance(event, ToolCallResult))
+        size = sum(len(result.tool_output.content) for result in results)
+        size += sum(len(getattr(found.node, "text", "")) for found in self.nodes)
+        self._deliver(read if size > _CHARS_READ_AT_ONCE else read())
 
     def cut(self, text: str, error: BaseException) -> None:
         rejected = error.report if isinstance(error, GroundingError) else None
         self._deliver(rejected or self._turn(text).cut_short(error))
 
-    def _deliver(self, finding: Turn | Report) -> None:
+    def _deliver(self, finding: Finding) -> None:
         for subscriber in self.subscribers:
             subscriber(finding)
 

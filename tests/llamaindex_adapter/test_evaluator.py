@@ -1,9 +1,12 @@
+import pickle
+
 import pytest
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.base.response.schema import Response
 from llama_index.core.evaluation import BatchEvalRunner
 from llama_index.core.schema import TextNode
 
+from grounding_core import Workspace
 from grounding_li import GroundingEvaluator, guard
 from tests.llamaindex_adapter.fakes import (
     FAKE,
@@ -92,3 +95,8 @@ async def test_a_response_that_does_not_show_its_evidence_is_invalid():
     for response in (chatted, acted):
         report = (await GroundingEvaluator().aevaluate_response(QUESTION, response)).report
         assert (report.answer, report.reason) == (HONEST, "no_evidence_captured")
+
+
+def test_it_pickles(tmp_path):
+    evaluator = pickle.loads(pickle.dumps(GroundingEvaluator(workspace=Workspace(tmp_path))))
+    assert blocked(evaluator.evaluate(QUESTION, INVENTED, [POLICY]).report) == [FAKE]

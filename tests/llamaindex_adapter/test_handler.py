@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import multiprocessing
 import threading
 
 import pytest
@@ -265,3 +266,37 @@ def test_a_callback_manager_is_refused_with_the_way_in():
 def test_on_fail_is_refused():
     with pytest.raises(TypeError, match="use guard"):
         GroundingCallbackHandler(on_fail="raise")
+
+
+LARGE = [POLICY, "Filler text. " * 2_000]
+
+
+@pytest.mark.parametrize("documents", [[POLICY], LARGE], ids=["inline", "in a thread"])
+async def test_an_async_on_report_runs_in_the_callers_loop(documents):
+    loops = []
+
+    async def keep(report):
+        await asyncio.sleep(0.01)
+        loops.append(asyncio.get_running_loop())
+
+    with GroundingCallbackHandler(on_report=keep) as handler:
+        await query_engine(model(HONEST, window=100_000), documents).aquery(QUESTION)
+        await handler.drain()
+    assert loops == [asyncio.get_running_loop()]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_has_workers_of_its_own(handler):
+    engine = query_engine(model(HONEST, window=100_000), LARGE)
+
+    def serve():
+        handler.clear()
+        asyncio.run(engine.aquery(QUESTION))
+        assert handler.last.passed
+
+    serve()
+    child = multiprocessing.get_context("fork").Process(target=serve, daemon=True)
+    child.start()
+    child.join(30)
+    child.kill()
+    assert child.exitcode == 0
