@@ -169,7 +169,7 @@ class Report(Frozen):
     @property
     def risk(self) -> float:
         """From 0 to 1, for ranking. An answer that could not be checked has risk 1."""
-        return 1.0 if self.failure else estimate_risk(self.claims)
+        return 1.0 if self.failure else estimate_risk(self.claims, self.schema_version)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
