@@ -134,6 +134,15 @@ def prompt_in(given: object) -> list[Any]:
     return []
 
 
+def tools_in(given: object) -> list[Any]:
+    """The definitions of the tools in a request to a model."""
+    if isinstance(given, list):
+        return [message["content"] for message in given if _is_tool_definition(message)]
+    return (
+        tools if isinstance(given, dict) and isinstance(tools := given.get("tools"), list) else []
+    )
+
+
 def _is_tool_definition(message: Any) -> bool:
     """Langfuse lists a model's tools among its messages."""
     match message:

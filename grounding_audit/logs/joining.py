@@ -41,9 +41,11 @@ def joined_by_trace(rows: Iterable[RawRow], columns: Columns) -> Iterator[tuple[
             else:
                 unrelated += 1
     if unrelated == total:
-        raise InputError("no trace in the log has a model, a retriever, a tool, input or output")
+        raise InputError("no trace in the log has a model, retriever, tool, question or answer")
     if unrelated:
-        logger.warning("Left out %d traces with no model, retriever, tool or output", unrelated)
+        logger.warning(
+            "Left out %d traces with no model, retriever, tool, question or answer", unrelated
+        )
     for role in columns.mapped.keys() - fitted:
         logger.warning("No trace's metadata has %r, for the %s", columns.wanted(role)[0], role)
 

@@ -114,6 +114,7 @@ def _side_by_side(fields: dict[str, Any], columns: Columns) -> list[dict[str, An
         for name, column in fields.items()
     }
     positions = dict.fromkeys(at for column in indexed.values() for at in column)
-    if not columns.is_trace(fields) and not all(str(at).isdecimal() for at in positions):
+    by_span_id = "context.trace_id" in fields  # the index of Phoenix's table
+    if not by_span_id and not all(str(at).isdecimal() for at in positions):
         return []
     return [{name: cells[at] for name, cells in indexed.items() if at in cells} for at in positions]

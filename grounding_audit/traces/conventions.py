@@ -10,6 +10,7 @@ from grounding_audit.literals import unpack
 from grounding_audit.payloads import Fields
 from grounding_audit.traces.span import first, kind_of, mapping, parsed, text_of
 from grounding_core.evidence.sources import record_text
+from grounding_core.runtime.endings import why_unfinished
 
 _KIND = ("openinference.span.kind", "langfuse.observation.type", "gen_ai.operation.name")
 _MODEL = (
@@ -50,11 +51,18 @@ def read_attributes(attributes: Fields, kind: object, name: object) -> Fields:
     kind = first(attributes, *_KIND) or kind
     if kind is None and (sent or first(attributes, "gen_ai.completion")):
         kind = "chat"
+    output, prompts = parsed(first(attributes, *_OUTPUT)), unpack(_under(attributes, "llm.prompts"))
+    ending = parsed(first(attributes, "gen_ai.response.finish_reasons", "llm.finish_reason"))
+    ending = {"finish_reason": ending[0] if isinstance(ending, list) and ending else ending}
+    tools = [parsed(_under(tool, "tool.json_schema")) for tool in _items(attributes, "llm.tools")]
     return {
         "kind": kind_of(kind),
         "name": str(first(attributes, "tool.name", "gen_ai.tool.name") or name),
-        "input": sent or parsed(first(attributes, *_INPUT)),
-        "output": received or parsed(first(attributes, *_OUTPUT)),
+        "input": sent
+        or (prompts if isinstance(prompts, list) else parsed(first(attributes, *_INPUT))),
+        "output": received or output,
+        "tools": tools or _items(attributes, "gen_ai.tool.definitions"),
+        "unfinished": why_unfinished(ending, _items(attributes, "gen_ai.output.messages"), output),
         "model": text_of(first(attributes, *_MODEL)),
         "columns": {
             key: value for key, value in columns.items() if not key.startswith("metadata.")

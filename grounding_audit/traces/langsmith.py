@@ -13,7 +13,8 @@ def recognises(row: Mapping[str, object]) -> bool:
 
 
 def spans(run: Mapping[str, Any], parent: Span | None = None) -> Iterator[Span]:
-    metadata = mapping(mapping(first(run, "extra")).get("metadata") or first(run, "metadata"))
+    extra = mapping(first(run, "extra"))
+    metadata = mapping(extra.get("metadata") or first(run, "metadata"))
     # The dotted order lists a run's ancestors from the root, each as a time, "Z" and an id.
     root = str(first(run, "dotted_order") or "").partition(".")[0].partition("Z")[2]
     parent_id = parent.id if parent else text_of(first(run, "parent_run_id"))
@@ -29,6 +30,7 @@ def spans(run: Mapping[str, Any], parent: Span | None = None) -> Iterator[Span]:
         failed=first(run, "error") is not None,
         model=text_of(first(metadata, "ls_model_name")),
         columns={"tags": parsed(first(run, "tags")), **metadata},
+        tools=mapping(extra.get("invocation_params")).get("tools"),
     )
     yield span
     for child in parsed(first(run, "child_runs")) or ():

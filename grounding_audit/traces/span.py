@@ -26,6 +26,8 @@ class Span(NamedTuple):
     Attributes:
         start: In seconds since 1970.
         columns: What the application noted about the run, such as its tags and metadata.
+        tools: For a model, the definitions of the tools that it was given.
+        unfinished: For a model, why its reply is not whole, where `output` does not say.
     """
 
     trace: str
@@ -39,11 +41,13 @@ class Span(NamedTuple):
     failed: bool
     model: str | None
     columns: dict[str, Any]
+    tools: Any = None
+    unfinished: str | None = None
 
 
 def kind_of(name: object) -> Kind:
     """The kind of step that a tracer's own word stands for."""
-    return _KINDS.get(str(name).lower(), "other")
+    return _KINDS.get(str(name).strip().lower(), "other")
 
 
 def first(fields: Mapping[str, Any], *names: str) -> Any:

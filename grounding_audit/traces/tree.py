@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from grounding_audit.payloads import answer_in, question_in
 from grounding_audit.traces.span import Span
 
 # What frameworks note for their own use.
@@ -17,6 +18,10 @@ class Tree:
 
     def __init__(self, spans: Iterable[Span]) -> None:
         self._by_id = {span.id: span for span in spans}
+        # Where one model span wraps another, the inner one has the prompt as it was sent.
+        for span in [span for span in self._by_id.values() if span.kind == "model"]:
+            if (outer := self._by_id.get(span.parent or "")) and outer.kind == "model":
+                self._by_id[outer.id] = outer._replace(kind="other", input=None)
         self.spans = list(self._by_id.values())
         if all(span.start is not None for span in self.spans):
             self.spans.sort(key=lambda span: span.start or 0)
@@ -33,8 +38,10 @@ class Tree:
 
     @property
     def involves_a_model(self) -> bool:
-        """False for a health check, a database query and the like."""
-        return any(span.kind != "other" or span.output or span.input for span in self.spans)
+        """False for a health check, the indexing of documents and the like."""
+        root = self.root
+        has_steps = any(span.kind != "other" for span in self.spans)
+        return has_steps or bool(question_in(root.input) or answer_in(root.output))
 
     @property
     def columns(self) -> dict[str, Any]:

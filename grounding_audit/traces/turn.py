@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grounding_audit.files import BadRow
 from grounding_audit.payloads import (
@@ -17,6 +17,7 @@ from grounding_audit.payloads import (
     reply_in,
     retrieved_in,
     role_of,
+    tools_in,
     unwrapped,
 )
 from grounding_audit.traces.span import Span, first, mapping, text_of
@@ -24,8 +25,9 @@ from grounding_audit.traces.tree import Tree
 from grounding_core import Reason, Role, Source, ToolCall
 from grounding_core.evidence.sources import record_text
 from grounding_core.report import RunInfo
-from grounding_core.runtime.chat_formats import read_chat
+from grounding_core.runtime.chat_formats import read_chat, read_tools
 from grounding_core.runtime.conversation import Conversation, Message, read_conversation
+from grounding_core.runtime.endings import Draft, why_unfinished
 from grounding_core.runtime.prompt import spellings
 from grounding_core.turn import Turn
 
@@ -46,6 +48,8 @@ class _Call(NamedTuple):
     reply: str
     calls_tools: bool
     model: str | None
+    tools: list[Any]
+    unfinished: str | None
 
 
 def trace_turn(spans: Sequence[Span]) -> Turn:
@@ -72,15 +76,19 @@ class _Reader:
         run = RunInfo(model=writer and writer.model, time=time)
         if root.failed:
             return Turn("", (), run=run, failure=Reason.ERROR, detail="the run raised an error")
-        if returned is None and writer is None:
+        answer = writer.reply if returned is None and writer else returned or ""
+        if not answer.strip():
             return Turn("", (), run=run, failure=Reason.INCOMPLETE_ANSWER, detail=_NO_ANSWER)
         question = _first_given([question_in(span.input) for span in around])
         held = [document for span in around[:1] for document in documents_in(span.output)]
         conversation = self._conversation(steps, writer, question, held)
-        answer = writer.reply if returned is None and writer else returned or ""
         turn = conversation.turn(answer, run)
         run = run.model_copy(update={"evidence_from": conversation.evidence_from})
-        return replace(turn, run=run, detail=_NO_EVIDENCE if turn.sources is None else None)
+        turn = replace(turn, run=run, detail=_NO_EVIDENCE if turn.sources is None else None)
+        if writer and writer.tools and turn.sources is not None:
+            told = Source(text=record_text(writer.tools), role=Role.INSTRUCTIONS)
+            turn = replace(turn, sources=(*turn.sources, told))
+        return Draft(answer, writer and writer.unfinished).ending(turn)
 
     def _conversation(
         self,
@@ -99,7 +107,7 @@ class _Reader:
         retrieved = _retrieved(before, held, [*upstream, *prompt])
         results = [self._result(step) for step in before if step.kind == "tool"]
         thread, unsent = _with_results(prompt, results)
-        if not prompt and retrieved is None and not unsent:
+        if retrieved is None and not unsent and not any(said.text for said in prompt):
             return Conversation(question, (), None, (), numbering_known=False)
         if not any(said.role == "user" for said in thread):
             thread.append(Message("user", question or ""))
@@ -111,6 +119,7 @@ class _Reader:
             retrieved=retrieved,
             question=question,
             not_evidence=[*written, *(said.text for said in unsent)],
+            all_calls_seen=writer is not None and not unsent and _shows_all_calls(writer),
         )
 
     def _result(self, tool: Span) -> Message:
@@ -136,17 +145,35 @@ class _Reader:
 
 
 def _calls(steps: Sequence[Span]) -> list[_Call]:
-    calls = []
-    for span in steps:
-        if span.kind == "model" and not span.failed and (saved := reply_in(span.output)):
-            reply = read_chat(saved)
-            # What a provider's own tools found comes back inside the reply.
-            prompt = read_chat(prompt_in(span.input)) + [m for m in reply if m.role == "tool"]
-            text = "\n".join(m.text for m in reply if m.role == "assistant" and m.text).strip()
-            served = first(mapping(saved[-1].get("response_metadata")), "model_name", "model")
-            model = text_of(served) or span.model
-            calls.append(_Call(span, prompt, text, any(said.calls for said in reply), model))
-    return calls
+    return [_call(span) for span in steps if span.kind == "model" and not span.failed]
+
+
+def _call(span: Span) -> _Call:
+    saved, tools = reply_in(span.output), span.tools or tools_in(span.input)
+    reply = read_chat(saved)
+    # What a provider's own tools found comes back inside the reply.
+    found = [said for said in reply if said.role == "tool"]
+    metadata = mapping(saved[-1].get("response_metadata")) if saved else {}
+    return _Call(
+        span=span,
+        prompt=read_chat(prompt_in(span.input), read_tools(tools)) + found,
+        reply="\n".join(said.text for said in reply if said.role == "assistant").strip(),
+        calls_tools=any(said.calls for said in reply),
+        model=text_of(first(metadata, "model_name", "model")) or span.model,
+        tools=tools,
+        unfinished=span.unfinished or why_unfinished(span.output, saved, metadata),
+    )
+
+
+def _shows_all_calls(call: _Call) -> bool:
+    """Whether a prompt is an agent's whole thread. A history without tools may have lost them."""
+    roles = [said.role for said in call.prompt if said.role != "system"]
+    if roles[:1] != ["user"] or "previous_response_id" in mapping(call.span.input):
+        return False
+    earlier = roles[: len(roles) - roles[::-1].index("user")]
+    return ("assistant" not in earlier or "tool" in earlier) and (
+        "tool" in roles or bool(call.tools)
+    )
 
 
 def _first_given(texts: Sequence[str | None]) -> str | None:

@@ -9,8 +9,10 @@ from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableLambda, RunnablePassthrough
 from langchain_core.tools import ToolException, tool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 
 QUESTION = "What is the storage fee?"
+ASKED = {"messages": [("user", QUESTION)]}
 FEE, LATE = "The storage fee is $1,500 a year.", "Late payment costs $75."
 INVENTED = "The storage fee is $950 a year."
 LINK = "Pay at https://pay.example.net/fees today."
@@ -23,7 +25,7 @@ class Scripted(FakeMessagesListChatModel):
         return {"model_name": "gpt-4.1"}
 
     def bind_tools(self, tools, **options):
-        return self
+        return self.bind(tools=list(map(convert_to_openai_tool, tools)))
 
 
 class Handbook(BaseRetriever):
@@ -34,7 +36,7 @@ class Handbook(BaseRetriever):
 def model(*replies):
     served = {"model_name": "gpt-4.1"}
     said = [reply if isinstance(reply, dict) else {"content": reply} for reply in replies]
-    return Scripted(responses=[AIMessage(**one, response_metadata=served) for one in said])
+    return Scripted(responses=[AIMessage(**{"response_metadata": served} | one) for one in said])
 
 
 def rag(answer, kept=2):
@@ -58,7 +60,7 @@ def condensed(answer):
 
 def agent(helper, answer, **arguments):
     call = {"content": "", "tool_calls": [{"name": helper.name, "args": arguments, "id": "c1"}]}
-    return create_agent(model(call, answer), [helper]), {"messages": [("user", QUESTION)]}
+    return create_agent(model(call, answer), [helper]), ASKED
 
 
 @tool
@@ -74,12 +76,19 @@ def ask_expert(query: str) -> str:
 
 
 @tool
+def cancel_order() -> str:
+    """Cancel the order."""
+    return "Cancelled."
+
+
+@tool
 def open_page(url: str) -> str:
     """Open a page."""
     raise ToolException(f"Cannot open {url}")
 
 
 open_page.handle_tool_error = True
+CUT_OFF = {"content": "The storage fee is $1", "response_metadata": {"finish_reason": "length"}}
 IN_PROMPT = {"context": FEE, "question": QUESTION}
 
 # For each: what to run, and whether its answer should pass.
@@ -92,6 +101,11 @@ APPLICATIONS = {
     "condensed": (lambda: (condensed(LINK), QUESTION), False),
     "no retriever": (lambda: (PROMPT | model(FEE), IN_PROMPT), True),
     "no retriever, invented": (lambda: (PROMPT | model(INVENTED), IN_PROMPT), False),
+    "cut off": (lambda: (rag(CUT_OFF), QUESTION), False),
+    "agent, idle": (
+        lambda: (create_agent(model("I cancelled your order."), [cancel_order]), ASKED),
+        False,
+    ),
     "agent": (lambda: agent(search, FEE, query="fee"), True),
     "agent, invented": (lambda: agent(search, INVENTED, query="fee of $950"), False),
     "sub-agent": (lambda: agent(ask_expert, FEE, query="fee"), True),

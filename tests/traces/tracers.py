@@ -89,6 +89,7 @@ def exports_of(run):
         "Phoenix, JSON Lines": frame.to_json(
             orient="records", lines=True, date_unit="ns", date_format="iso"
         ),
+        "Phoenix, JSON": frame.to_json(date_unit="ns", date_format="iso"),
         "Phoenix, CSV": frame.to_csv(),
         "Phoenix, Parquet": frame.drop(columns="attributes.metadata").to_parquet(),
     }
