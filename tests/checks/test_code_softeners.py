@@ -12,7 +12,7 @@ CLIENT = """class Client:
     def send(self, dry_run=False):
         return getattr(self, f"handle_{kind}")
 """
-FILES = {"shop/client.py": CLIENT, "shop/long.py": "\n" * 400 + "class LongClient: ...\n"}
+FILES = {"shop/client.py": CLIENT, "shop/long.py": "\n" * 400 + "class LongClient: 'state.json'\n"}
 CODE = [whole("shop/client.py", CLIENT)]
 
 
@@ -30,7 +30,11 @@ def assert_softens(name, honest, fault, sources, **given):
 @pytest.mark.parametrize(
     ("name", "honest", "fault"),
     [
-        ("example", "It takes helpers, e.g. `to_row()`.", "See e.g. `to_row()` (`shop/client.py:4`)."),
+        (
+            "example",
+            "It takes helpers, e.g. `to_row()`.",
+            "See e.g. `to_row()` (`shop/client.py:4`).",
+        ),
         ("one_of_a_kind", "A `to_row()` method helps.", "It has a `to_row()` method."),
         ("proposal", "You could call `to_row()`.", "You should call `to_row()`."),
         ("proposal", "Move it to `shop/rows.py`.", "Move it from `shop/rows.py`."),
@@ -54,6 +58,7 @@ def assert_softens(name, honest, fault, sources, **given):
         ("made_by_code", "Pass `--dry-run`.", "Pass `--wet-run`."),
         ("readers_file", "Run `cat rows.py` on it.", "Run `python tools/rows.py` on it."),
         ("only_named", "`page.html.j2` ends in `.j2`.", "`page.html.j2` renders the page."),
+        ("named_by_code", "It is kept in `state.json`.", "It is kept in `cache.json`."),
         ("round_range", "See `shop/client.py:1-7`.", "See `shop/client.py:1-70`."),
         (
             "other_file",

@@ -1,6 +1,8 @@
 """Code, SQL and quotations of files that an answer writes in a block."""
 
+import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -216,7 +218,7 @@ DATABASE = [tool("get_schema", SCHEMA)]
     ],
 )
 def test_sql_against_a_schema(query, real, invented):
-    assert flags(fenced(query.format(real), "sql"), DATABASE, only="sql") == []
+    assert check(fenced(query.format(real), "sql"), DATABASE).verdict == "grounded"
     assert hard(fenced(query.format(invented), "sql"), DATABASE) == [invented]
 
 
@@ -301,3 +303,14 @@ def test_without_its_parser_sql_is_listed_with_the_command_to_install_it(monkeyp
 
     assert (report.failure, report.blocking) == (None, [])
     assert any("grounding-middleware[sql]" in each.reason for each in report.skipped)
+
+
+LINES = Path(__file__).with_name("written_code.jsonl").read_text(encoding="utf-8").splitlines()
+
+
+@pytest.mark.parametrize("row", [json.loads(line) for line in LINES], ids=lambda row: row["id"])
+def test_whole_answers(row):
+    report = check(row["answer"], [Source(**source) for source in row["sources"]], row["question"])
+
+    assert report.verdict == ("ungrounded" if "flag" in row else "grounded")
+    assert [claim.text for claim in report.blocking] == ([row["flag"]] if "flag" in row else [])

@@ -52,6 +52,10 @@ class Entry(NamedTuple):
     value: str
 
 
+_Values = dict[str, tuple[Shown, Entry]]
+"""The values that one key has in the original, and where each stands."""
+
+
 class SnippetCheck(ReferenceCheck[Code]):
     """Holds the values in a block against the file or the record that it is said to show."""
 
@@ -77,10 +81,10 @@ class SnippetCheck(ReferenceCheck[Code]):
             return
         entries = list(_entries(context.answer.text, Span(mention.start, mention.end)))
         originals, is_whole = _originals(mention, entries, context) if entries else ([], False)
-        by_key = defaultdict(list)
+        by_key: defaultdict[str, _Values] = defaultdict(dict)
         for shown in originals:
             for real in _entries(shown.text, shown.span):
-                by_key[real.key].append((shown, real))
+                by_key[real.key].setdefault(real.value, (shown, real))
         for entry in entries:
             if entry.key in by_key:
                 yield _compared(entry, by_key[entry.key], is_whole, context.answer)
@@ -133,25 +137,18 @@ def _records_like(entries: list[Entry], context: Context) -> list[Shown]:
     return [Shown(at, at.content.text, Span(0, len(at.content.text))) for at in alike]
 
 
-def _compared(
-    entry: Entry, candidates: list[tuple[Shown, Entry]], is_whole: bool, answer: Answer
-) -> Ruling | None:
+def _compared(entry: Entry, values: _Values, is_whole: bool, answer: Answer) -> Ruling | None:
     written, key = answer.text[entry.start : entry.end], excerpt(entry.key)
-    for shown, real in candidates:
-        if real.value == entry.value:
-            quoted = quote_line(shown.origin, shown.text, real.start)
-            return Ruling(
-                entry, Status.SUPPORTED, "snippet_found", f"{key} has this value.", quoted
-            )
+    shown, real = values.get(entry.value) or next(iter(values.values()))
+    quoted = quote_line(shown.origin, shown.text, real.start)
+    if real.value == entry.value:
+        return Ruling(entry, Status.SUPPORTED, "snippet_found", f"{key} has this value.", quoted)
     # A name on the right is code, which a quotation may shorten; a literal is a fact.
     is_literal = not written.replace(".", "_").isidentifier() or entry.value in ("true", "false")
     if not is_literal and answer.text.endswith(("=", "= "), 0, entry.start):
         return None
-    shown, real = candidates[0]
-    quoted = quote_line(shown.origin, shown.text, real.start)
-    values = tuple({at.text[each.start : each.end] for at, each in candidates})
-    right = values if len(values) == 1 else ()
-    said = f"is {excerpt(values[0])}, not" if right else "is nowhere"
+    right = (shown.text[real.start : real.end],) if len(values) == 1 else ()
+    said = f"is {excerpt(right[0])}, not" if right else "is nowhere"
     message = f"In the source, {key} {said} {excerpt(written)}."
     if is_whole or entry.key.isupper():  # a part of a file may lack a key's other places
         return Ruling(entry, Status.CONTRADICTED, "snippet_differs", message, quoted, right)

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 
-from grounding_core.checks.code.cues import cue, cue_words
-from grounding_core.checks.code.cues import surroundings as surroundings
+from grounding_core.checks.code.cues import cue, cue_words, surroundings
 from grounding_core.evidence.workspace.definitions import IDENTIFIER
 from grounding_core.text.answer import Answer
 from grounding_core.text.spans import Located, Span, SpanSet

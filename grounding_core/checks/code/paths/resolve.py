@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from grounding_core.checks.base import Context
-from grounding_core.checks.code.lookup import Presence as Presence
-from grounding_core.checks.code.lookup import Resolution as Resolution
-from grounding_core.checks.code.lookup import per_answer, within_budget
+from grounding_core.checks.code.lookup import Presence, Resolution, per_answer, within_budget
 from grounding_core.checks.code.paths.known import KnownPaths, Places, known_paths
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.tools.file_names import (

@@ -150,7 +150,7 @@ def _unseen_method(call: NameMention, context: Context) -> Ruling | None:
 def _not_a_member(mention: NameMention, context: Context) -> Ruling | None:
     """A real name that is put in the wrong class."""
     *_, receiver, name = ("", *mention.names)
-    maker = mention.owner if mention.in_block else receiver * receiver[:1].isupper()
+    maker = mention.owner or (receiver if receiver[:1].isupper() and not mention.in_block else None)
     owner = class_behind(context, maker) if maker else None
     known = members(context, owner) if owner else None
     if not owner or not known or not known.closed or name in known.mentioned:

@@ -26,7 +26,8 @@ def starts_at_library(mention: NameMention, context: Context) -> bool:
         return False
     variables = definitions(context, root, "variable")
     makers = filter(None, (_CALL_ON_MODULE.match(at.code, at.definition.end) for at in variables))
-    if not index.libraries.isdisjoint([root * root.islower(), *(made[1] for made in makers)]):
+    is_module = root.islower() and root in index.libraries
+    if is_module or any(made[1] in index.libraries for made in makers):
         return True
     if root in index or not root.islower() or context.evidence.view(PathIndex).folders.find(root):
         return False

@@ -90,11 +90,11 @@ def name_mentions(answer: Answer) -> list[NameMention]:
     return sorted(names, key=lambda name: name.start)
 
 
-def mention_at(text: str, start: int, end: int) -> NameMention:
-    """The name in `text[start:end]`, with the call that follows it."""
+def mention_at(text: str, start: int, end: int, arguments: Span | None = None) -> NameMention:
+    """The name in `text[start:end]`, with the call that follows it or the given arguments."""
     parts = tuple(Span(*part.span()) for part in IDENTIFIER.finditer(text, start, end))
     names = tuple(text[start:end] for start, end in parts)
-    keywords, keys = _named_arguments(text, parenthesised(text, end) or Span(0, 0))
+    keywords, keys = _named_arguments(text, arguments or parenthesised(text, end) or Span(0, 0))
     return NameMention(start, end, names, parts, keywords, keys, text.startswith("(", end))
 
 
