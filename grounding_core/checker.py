@@ -23,7 +23,7 @@ from grounding_core.text.markup import plain_answer
 from grounding_core.text.messages import nearest
 from grounding_core.text.model_output import answer_text
 from grounding_core.text.views import lazy
-from grounding_core.turn import Turn
+from grounding_core.turn import Turn, holds_all_calls
 
 if TYPE_CHECKING:
     from grounding_core.checks.agent.tool_citations import CitationPolicy
@@ -148,7 +148,11 @@ class Checker:
             raise TypeError("answer is bytes; decode it to a str first")
         try:
             given = None if sources is None else as_sources(sources)
-            turn = Turn("" if answer is None else answer_text(answer), given, question, messages)
+            text, all_seen = (
+                "" if answer is None else answer_text(answer),
+                holds_all_calls(given or (), messages),
+            )
+            turn = Turn(text, given, question, messages, all_calls_seen=all_seen)
         except RecursionError:
             detail = "a record is nested too deeply to read, or contains itself; flatten it"
             text = answer if isinstance(answer, str) else ""

@@ -14,6 +14,8 @@ _FAMILIES = ("agent", "code", "fields", "polarity", "prose", "support", "values"
 @cache
 def builtin_checks() -> tuple[Check[Any], ...]:
     """The default checks, in the order in which they run. Loaded on first use."""
+    from grounding_core.checks.unread import UnreadCheck
+
     families = (import_module(f"{__name__}.{family}.builtin") for family in _FAMILIES)
     checks = (check for family in families for check in family.CHECKS)
-    return tuple(sorted(checks, key=lambda check: (check.phase, check.name)))
+    return tuple(sorted([*checks, UnreadCheck()], key=lambda check: (check.phase, check.name)))

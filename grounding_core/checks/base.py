@@ -30,6 +30,7 @@ class Phase(IntEnum):
     STATEMENT = 50  # polarity, record fields, refusals
     ATTRIBUTION = 60  # citations, bluffs
     SUPPORT = 70  # whole sentences
+    UNREAD = 80  # what none of those could read
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Flag(Generic[Found]):
     context: Context
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Softener(Generic[Found]):
     """A named ground on which a hard flag is only `unverified`.
 

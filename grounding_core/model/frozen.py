@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic_core import to_jsonable_python
 
 
 def _as_json_object(value: object) -> object:
@@ -49,7 +50,7 @@ class Frozen(BaseModel):
         except ValueError:
             # Lone surrogates have no UTF-8 form, so only the escaping encoder can write them.
             options.pop("ensure_ascii", None)
-            return json.dumps(self.model_dump(**options), indent=indent)
+            return json.dumps(self.model_dump(**options), indent=indent, default=to_jsonable_python)
 
     @classmethod
     def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:

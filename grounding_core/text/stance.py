@@ -36,7 +36,11 @@ _STANCE_OF_CUE = {
     "intent": Stance.INTENT,
 }
 _CUES = tuple(_STANCE_OF_CUE)
-_QUESTION_END = re.compile(r"[?？؟][*_)\s]{0,6}$")
+_QUESTION_END = re.compile(r"[?？؟][)\s]{0,6}$")
+_TAG_QUESTION = re.compile(
+    r"[,-] (?:ok|okay|right|alright|all right|yes|got it|(?:is|do|does)n't \w+)\?"
+)
+_LONGEST_TAG = 20
 _CARRIED_INTO_LISTS = (Stance.ABSENCE, Stance.EXAMPLE, Stance.GUESS)
 _LIST = re.compile(r"(?:\s{1,20}+(?:[-*+•]|\d{1,3}[.)]) [^\n]*+)++")
 _BLANK_LINE = re.compile(r"\n[ \t\r]{0,20}\n")
@@ -73,7 +77,7 @@ def carried_stances(
     for sentence in sentences:
         if sentence.end <= reached:
             continue
-        if sentence.text.rstrip("*_").endswith(":") and (items := _LIST.match(text, sentence.end)):
+        if sentence.text.endswith(":") and (items := _LIST.match(text, sentence.end)):
             for span, stance in read_stances(sentence, language):
                 if span.end == sentence.end and stance in _CARRIED_INTO_LISTS:
                     reached = items.end()
@@ -112,7 +116,8 @@ def _question(sentence: Sentence, language: str) -> Span | None:
     folded = sentence.folded
     start = max(folded.rfind(mark) + 1 for mark in (";", "¿"))
     if not start and not opens_with("question_openers", folded, Span(0, len(folded)), language):
-        start = clauses(sentence, language)[-1].start
+        tag = _TAG_QUESTION.search(folded, max(len(folded) - _LONGEST_TAG, 0))
+        start = tag.start() + 1 if tag else clauses(sentence, language)[-1].start
     return Span(start, len(folded))
 
 
@@ -125,7 +130,7 @@ def _may_lack(sentence: Sentence, language: str) -> bool:
 
 def _absences(sentence: Sentence, language: str, also: str = "") -> Iterator[Span]:
     folded = sentence.folded
-    if phrases("stance", "bare_refusals", language).fullmatch(folded.strip(" .!*_")):
+    if phrases("stance", "bare_refusals", language).fullmatch(folded.strip(" .!")):
         yield Span(0, len(folded))
         return
     topic: Span | None = None  # as in "As for the fee, I don't know"
@@ -179,7 +184,7 @@ def _clause_of(cue: re.Match[str], parts: list[Span]) -> Span:
     """The cue's clause, and the next if the cue only leads up to it: "Perhaps, it is $5"."""
     position = bisect_right(parts, cue.start(), key=lambda part: part.start) - 1
     clause = parts[position]
-    only_leads = clause.end - cue.end() <= len(",** ") and position + 1 < len(parts)
+    only_leads = clause.end - cue.end() <= len(", ") and position + 1 < len(parts)
     return Span(clause.start, parts[position + 1].end) if only_leads else clause
 
 
@@ -201,7 +206,7 @@ def _cues(language: str) -> re.Pattern[str]:
     patterns = {name: phrases("stance", name, language).pattern for name in _STANCE_OF_CUE}
     mark = patterns["marked_unverified"]
     # Only as a label: "unverified accounts are locked" is a plain statement.
-    patterns["marked_unverified"] = rf"(?<=[\[(]){mark}(?=[\])])|{mark}(?=[*_]{{0,2}}:)"
+    patterns["marked_unverified"] = rf"(?<=[\[(]){mark}(?=[\])])|{mark}(?=:)"
     groups = "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items())
     return re.compile(rf"(?<![^\W_])(?:{groups})")
 

@@ -24,6 +24,9 @@ _SPACED_VALUE = re.compile(
     r"(?<!\S)(?:[$€£] ?)?(?:(?!\(\d\))\(?-?\d[\d,.]*+(?<![,.])\)?|—)(?: ?%)?(?!\S)"
 )
 _ENDS_WITH_NUMBERS = re.compile(r"\n(?:(?<=[\d)%]\n)|(?<=[\d)%][ \r]\n))")
+_TUPLES = re.compile(r"\s*+\[\((?=['\d-])")
+_TUPLE = re.compile(r"\(((?:'[^']*+'|[^()']|\([^()]*+\))++)\)")
+_TUPLE_ITEM = re.compile(r"(?:\w++\()?'([^']*+)'\)?|[\w.]++\([^()]*+\)|[^\s,]++")
 _MOST_INTERRUPTIONS = 3
 _LONGEST_SECTION = 80
 _PADDING = ' \t\r"*'
@@ -76,6 +79,8 @@ class Table:
 
 def read_tables(text: str) -> list[Table]:
     """The tables of a text, in order."""
+    if _TUPLES.match(text):
+        return [_tuples(text)]
     if "\n" not in text:
         return []
     tables = []
@@ -108,6 +113,19 @@ def cells_under_years(tables: list[Table]) -> Iterator[Cell]:
         for cell in row.cells[1:]:
             if _YEAR.search(row.header(cell)) and _VALUE.fullmatch(cell.text):
                 yield cell
+
+
+def _tuples(text: str) -> Table:
+    """A query's rows as a database driver prints them. They have no header."""
+    table = Table(0, len(text), "(")
+    for row in _TUPLE.finditer(text):
+        items = enumerate(_TUPLE_ITEM.finditer(text, *row.span(1)), start=1)
+        cells = [
+            Cell(*item.span(item.lastindex or 0), item[item.lastindex or 0], column)
+            for column, item in items
+        ]
+        table.rows.append(Row([Cell(row.start(), row.start(), "", 0), *cells], [], ""))
+    return table
 
 
 def _spaced_tables(text: str) -> Iterator[Table]:

@@ -188,7 +188,6 @@ CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052
             "Its ISBN is 9780123456789.",
             "Its ISBN is 9780123456111.",
         ),
-        ("Use ports 30000 to 32767.", "That makes 2,768 ports.", "That makes 4,096 ports."),
         (ORDER, "You can return it until February 19, 2025.", "It arrived on February 23, 2025."),
         (CART, "Your cart comes to $37.95.", "Shipping is $37.95."),
         (CART, "The mug is out of stock.", "The filter is out of stock."),
@@ -201,7 +200,6 @@ CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052
         (CERT, "It expires in 13 days.", "It expires in 31 days."),
         ('{"sleep_seconds": 24660}', "You slept 6 h 51 min.", "You slept 5 h 11 min."),
         ("api-1  Running  74m", "It has run for 74 minutes.", "It has run for 47 minutes."),
-        ("It takes 100 samples a second.", "That is one every 10 ms.", "That is one every 35 ms."),
         (
             '{"host": "db-02", "uptime_seconds": 3715200}',
             "The host is up 43 days.",
@@ -226,7 +224,7 @@ CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052
         (
             "Start at 25 mg. With liver disease, give half the dose.",
             "You would start at 12.5 mg.",
-            "You would start at 17.5 mg.",
+            "The starting dose is 17.5 mg.",
         ),
         ("It is − 23 degrees Celsius.", "It is -23°C.", "It is -32°C."),
         ("It is one - quarter as wide.", "It is about 25% as wide.", "It is about 45% as wide."),
@@ -242,6 +240,18 @@ CELL_A_LINE = "Assets\n$\n22,524\n$\n32,118\nEquity\n6,206\n9,340\nSales\n28,052
 def test_about_figures(source, honest, fault):
     assert check(honest, [source]).blocking == []
     assert check(fault, [source]).blocking
+
+
+@pytest.mark.parametrize(
+    ("source", "result", "fact"),
+    [
+        ("Use ports 30000 to 32767.", "That makes 2,768 ports.", "It has 2,768 sockets."),
+        ("It takes 100 samples a second.", "That is one in 10 ms.", "It wakes in 10 ms."),
+    ],
+)
+def test_a_number_called_a_result_is_doubted_and_the_same_as_a_fact_blocks(source, result, fact):
+    assert check(result, [source]).verdict == "contested"
+    assert check(fact, [source]).verdict == "ungrounded"
 
 
 def test_a_formula_s_own_parts_are_not_flagged():

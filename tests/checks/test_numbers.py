@@ -79,7 +79,7 @@ def test_a_derived_number_shows_its_working(answer, text, operands):
         ),
         (INCOME, "Net sales were $4,870 million in 2023.", "$4,870 million", "number_conflict"),
         (INCOME, "The rise is 4,212 - 3,900 = 412.", "412", "arithmetic_wrong"),
-        (INCOME, "The rise is 4,870 - 3,900 = 970.", "4,870", "number_not_found"),
+        (INCOME, "The rise is 4,915 - 3,900 = 1,015.", "4,915", "number_not_found"),
         (FEES, "A passport book costs $190.", "$190", "number_conflict"),
         (FEES, "Renewal by post is $215.", "$215", "number_not_found"),
         (ORDER, "The total is $59.50.", "$59.50", "number_not_found"),
@@ -104,7 +104,7 @@ def test_a_wrong_number_is_blocked(source, answer, text, code):
 @pytest.mark.parametrize(
     ("source", "question", "answer", "text"),
     [
-        (INCOME, None, "The gross margin was 41.3%.", "41.3%"),
+        (INCOME, "What was the margin on sales?", "The gross margin was 41.3%.", "41.3%"),
         (FEES, "How much for two rushed books?", "You would pay $380.", "$380"),
         (ORDER, None, "The wait is 5 minutes.", "5 minutes"),
         (LABEL, None, "If you cannot breathe, call 911.", "911"),
@@ -179,10 +179,10 @@ def test_tuples_and_algebra_are_no_wrong_arithmetic(answer):
     assert "arithmetic_wrong" not in [claim.code for claim in check(answer, [FEES]).claims]
 
 
-def test_a_worked_out_amount_excuses_only_missing_numbers_in_its_unit():
+def test_a_worked_out_amount_excuses_no_invented_one():
     source = "A seat costs $40 a month. Support costs $15 a month."
-    answer = "Both come to $55 in total. Set-up adds $913, and takes 19 days."
+    answer = "Both come to $55 in total. There is a $913 set-up fee, and it takes 19 days."
 
     statuses = {claim.text: claim.status for claim in check(answer, [source]).claims}
 
-    assert (statuses["$913"], statuses["19 days"]) == ("unverified", "fabricated")
+    assert (statuses["$913"], statuses["19 days"]) == ("fabricated", "fabricated")

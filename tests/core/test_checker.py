@@ -117,7 +117,7 @@ def test_parsed_values_are_checked_but_not_the_schemas_choices():
 
     report = check(Reply(help_links=[INVENTED]), [SOURCE])
 
-    assert report.answer == f"Help links: {INVENTED}"
+    assert report.answer == f"Help links: {INVENTED}\nTone (choice): calm\nUrgent: false"
     assert [claim.text for claim in report.blocking] == [INVENTED]
 
 

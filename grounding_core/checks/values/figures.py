@@ -20,13 +20,15 @@ from grounding_core.checks.values.quantities import (
 )
 from grounding_core.checks.values.units import SHARE, TEMPERATURE, Unit
 from grounding_core.checks.values.wrong_subject import Held
+from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.escapes import unescaped
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.language import language_of
 from grounding_core.evidence.sheets import Slots, tables_of
+from grounding_core.text.dates import Date, read_dates
 from grounding_core.text.lexicon import any_of
-from grounding_core.text.ordered import within
+from grounding_core.text.ordered import holding, within
 from grounding_core.text.spans import blank_out
 from grounding_core.text.tables import cells_under_years, with_cells_apart
 from grounding_core.text.views import lazy
@@ -40,6 +42,10 @@ _FLOAT_ERROR = 1e-9
 # Nobody gives a month or a mile to all its digits.
 _CONVERSION_ERROR = 0.015
 _WIDEST_ROUNDING = 0.1
+_AFTER_NAME = re.compile(
+    r"(?:[a-z][-_]|[a-wyz_#]|\d:|\b(?:ticket|order|invoice|case|id|no\.|number) #?)$"
+)
+_BEFORE_NAME = re.compile(r":\d\d|[a-f]{1,4}\d")
 _TIME_OF_STAMP = re.compile(r"-\d\d-\d\d(?:[ t]\d\d:\d\d(?::\d\d)?)?")
 
 
@@ -91,6 +97,20 @@ def in_words(content: Content) -> list[Quantity]:
 def amounts(content: Content) -> list[Quantity]:
     """A source's quantities in digits other than years. Use as `content.view(amounts)`."""
     return [quantity for quantity in content.view(in_digits) if not quantity.is_year]
+
+
+def is_in_name(content: Content, quantity: Quantity) -> bool:
+    """Whether digits are part of an id, a date or a time, and so are no amount."""
+    folded, start, end = content.folded, quantity.start, quantity.end
+    if quantity.unit or quantity.in_words:
+        return False
+    if _AFTER_NAME.search(folded, max(start - 16, 0), start) or _BEFORE_NAME.match(folded, end):
+        return True
+    return holding(content.view(_dates), start) is not None
+
+
+def _dates(content: Content) -> list[Date]:
+    return read_dates(content.text, content.folded)
 
 
 @cache
@@ -183,14 +203,6 @@ class Figures:
         alike = (figure for _, figure in near if figure.value.is_year == quantity.is_year)
         return sorted(alike, key=lambda at: (abs(at.value.value - quantity.value), at.written))
 
-    def count_like(self, quantity: Quantity) -> int:
-        """How many figures in digits have a quantity's dimension, or none."""
-        return sum(
-            len(shelf)
-            for unit, shelf in self._in_digits.by_unit.items()
-            if not (unit and quantity.unit) or unit.dimension == quantity.unit.dimension
-        )
-
     def _matches(self, quantity: Quantity, shelves: _Shelves, reach: float = 1) -> Iterator[Match]:
         for unit in shelves.by_unit:
             for value, step, fit in _readings(quantity, unit):
@@ -247,9 +259,14 @@ def document_figures(evidence: EvidenceIndex) -> Figures:
     return Figures(evidence, evidence.documents)
 
 
-def background_figures(evidence: EvidenceIndex) -> Figures:
-    """The figures of the instructions, the metadata and the user's messages. Use as a view."""
-    return Figures(evidence, evidence.background)
+def typed_figures(evidence: EvidenceIndex) -> Figures:
+    """The figures of the instructions and the user's messages. Use as a view."""
+    return Figures(evidence, evidence.written_by(Author.APPLICATION, Author.USER))
+
+
+def metadata_figures(evidence: EvidenceIndex) -> Figures:
+    """The figures in the documents' ids and metadata, which are no amounts. Use as a view."""
+    return Figures(evidence, evidence.written_by(Author.INDEX))
 
 
 def _readings(quantity: Quantity, unit: Unit | None) -> Iterator[tuple[float, float, Fit]]:

@@ -7,14 +7,13 @@ from functools import cache
 
 from grounding_core.checks.values.quantities import Quantity
 from grounding_core.text.answer import Answer
-from grounding_core.text.cues import cue, pooled
+from grounding_core.text.cues import pooled
 from grounding_core.text.lexicon import any_of
 from grounding_core.text.spans import Located
 from grounding_core.text.stance import Stance
 from grounding_core.text.words import LETTER
 
 _LOOK_BACK = 24
-_PARAGRAPH = 600
 _ROUGH = 0.05
 _WIDEST = 0.25
 _DECADE = re.compile(r"'?s\b")
@@ -51,14 +50,8 @@ def admitted_range(folded: str, number: Quantity) -> tuple[float, float] | None:
     return (value, value + reach) if hedge == "above" else (value - reach, value)
 
 
-def is_offered(answer: Answer, value: Located) -> bool:
-    """Whether a value is the answer's own proposal. "We will open at 9" tells of a fact."""
+def is_proposed(answer: Answer, value: Located) -> bool:
+    """Whether a value is the answer's own proposal. "We will refund $40" tells of a fact."""
     sentence = answer.sentence_at(value.start)
     speaks_for_others = sentence is not None and sentence.words[:1] in (["we"], ["we'll"])
     return answer.stance_at(value.start) is Stance.INTENT and not speaks_for_others
-
-
-def is_supposed(answer: Answer, value: Located) -> bool:
-    """Whether a value follows words such as "assuming" or "for example" closely."""
-    start = max(value.start - _PARAGRAPH, 0)
-    return bool(cue("figures", "supposing").search(answer.folded, start, value.start))

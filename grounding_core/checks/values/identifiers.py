@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import ClassVar
 
-from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.checks.base import Check, Context, Flag, Phase, Softener
 from grounding_core.checks.code.cues import cue_words
+from grounding_core.checks.values.hedges import is_proposed
 from grounding_core.checks.values.read_identifiers import Form, Identifier, key_of, read_identifiers
 from grounding_core.checks.values.stated import stated_identifiers
 from grounding_core.checks.values.wrong_subject import Held
@@ -20,8 +21,7 @@ from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.cues import pooled
 from grounding_core.text.messages import excerpt, nearest, not_in_sources
-from grounding_core.text.stance import Stance
-from grounding_core.text.words import fold
+from grounding_core.text.words import fold, words_in
 
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
 _DIGITS = re.compile(r"\d")
@@ -31,15 +31,47 @@ _HASH = re.compile(r"[0-9a-f]{7,}")
 # Each search reads all the evidence; past this many, a missing identifier is only unverified.
 _SEARCHED_PER_ANSWER = 100
 _LOCAL_PHONE_DIGITS = 9
+_LABEL_REACH = 30
 _SHORTEST_REFERENCE = 6
 _LONGEST_GROUPED = 20
 _FEWEST_SERIAL_DIGITS = 3
+
+
+def _is_tools_version(flag: Flag[Identifier]) -> bool:
+    """In talk of code, a version may be the next one, or a tool's that is known by heart."""
+    answer, context = flag.context.answer, flag.context
+    sentence = answer.sentence_at(flag.found.start)
+    if flag.found.form is not Form.VERSION or sentence is None:
+        return False
+    is_next = not cue_words("releasing").isdisjoint(sentence.words) and context.evidence.view(
+        is_about_code
+    )
+    return is_next or ("`" in answer.text and not flag.claim.suggestions)
+
+
+_SOFTENERS = [
+    Softener[Identifier](name, reason, applies, code="identifier_unconfirmed")
+    for name, reason, applies in (
+        (
+            "proposed_value",
+            "it is only proposed",
+            lambda flag: is_proposed(flag.context.answer, flag.found),
+        ),
+        (
+            "emergency_line",
+            "it is an emergency line",
+            lambda flag: flag.found.key in pooled("figures", "emergency_lines"),
+        ),
+        ("tools_version", "it may be a version of a tool", _is_tools_version),
+    )
+]
 
 
 class IdentifierCheck(Check[Identifier]):
     """Compares identifiers by their letters and digits, whatever the punctuation between."""
 
     name = "identifier"
+    softeners = _SOFTENERS
     phase = Phase.NAME
     codes: ClassVar[Mapping[str, str]] = {
         "identifier_found": "The identifier is in the evidence.",
@@ -67,9 +99,9 @@ class IdentifierCheck(Check[Identifier]):
                 message = f"{excerpt(written)} is in the sources."
                 status, code = Status.SUPPORTED, "identifier_found"
                 yield self.claim(context, identifier, status, code, message, evidence=[quoted])
-            elif not _is_common_term(identifier) and not _is_sample_address(
-                folded, context.evidence
-            ):
+            elif (
+                _is_labelled(identifier, context.answer) or not _is_common_term(identifier)
+            ) and not _is_sample_address(folded, context.evidence):
                 yield self._missing(identifier, context, was_searched=folded in searched)
 
     def _missing(self, identifier: Identifier, context: Context, *, was_searched: bool) -> Claim:
@@ -80,7 +112,7 @@ class IdentifierCheck(Check[Identifier]):
             known = context.evidence.view(_known).values()
             alike = [held.written for held in known if held.value.form is identifier.form]
             suggestions = nearest(written, alike, cutoff=60)
-            if not _may_be_own(identifier, suggestions, context) and _is_provably_missing(
+            if _is_labelled(identifier, context.answer) or _is_provably_missing(
                 identifier, fold(written), suggestions, context.evidence
             ):
                 status, code = Status.FABRICATED, "identifier_not_found"
@@ -145,16 +177,16 @@ def _is_sample_address(folded: str, evidence: EvidenceIndex) -> bool:
     return "@example." in folded and not any("@example." in text for text in texts)
 
 
-def _may_be_own(identifier: Identifier, suggestions: Sequence[str], context: Context) -> bool:
-    """Whether the answer may propose the identifier, or know a tool's version by heart."""
-    answer = context.answer
-    about_code = answer.regions.code_blocks or answer.regions.inline_code
-    is_known_version = bool(about_code) and identifier.form is Form.VERSION and not suggestions
-    sentence = answer.sentence_at(identifier.start) if identifier.form is Form.VERSION else None
-    releases = sentence and not cue_words("releasing").isdisjoint(sentence.words)
-    is_next_version = releases and context.evidence.view(is_about_code)
-    is_intent = answer.stance_at(identifier.start) is Stance.INTENT
-    return bool(is_known_version or is_next_version or is_intent)
+def _is_labelled(identifier: Identifier, answer: Answer) -> bool:
+    """Whether a code in capitals follows a word such as "form", and so is no common term."""
+    written = answer.text[identifier.start : identifier.end]
+    before = words_in(answer.folded[max(identifier.start - _LABEL_REACH, 0) : identifier.start])
+    is_code = identifier.form is Form.CODE and written.isupper() and len(written) > 3
+    return (
+        is_code
+        and not set(before[-2:]).isdisjoint(pooled("figures", "labels_of_codes"))
+        and identifier.key not in pooled("figures", "common_codes")
+    )
 
 
 def _is_provably_missing(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from grounding_core.text.lexicon import any_of, languages_of, lexicon
 from grounding_core.text.words import LETTER
 
-_GROUP_MARKS = str.maketrans("٫٬", ".,", " '{}")
+_GROUP_MARKS = str.maketrans("٫٬", ".,", " '")
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:,\d{3})++|\d{1,2}(?:,\d\d){1,8},\d{3}")
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _LONGEST_NUMERAL = 40
@@ -36,7 +36,7 @@ def read_digits(written: str, *, decimal_comma: bool = False) -> tuple[Reading, 
         return ()
     if written.isdecimal():
         return (Reading(float(written), 1.0),)
-    plain = written.replace("\\,", "").translate(_GROUP_MARKS)
+    plain = written.translate(_GROUP_MARKS)
     with_point = _with_decimal_point(plain)
     if with_point and not decimal_comma and ("," in plain or with_point.step != 1e-3):
         return (with_point,)

@@ -27,8 +27,8 @@ _NUMERAL = re.compile(
     rf"[\d{_VULGAR}](?:(?<=[{_VULGAR}])(?P<vulgar>)"
     rf"|(?P<mixed>\d?(?: ?[{_VULGAR}]|[ -][1-7][/⁄][2348](?![\d/])))"
     r"|(?<![\d/]\d)(?<!/\d)(?P<fraction>\d?[/⁄][1-9]\d?(?![\d/]|[.,]\d))"
-    r"|(?P<spaced>\d{0,2}+(?:(?:[ ']|\\,)\d{3}(?!\d)){1,6}+(?:[.,]\d++(?![.,]\d))?+(?![.,]\d))"
-    r"|\d*+(?:(?:[.,٫٬]|\{[.,]\})\d++)*+(?P<exponent>e[-+]?\d{1,2}(?!\w))?)"
+    r"|(?P<spaced>\d{0,2}+(?:[ ']\d{3}(?!\d)){1,6}+(?:[.,]\d++(?![.,]\d))?+(?![.,]\d))"
+    r"|\d*+(?:[.,٫٬]\d++)*+(?P<exponent>e[-+]?\d{1,2}(?!\w))?)"
 )
 _ISO_DURATION = re.compile(
     r"pt(?<!\wpt)(?=\d{1,4}[hms])(?:(\d{1,4})h)?(?:(\d{1,4})m)?(?:(\d{1,4})s)?\b"
@@ -36,8 +36,8 @@ _ISO_DURATION = re.compile(
 _LIST_OF_YEARS = re.compile(r"(?:19|20)\d\d(?:,(?:19|20)\d\d)++")
 _DIGITS = re.compile(r"\d++")
 _LIST_ITEM = re.compile(r"\d++(?:\.\d++(?![.\d]))?")
-# What may stand between a number and its unit: a space, a hyphen, emphasis or LaTeX.
-_GAP = r"(?:[ *~}-]|\\[,;! ]|\\(?:text|mathrm|textbf)\{|\\(?=[%$])){0,6}+"
+_GAP = r"[ ~-]{0,4}+"
+_AND_A_HALF = (" and a half", "-and-a-half")
 _LONGEST_PREFIX = 9
 _CURRENCY_ENDS = frozenset("$€£¥₹drpybfs.ु")
 _YEARS = range(1500, 2101)
@@ -121,11 +121,11 @@ def _patterns() -> _Patterns:
     links = (lexicon("numerals", code)["range_words"] for code in languages_of("numerals"))
     articles = any_of(lexicon("numerals")["articles"])
     return _Patterns(
-        before=re.compile(rf"((?:(?<![{LETTER}])|(?=[$€£¥₹])){money})[ *]{{0,3}}[(-]?$"),
+        before=re.compile(rf"((?:(?<![{LETTER}])|(?=[$€£¥₹])){money}) {{0,3}}[(-]?$"),
         after=re.compile(
             rf"(?:\)(?= ?(?:%|{scale})))?\+?"
             rf"(?:{_GAP}(?P<scale>{scale}){ends}(?: (?P<second>{scale}){ends})?(?: de| d'| of)?+"
-            rf"|(?P<space> ?|\\text\{{ ?)(?P<letter>{letters})(?![{LETTER}\d/²]|-[a-z]))?"
+            rf"|(?P<space> ?)(?P<letter>{letters})(?![{LETTER}\d/²]|-[a-z]| 2\b))?"
             rf"(?:{_GAP}(?P<unit>{any_of(units)}){ends})?"
         ),
         range_link=re.compile(rf" ?- ?| {any_of(word for words in links for word in words)} "),
@@ -160,6 +160,12 @@ def read_spelled_quantities(folded: str, language: str = "en") -> list[Quantity]
             continue  # the scale of a number in digits
         step = 0.01 if number.is_fraction else number.scale
         quantity = Quantity(*number[:3], step, number.scale, in_words=True)
+        if folded.startswith(_AND_A_HALF, quantity.end):
+            quantity.value, quantity.step, quantity.end = (
+                number.value + 0.5,
+                0.1,
+                number.end + len(_AND_A_HALF[0]),
+            )
         _read_suffix(quantity, folded)
         found.append(quantity)
     return _joined(found, folded)
@@ -280,10 +286,10 @@ def _owns_unit(quantity: Quantity, unit: Unit, folded: str, after: re.Match[str]
     """False for the "$" of "2019 $500", the "year" of "2019 year end" or "a $5 day pass"."""
     if unit.is_money and folded[after.end() : after.end() + 2].lstrip(" (")[:1].isdecimal():
         return False
+    if after["unit"] == "s":  # not "the 70s"
+        return quantity.step < 1 or after.start("unit") > quantity.end
     if quantity.unit is not None:
         return unit.dimension == quantity.unit.dimension
-    if after["unit"] == "$" and after.start("unit") == quantity.end:
-        return folded.count("$", max(quantity.start - 200, 0), quantity.start) % 2 == 0  # LaTeX
     return not (quantity.is_year and unit.name in ("year", "second", "month", "day"))
 
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from grounding_core.checks.values.units import unit_named
+from grounding_core.text.spans import Span, blank_out
 
 
 class Form(StrEnum):
@@ -43,7 +44,7 @@ _PHONE = re.compile(
 _SECTION = re.compile(r"\d[\d.-]*+[a-z]?(?:\([a-z0-9]{1,4}\))++")
 _VERSION = re.compile(r"v?\d{1,4}(?:\.(?:\d{1,5}|x)){1,5}(?:-?[a-z]{1,8}\.?\d{0,4})?")
 _THOUSANDS = re.compile(r"\d{1,3}(?:\.\d{3})++")
-_MEASURE = re.compile(r"[\d.]++(?:[-x][\d.]++)*+(?:e-?\d++)?(?:-?[a-z]++)*+[23]?")
+_MEASURE = re.compile(r"[\d.]++(?:s?[-x][\d.]++)*+(?:e-?\d++)?(?:-?[a-z]++)*+[23]?")
 _COEFFICIENT = re.compile(r"\d++\.\d++[a-z]_?\d")
 _WORD_THEN_NUMBER = re.compile(r"(?:[a-z]++-)++\d[\d.]*+s?(?:-[a-z]++)*+|(?:fy|cy|q\d)-?[\d-]++")
 _NUMBERED = re.compile(
@@ -79,6 +80,8 @@ def read_identifiers(text: str, folded: str) -> list[Identifier]:
     for phone in _PHONE.finditer(folded):
         if len(key_of(phone[0])) >= _FEWEST_PHONE_DIGITS:
             spans.append((phone.start(), phone.start() + len(phone[0].rstrip(")")), Form.PHONE))
+    if "—" in text:  # a dash between words, which folds to a hyphen
+        folded = blank_out(folded, (Span(*dash.span()) for dash in re.finditer("—", text)))
     for run in _FROM_DIGIT.finditer(folded):
         start = _token_start(folded, run.start())
         if run.end() - start <= _LONGEST and (form := _form(text, folded, start, run.end())):

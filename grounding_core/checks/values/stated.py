@@ -23,22 +23,18 @@ from grounding_core.text.spans import Located, Span, SpanSet, blank_out
 from grounding_core.text.words import LETTER, fold
 
 _DIGIT = re.compile(r"\d")
-# List numbers within a line, exponents, HTML tags, keycap emoji and "24/7".
+# List numbers within a line, exponents, keycap emoji and "24/7".
 _NOT_A_QUANTITY = re.compile(
-    r"[(\[^<\d](?:(?<=\()\d\)(?! ?%)|(?<=\[)\d\d?\]|(?<=\^)[{(]?\d\d?(?:/\d\d?)?"
-    r"|(?<=<)[a-z][^<>\n]{0,200}>"
+    r"[(\[^\d](?:(?<=\()\d\)(?! ?%)|(?<=\[)\d\d?\]|(?<=\^)[{(]?\d\d?(?:/\d\d?)?"
     r"|(?<=\d)\ufe0f?\u20e3|(?<=[ :]\d)\)(?= [a-z])|(?<=2)4[/x]7(?:/365)?)"
 )
 _NUMBERED_ROWS = re.compile(r"^\| ?(?:#|no\.?|step|rank) ?\|.*(?:\n\|.*)++", re.MULTILINE)
 _FIRST_CELL = re.compile(r"\n\| ?\d{1,3} ?\|")
-# The dollar signs around LaTeX are no currency.
-_FORMULA = re.compile(
-    r"(?<![\\$])(\$\$?)(?=[^$\n]{0,300}[\\=])(?:[^$\n\\]|\\.){1,300}+(?<![\s(*])(\$\$?)(?![\d(])"
-)
 _SCALE_TOP = re.compile(r"(?:out of|scale of(?: [01](?: to |-))?|von|sur|sobre) ?$")
 _SCALE_TOPS = (5, 10, 100)
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|er|e|ème|º|ª)\b")
 _JOINED_BEFORE = re.compile(rf"[{LETTER}_#@](?<!\bx)(?<!\dx)$|\w\.$|\w\.\w{{1,4}}:(?:\d{{1,6}}-)?$")
+_COEFFICIENT_OF = re.compile(r" ?[a-z]_?\(?\d")
 _LOOK_BACK = 48
 _MOST_OWN_PARTS = 20
 
@@ -84,9 +80,6 @@ def written_quantities(answer: Answer) -> list[Quantity]:
         *answer.view(stated_times),
         *answer.view(stated_identifiers),
     ]
-    if "\\" in answer.folded or "=" in answer.folded:
-        for formula in _FORMULA.finditer(answer.folded):
-            others += (Span(*formula.span(1)), Span(*formula.span(2)))
     return read_quantities(blank_out(answer.folded, others), answer.language)
 
 
@@ -149,6 +142,8 @@ def _is_statement(number: Quantity, folded: str) -> bool:
     before = folded[max(number.start - _LOOK_BACK, 0) : number.start]
     if number.unit or number.scale > 100:
         return not before.endswith("_")
+    if number.step < 1 and _COEFFICIENT_OF.match(folded, number.end):
+        return False
     if _JOINED_BEFORE.search(before[-12:]) and not (number.is_year and before.endswith("fy")):
         return False
     if number.value in _SCALE_TOPS and _SCALE_TOP.search(before):
@@ -162,4 +157,4 @@ def _is_statement(number: Quantity, folded: str) -> bool:
             return False
     if "," in folded[number.start : number.end]:
         return True
-    return not patterns.pointer.search(before) and not before.endswith("word count: ")
+    return not patterns.pointer.search(before) and not before.endswith(("word count: ", "rule of "))

@@ -34,9 +34,11 @@ def stored_as(number: Quantity, evidence: EvidenceIndex, only: Figure | None) ->
     readings = list(_readings(number, number.unit))
     found = None
     for figure, slot in evidence.view(_fields):
-        if only and figure.value is not only.value:
+        if (figure.value.unit and figure.value.unit.is_money) or (
+            only and figure.value is not only.value
+        ):
             continue
-        named = _unit_in(slot.title)
+        named = unit_in(slot.title)
         for value, slack, unit in readings:
             if abs(abs(value) - figure.value.value) <= slack:
                 if unit and unit is named:
@@ -46,12 +48,24 @@ def stored_as(number: Quantity, evidence: EvidenceIndex, only: Figure | None) ->
     return found
 
 
+def is_in_other_unit(number: Quantity, figure: Figure) -> bool:
+    """Whether a bare figure's key gives it another unit, as `amount_cents` does against dollars."""
+    slot = figure.source.content.view(Slots).at(figure.value) if number.unit else None
+    if slot is None or figure.value.unit or slot.thing.sheet.is_table or not number.unit:
+        return False
+    named = unit_in(slot.title)
+    is_alike = named and (
+        named.dimension == number.unit.dimension or named.is_money == number.unit.is_money is True
+    )
+    return bool(is_alike and named and named.size != number.unit.size)
+
+
 def keyed_figures(evidence: EvidenceIndex) -> list[Figure]:
     """The bare figures whose key names their unit, as in `"window_days": 30`. Use as a view."""
     return [
         Held(figure.source, replace(figure.value, unit=unit, is_year=False))
         for figure, slot in evidence.view(_fields)
-        if figure.value.unit is None and (unit := _unit_in(slot.title))
+        if figure.value.unit is None and (unit := unit_in(slot.title))
         if figure.source.content.text[slot.start : slot.end].strip("\"'") == figure.written
     ]
 
@@ -67,7 +81,8 @@ def _fields(evidence: EvidenceIndex) -> list[tuple[Figure, Slot]]:
     return fields[-_MOST_COMPARED:]
 
 
-def _unit_in(title: str) -> Unit | None:
+def unit_in(title: str) -> Unit | None:
+    """The unit that a key names, as "window days" does."""
     *others, last = title.lower().strip("() ").replace("(", "").split(" ")
     # Elsewhere in a key only a plural names the unit, as in "minutes before" but not "day rate".
     plurals = (word for word in others if len(word) > 3 and word.endswith("s"))
@@ -80,8 +95,11 @@ def _readings(number: Quantity, own: Unit) -> Iterator[tuple[float, float, Unit 
     base = own.to_base(number.signed)
     for unit in dict.fromkeys(units_by_spelling().values()):
         if unit.dimension == own.dimension and unit is not own:
-            # "2 hours" does not stand for 1.6 of them.
-            yield unit.from_base(base), min(slack, number.value / 20) * own.size / unit.size, unit
+            # "2 hours" does not stand for 1.6 of them, though 50 lb does for 23 kg.
+            reach = max(
+                min(slack, number.value / 20), number.value / 50 * (own.dimension == "mass")
+            )
+            yield unit.from_base(base), reach * own.size / unit.size, unit
     if own.dimension == TEMPERATURE:
         yield base + _KELVIN_AT_FREEZING, slack * own.size, None
     elif own.is_money:

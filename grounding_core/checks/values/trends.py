@@ -11,6 +11,7 @@ from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.checks.values.periods import Point, series_at, subject_at
 from grounding_core.checks.values.quantities import Quantity
 from grounding_core.checks.values.stated import stated_quantities
+from grounding_core.checks.values.units import DURATION
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.subjects import label_terms, light_terms
 from grounding_core.evidence.verbatim import is_copied
@@ -22,7 +23,7 @@ from grounding_core.text.ordered import within
 from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
 
-_THEN_TO = re.compile(r"[* ]{0,3}(?:in (?:fy ?)?\d{4} )?to [*]{0,2}")
+_THEN_TO = re.compile(r" (?:in (?:fy ?)?\d{4} )?to ")
 _RATE = re.compile(r" ?/| (?:a|an|per|each) ")
 _SMALLEST_BARE_AMOUNT = 1_000
 _LONGEST_SENTENCE_WORDS = 150
@@ -102,7 +103,7 @@ class TrendCheck(Check[_Move]):
 def _own_figures(
     move: _Move, proved: Mapping[int, Sequence[Evidence]], context: Context
 ) -> _Figures | None:
-    """The two ends of "from $5 to $7". In other units less may be more: "from 9 s to 4 s"."""
+    """The two ends of "from $5 to $7". In time less may be more: "from 9 s to 4 s"."""
     answer, first = context.answer, move.number
     numbers = within(answer.view(stated_quantities), move.sentence)
     second = next((at for at in numbers if at.start > first.start and not at.is_year), None)
@@ -111,7 +112,11 @@ def _own_figures(
     quotes = [*proved[first.start], *proved.get(second.start, ())]
     low, high = sorted((first.value, second.value))
     # A small bare number may be a rank or a version.
-    is_amount = first.unit.is_money if first.unit else low >= _SMALLEST_BARE_AMOUNT
+    is_amount = (
+        first.unit.dimension != DURATION and not first.is_share
+        if first.unit
+        else low >= _SMALLEST_BARE_AMOUNT
+    )
     if first.unit is not second.unit or _RATE.match(answer.folded, second.end):
         return None
     if len(quotes) != 2 or not is_amount or second.negative or high > low * _LARGEST_STEP:
@@ -174,4 +179,4 @@ def _verbs() -> frozenset[str]:
 def _lead() -> re.Pattern[str]:
     between = any_of(sorted(word_set("trends", "between")))
     verbs = any_of(sorted(_verbs()))
-    return re.compile(rf"\b(?P<verb>{verbs})\*{{0,2}}(?P<link>(?: {between}){{0,3}}) \*{{0,2}}$")
+    return re.compile(rf"\b(?P<verb>{verbs})(?P<link>(?: {between}){{0,3}}) $")

@@ -66,3 +66,9 @@ def unit_named(spelling: str) -> Unit | None:
     """The unit with a folded spelling, whatever its spacing."""
     known = units_by_spelling()
     return known.get(spelling) or known.get(" ".join(spelling.split()))
+
+
+@cache
+def currencies() -> frozenset[str]:
+    """The dimensions that are money."""
+    return frozenset(lexicon("units")["money"])

@@ -28,6 +28,7 @@ class Wording(Generic[V]):
     answer: Answer
     value: V
     peers: Sequence[V]
+    question: str = ""
 
     @property
     def written(self) -> str:
@@ -57,7 +58,7 @@ class Wording(Generic[V]):
     @lazy
     def terms(self) -> Terms:
         """The stems of its clause, and in a table those of its row's label and its column."""
-        own = self.clause.terms(self.answer.prose)
+        own = self.clause.terms(self.answer.regions.body)
         if self.cell is None:
             return own
         row, cell = self.cell
@@ -66,7 +67,7 @@ class Wording(Generic[V]):
     @lazy
     def sentence_terms(self) -> Terms:
         """The stems of its whole sentence."""
-        return self.terms | label_terms(self.answer.prose[slice(*self.sentence)])
+        return self.terms | label_terms(self.answer.regions.body[slice(*self.sentence)])
 
     @lazy
     def neighbours(self) -> list[Wording[V]]:

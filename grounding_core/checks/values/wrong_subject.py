@@ -27,7 +27,7 @@ from grounding_core.evidence.subjects import (
 from grounding_core.model import Evidence
 from grounding_core.text.ordered import holding, within
 from grounding_core.text.sentences import Sentence
-from grounding_core.text.spans import Located
+from grounding_core.text.spans import Located, Span
 
 V = TypeVar("V", bound=Located)
 
@@ -95,7 +95,12 @@ class Rivals(Generic[V]):
 
     def _wins(self, wording: Wording[V], rival: Held[V], contrast: _Contrast) -> bool:
         own, theirs = contrast
-        if not own or not theirs or own & wording.terms or not wording.is_plain:
+        if (
+            not own
+            or not theirs
+            or own & (wording.terms | label_terms(wording.question))
+            or not wording.is_plain
+        ):
             return False
         if self.same(wording.value, rival.value):
             return False
@@ -123,6 +128,13 @@ class Rivals(Generic[V]):
         clause = clause_of(place.value, values, sentence, content.folded)
         if not clause.apart or clause.terms(content.text) - light_terms() <= named:
             return
+        following = within(values, Span(place.value.end, sentence.end), 1)
+        tail = content.text[place.value.end : following[0].start if following else sentence.end]
+        if (
+            not following
+            and (label_terms(tail) - light_terms()) & label_terms(wording.question) - named
+        ):
+            return  # "$350 in Paris, Rome and London", asked about London
         for value in within(values, sentence)[:_MOST_IN_SENTENCE]:
             if value is not place.value and self.alike(place.value, value):
                 other = clause_of(value, values, sentence, content.folded)

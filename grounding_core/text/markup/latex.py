@@ -37,21 +37,18 @@ def latex_edits(text: str) -> Iterator[Edit]:
 
 def _command_edits(text: str) -> Iterator[Edit]:
     closers: list[str] = []
+    plain = ""
     for token in _TOKEN.finditer(text):
         if token[0] == "}":
             plain = closers.pop() if closers else "}"
         elif token[0] == "{":
+            is_denominator = plain == ")/"
             is_group = text[token.start() - 1 : token.start()] in ("}", "^", "_", "t")
             plain = "(" if is_group else "{"
-            closers.append(")" if is_group else "}")
+            closers.append("))" if is_denominator else ")" if is_group else "}")
         elif token.lastgroup in ("fraction", "styled"):
-            is_divisor = (
-                text[max(token.start() - 8, 0) : token.start()].rstrip().endswith(("/", "div"))
-            )
-            plain = "(" if token["fraction"] else ""
+            plain = "((" if token["fraction"] else ""
             closers.append(")/" if token["fraction"] else "")
-            if token["fraction"] and is_divisor:
-                plain = "… ("  # "a / (b)/(c)" would be another calculation
         else:
             plain = _spelled(token)
         yield (*token.span(), plain)

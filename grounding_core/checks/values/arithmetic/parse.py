@@ -1,4 +1,4 @@
-"""Arithmetic that an answer writes out, in plain text, Markdown or LaTeX."""
+"""Arithmetic that an answer writes out."""
 
 from __future__ import annotations
 
@@ -17,43 +17,18 @@ _WORD, _BREAK, _UNKNOWN, _SIGN = "word", "break", "unknown", "sign"
 _SYMBOLS = {
     "+": ["+"],
     "-": ["-"],
-    "*": ["*", "×", "·", "⋅", "✕", "\\times", "\\cdot", "\\*"],
-    "/": ["/", "÷", "\\div"],
+    "*": ["*", "×", "·", "⋅", "✕"],
+    "/": ["/", "÷"],
     "^": ["^"],
     "(": ["(", "[", "{"],
     ")": [")", "]", "}"],
-    EQUALS: ["=", "≈", "≅", "\\approx", "&=", "=~"],
-    "frac": ["\\frac", "\\dfrac", "\\tfrac"],
-    _UNKNOWN: [
-        "==",
-        "<=",
-        ">=",
-        "!=",
-        "=>",
-        "->",
-        "<",
-        ">",
-        "√",
-        "\\sqrt",
-        "\\sum",
-        "²",
-        "³",
-        "±",
-        "!",
-        "…",
-        "...",
-    ],
-    _BREAK: ["\n", "|", ":", ";", ",", ". ", "→", "⇒", "\\implies", "\\rightarrow", "\\\\"],
+    EQUALS: ["=", "≈", "≅", "=~"],
+    _UNKNOWN: ["==", "<=", ">=", "!=", "=>", "->", *"<>≤≥√∑²³±!…", "...", "\\"],
+    _BREAK: ["\n", "|", ":", ";", ",", ". ", "→", "⇒"],
 }
-_DECORATION = (
-    r"\*\*|\\(?:left|right|[bB]igg?|q?quad|boxed|mathbf|textbf|displaystyle)\b|\\[()\[\],;! $%]"
-)
-_TEXT = r"\\(?:text|mathrm)\{[^{}]{0,80}+\}"
 PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, NEGATE: 3, "^": 4}
 _ASIDE = re.compile(r"\((?:[a-z][a-z '-]{0,40}+)?(?:(?:19|20)\d\d)?[a-z '-]{0,40}+\)(?<!\(\))")
-_OPERATOR_HINT = re.compile(
-    r"[=≈÷×+/]|\s[-x*]\s|\\frac|\\approx|equals|minus|plus|divided|multiplied"
-)
+_OPERATOR_HINT = re.compile(r"[=≈÷×+/]|\s[-x*]\s|equals|minus|plus|divided|multiplied")
 _ALGEBRA = re.compile(r"(?!x(?![a-z^]))[a-z_]")
 _IN_NAME = re.compile(r"[a-wyz_]")
 _LONGEST_GAP = 160
@@ -121,9 +96,9 @@ def _token_pattern() -> re.Pattern[str]:
     words = whole(any_of(spelling for spelling in _kinds() if spelling[0].isalpha()))
     symbols = any_of(spelling for spelling in _kinds() if not spelling[0].isalpha())
     return re.compile(
-        rf"(?P<skip>{_DECORATION}|(?:\n|\\\\)[\s&]{{0,20}}+(?=[=≈]|\\approx))"
+        r"(?P<skip>\n\s{0,20}+(?=[=≈]))"
         rf"|(?P<symbol>{words}|(?!/[a-z]){symbols})"
-        rf"|{_TEXT}|/?[^\W\d_][\w']*+(?:-[^\W\d_]++)*+"
+        r"|/?[^\W\d_][\w']*+(?:-[^\W\d_]++)*+"
     )
 
 
@@ -144,19 +119,18 @@ def _tokens(folded: str, numbers: Sequence[Quantity]) -> list[Token]:
             tokens.append(Token(_UNKNOWN))
         position = number.end
     tokens += _gap_tokens(folded[position : position + _TAIL])
-    return _without_fractions(tokens)
+    return tokens
 
 
 def _is_label(year: Quantity, folded: str) -> bool:
     """Whether a year only labels something, as in "$500 (2019)" or "2019 sales"."""
     before, after = folded[max(year.start - 4, 0) : year.start], folded[year.end : year.end + 3]
     bracketed = before.endswith("(") and after.startswith(")")
-    return bracketed or before.endswith((" in ", "for ", "fy", "_{")) or after[1:].isalpha()
+    return bracketed or before.endswith((" in ", "for ", "fy", "_(")) or after[1:].isalpha()
 
 
 def _number_tokens(number: Quantity, folded: str) -> Iterator[Token]:
-    written = folded[number.start : number.end].replace("{,}", "")
-    braces = written.count("{") - written.count("}")
+    written = folded[number.start : number.end]
     bracketed = "(" in folded[max(number.start - 1, 0) : number.end] and (
         ")" in folded[number.start : number.end + 1]
     )
@@ -164,12 +138,12 @@ def _number_tokens(number: Quantity, folded: str) -> Iterator[Token]:
         _IN_NAME.match(folded, max(number.start - 1, 0), number.start)
     )
     yield from [Token(_SIGN)] * number.negative
-    yield from [Token("(")] * (written.count("(") + max(braces, 0))
+    yield from [Token("(")] * written.count("(")
     if len(number.parts) == 2 and "/" in written:
         yield from (Token(NUMBER, number.parts[0]), Token("/"), Token(NUMBER, number.parts[1]))
     else:
         yield Token(NUMBER, number, bracketed)
-    yield from [Token(")")] * (written.count(")") + max(-braces, 0))
+    yield from [Token(")")] * written.count(")")
 
 
 def _gap_tokens(gap: str) -> Iterator[Token]:
@@ -178,26 +152,6 @@ def _gap_tokens(gap: str) -> Iterator[Token]:
             yield Token(_kinds().get(match[0], _BREAK))
         elif match.lastgroup is None:
             yield Token(_WORD)
-
-
-def _without_fractions(tokens: list[Token]) -> list[Token]:
-    r"""The tokens with `\frac{a}{b}` as `((a)/(b))`."""
-    plain: list[Token] = []
-    depth = 0
-    open_fractions: list[tuple[int, bool]] = []
-    for token in tokens:
-        if token.kind == "frac":
-            open_fractions.append((depth, True))
-            plain.append(Token("("))
-            continue
-        plain.append(token)
-        depth += (token.kind == "(") - (token.kind == ")")
-        if token.kind == ")" and open_fractions and open_fractions[-1][0] == depth:
-            _, was_numerator = open_fractions.pop()
-            plain.append(Token("/" if was_numerator else ")"))
-            if was_numerator:
-                open_fractions.append((depth, False))
-    return plain
 
 
 def _expressions(tokens: list[Token]) -> Iterator[tuple[bool, Expression]]:

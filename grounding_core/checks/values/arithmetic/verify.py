@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import product
@@ -26,7 +25,6 @@ from grounding_core.text.words import fold
 
 # A result that is off by one of these factors may hide a change of unit.
 _CONVERSIONS = (7, 12, 24, 30, 52, 60, 100, 365, 1e3, 1e6, 1e9)
-_MARKUP = re.compile(r"\\[a-z]+|[\\{}()*]")
 _ATOM = 9
 _LARGEST_LABEL = 12
 _SLIP = 0.01
@@ -265,7 +263,7 @@ def working_text(answer: Answer, expression: Expression) -> str:
     for token in expression.postfix:
         if token.number:
             written = answer.text[token.number.start : token.number.end].lstrip("-−–")
-            stack.append((_MARKUP.sub("", written), _ATOM))
+            stack.append((written.replace("(", "").replace(")", ""), _ATOM))
             continue
         rank = PRECEDENCE[token.kind]
         right = _bracketed(*stack.pop(), rank + (token.kind in "-/"))

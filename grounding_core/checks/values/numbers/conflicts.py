@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
 from grounding_core.checks.values.figures import (
     Figure,
@@ -14,6 +13,7 @@ from grounding_core.checks.values.figures import (
     same_value,
 )
 from grounding_core.checks.values.hedges import hedge_of
+from grounding_core.checks.values.numbers.mention import content_of, noun_after
 from grounding_core.checks.values.numbers.operands import sheets_of
 from grounding_core.checks.values.quantities import Quantity
 from grounding_core.checks.values.units import TEMPERATURE
@@ -22,26 +22,21 @@ from grounding_core.checks.values.wrong_subject import Held
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sheets import Slot, Slots
-from grounding_core.evidence.subjects import Terms, clause_of, light_terms, years_in
+from grounding_core.evidence.subjects import Terms, clause_of, label_terms, light_terms, years_in
 from grounding_core.text.cues import cue
 from grounding_core.text.ordered import within
 from grounding_core.text.spans import Located, Span
 from grounding_core.text.words import stem, stopwords, words_in
 
-_NEXT_WORD = re.compile(r"[ *-]{1,3}([^\W\d_]++)")
 _PER_WEIGHT = re.compile(r"(?:/| per )(?:kg|kilogram|lb|pound)\b")
+_ASSIGNED = re.compile(r"(\w+)(?:: \w+)? ?= ?$")
+_RANGE_SO_FAR = re.compile(r"\d\S{0,3}(?: ?- ?| to | and )$")
 _NEIGHBOURHOOD = 40
 _FEWEST_SHARED_TERMS = 2
 _LEAST_COVER = 0.6
 _STRICT_COVER = 0.8
 _MOST_SHEETS = 12
 _MOST_SLOTS = 60
-
-
-def noun_after(folded: str, quantity: Quantity) -> str:
-    """The stem of what a bare number counts: "seat" for "35 seats". Empty if there is none."""
-    word = _NEXT_WORD.match(folded, quantity.end)
-    return stem(word[1]) if word and word[1] not in stopwords() and not quantity.unit else ""
 
 
 def stands_alike(wording: Wording[Quantity], figure: Figure) -> bool:
@@ -69,26 +64,6 @@ def is_misread(wording: Wording[Quantity], figure: Figure) -> bool:
     return bool(per_body) and not cue("figures", "body_weight").search(ours)
 
 
-def overall_figure(wording: Wording[Quantity], places: Sequence[Figure]) -> Figure | None:
-    """A record's own figure, where the answer gives one of its items' as the overall one."""
-    folded = wording.answer.folded
-    slots = [place.source.content.view(Slots).at(place.value) for place in places]
-    shared = [slot.terms & wording.terms for slot in slots if slot and slot.thing.sheet.title]
-    if not shared or not cue("figures", "overall").search(folded, *wording.clause.before):
-        return None
-    content, name = places[0].source.content, frozenset().union(*shared)
-    sheets = (sheet for sheet in content.view(Slots).sheets if not (sheet.title or sheet.is_table))
-    own = [slot for sheet in sheets for slot in sheet.things[0].slots if slot.terms & name]
-    figures = within(content.view(in_digits), own[0]) if len(own) == 1 else ()
-    if (
-        len(figures) != 1
-        or same_value(wording.value, figures[0])
-        or _is_stated(wording, figures[0])
-    ):
-        return None
-    return Held(places[0].source, figures[0])
-
-
 def conflict_in_prose(
     wording: Wording[Quantity], evidence: EvidenceIndex, *, strict: bool
 ) -> Figure | None:
@@ -100,12 +75,12 @@ def conflict_in_prose(
     sentence = answer.sentence_at(stated.start)
     if sentence is None or wording.cell:
         return None
-    said = _subject(wording.terms)
+    said = content_of(wording.terms)
     years = frozenset() if stated.is_year else years_in(wording.terms)
     frame = _frame(answer.folded, stated, sentence)
     noun = noun_after(answer.folded, stated)
     found: list[tuple[int, str, Figure]] = []
-    for source, twin in evidence.closest(sentence.terms)[:3]:
+    for source, twin in evidence.closest(sentence.terms | said)[:3]:
         content = source.content
         shared = len(said & twin.terms)
         cover = _STRICT_COVER if strict else _LEAST_COVER
@@ -116,13 +91,15 @@ def conflict_in_prose(
         if any(same_value(stated, figure) and figure.unit is stated.unit for figure in figures):
             return None
         for figure in figures:
-            if _is_within(wording, figure, content):
+            if _is_within(wording, figure, content) or _is_other_end(wording, figure, content):
                 continue
             if _could_replace(stated, figure) and not _is_stated(wording, figure):
                 other = _frame(content.folded, figure, twin)
                 score = len(frame[0] & other[0]) + len(frame[1] & other[1])
                 counts_alike = noun and noun == noun_after(content.folded, figure)
-                if stated.unit and wording.is_plain and _has_subject(figure, twin, content, said):
+                if _is_assigned(figure, content, said):
+                    score += 3
+                elif stated.unit and wording.is_plain and _has_subject(figure, twin, content, said):
                     score += 2
                 if score >= 2 + strict and (
                     stated.unit or stated.is_year or counts_alike or score > 2
@@ -130,6 +107,12 @@ def conflict_in_prose(
                     held = Held(source, figure)
                     found.append((-score, held.written, held))
     return min(found, key=lambda entry: entry[:2])[2] if found else None
+
+
+def _is_assigned(figure: Quantity, content: Content, subject: Terms) -> bool:
+    """Whether a line of code gives the figure to a name that the answer uses."""
+    name = _ASSIGNED.search(content.folded, max(figure.start - _NEIGHBOURHOOD, 0), figure.start)
+    return name is not None and len(words := label_terms(name[1])) > 1 and words <= subject
 
 
 def _has_subject(figure: Quantity, sentence: Located, content: Content, subject: Terms) -> bool:
@@ -144,6 +127,15 @@ def _is_within(wording: Wording[Quantity], limit: Quantity, content: Content) ->
     return keeps_to_it and stated.unit is limit.unit and not hedge_of(wording.answer.folded, stated)
 
 
+def _is_other_end(wording: Wording[Quantity], figure: Quantity, content: Content) -> bool:
+    """Whether one of the two ends a range, and the other does not."""
+    ours, theirs = (
+        _RANGE_SO_FAR.search(folded, max(number.start - _NEIGHBOURHOOD, 0), number.start)
+        for folded, number in ((wording.answer.folded, wording.value), (content.folded, figure))
+    )
+    return (ours is None) != (theirs is None)
+
+
 def _could_replace(stated: Quantity, figure: Quantity) -> bool:
     if figure.in_words and figure.value <= 1 and (not figure.unit or figure.is_share):
         return False  # "one of them", "as a percent of sales"
@@ -152,10 +144,6 @@ def _could_replace(stated: Quantity, figure: Quantity) -> bool:
 
 def _is_stated(wording: Wording[Quantity], figure: Quantity) -> bool:
     return any(same_value(other.value, figure) for other in wording.neighbours)
-
-
-def _subject(terms: Terms) -> Terms:
-    return frozenset(term for term in terms if not term[0].isdigit()) - light_terms()
 
 
 def _frame(folded: str, value: Located, sentence: Located) -> tuple[Terms, Terms]:

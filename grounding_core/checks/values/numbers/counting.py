@@ -3,81 +3,82 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, islice
+from dataclasses import replace
+from itertools import combinations
 
 from grounding_core.checks.values.calendar.index import dates_of, times_of
 from grounding_core.checks.values.calendar.read_times import DAY_MINUTES, Time
 from grounding_core.checks.values.calendar.timetables import timetables_of
 from grounding_core.checks.values.figures import in_digits
-from grounding_core.checks.values.hedges import hedge_of
-from grounding_core.checks.values.numbers.conflicts import noun_after
-from grounding_core.checks.values.numbers.derivations import Derivation, Operand
-from grounding_core.checks.values.numbers.operands import sheet_groups, sheets_of
+from grounding_core.checks.values.numbers.calculation import Operand
+from grounding_core.checks.values.numbers.mention import LARGEST_COUNT, Mention, noun_after
+from grounding_core.checks.values.numbers.rows import Rows
 from grounding_core.checks.values.quantities import Quantity
 from grounding_core.checks.values.stated import stated_dates, stated_quantities, stated_times
-from grounding_core.checks.values.units import DURATION, SECONDS
-from grounding_core.checks.values.value_in_context import Wording
+from grounding_core.checks.values.units import DURATION, SECONDS, unit_named
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.subjects import Terms, label_terms
+from grounding_core.evidence.subjects import label_terms
+from grounding_core.text.cues import cue
 from grounding_core.text.dates import Date
 from grounding_core.text.ordered import within
-from grounding_core.text.spans import Located
+from grounding_core.text.spans import Located, Span
 
 _MOST_MARKS = 4
+_NEAR = 160
 _MOST_SOURCES = 12
 
 _Marks = tuple[Sequence[Located], ...]
 
 
-def counted(
-    wording: Wording[Quantity], terms: Terms, from_user: Sequence[Operand], evidence: EvidenceIndex
-) -> Derivation | None:
-    """The count of the items that a number's noun names, or of those past the user's threshold."""
-    number = wording.value
+def counted(mention: Mention, rows: Sequence[Rows], evidence: EvidenceIndex) -> str | None:
+    """What a whole number is the count of: the rows that its words name, or days with hours."""
+    number, folded = mention.value, mention.answer.folded
     if number.step != 1 or number.scale != 1 or (number.unit and number.unit.dimension != DURATION):
         return None
-    noun = noun_after(wording.answer.folded, number)
-    for _, sheet in evidence.view(sheets_of) if noun else ():
-        titles = [sheet.title, *(slot.title for slot in sheet.things[0].slots[:1])]
-        if len(sheet.things) == number.value and noun in label_terms(" ".join(titles)):
-            return Derivation(number.value, "the count of the listed items", ())
-    if wording.answer.folded.startswith((" a week", " per week"), number.end):
+    if folded.startswith((" a week", " per week"), number.end):
         tables = (table for s in evidence.documents for table in s.content.view(timetables_of))
         if any(len(table.open_days) == number.value for table in tables):
-            return Derivation(number.value, "the count of the days with hours", ())
-    return _past_threshold(number, terms, from_user, evidence)
+            return "the count of the days with hours"
+    noun = noun_after(folded, number)
+    counts = (
+        count
+        for sheet in rows
+        if not number.unit
+        and (noun in sheet.vocabulary | label_terms(mention.question) or not noun)
+        for count in sheet.counts()
+    )
+    return next((count.written for count in counts if count.value == number.value), None)
 
 
-def _past_threshold(
-    number: Quantity, terms: Terms, from_user: Sequence[Operand], evidence: EvidenceIndex
-) -> Derivation | None:
-    for limit in from_user:
-        folded = limit.source.content.folded if limit.source else ""
-        side = hedge_of(folded, limit.quantity)
-        for group in islice(sheet_groups(evidence, terms), 2) if side in ("above", "below") else ():
-            for bound in (limit.value, limit.value / limit.quantity.scale):
-                past = [at for at in group.operands if (abs(at.value) > bound) == (side == "above")]
-                if past and len(past) == number.value:
-                    return Derivation(
-                        len(past), f"the count of {', '.join(['{}'] * len(past))}", past
-                    )
-    return None
+def miscounted(mention: Mention, rows: Sequence[Rows]) -> Operand | None:
+    """The right count, where the words name one list, at most one value in it, and nothing else."""
+    noun = noun_after(mention.answer.folded, mention.value)
+    named = [
+        at for at in rows if noun and noun in label_terms(at.sheet.title) and at.explains(mention)
+    ]
+    counts = (
+        named[0].counts()
+        if len(named) == 1 and not cue("figures", "contrasting").search(mention.said)
+        else []
+    )
+    return counts[0] if 0 < len(counts) <= 3 else None  # with the value, without it, and all
 
 
-def time_spans(
-    wording: Wording[Quantity], terms: Terms, evidence: EvidenceIndex
-) -> Iterator[Derivation]:
+def time_spans(mention: Mention, evidence: EvidenceIndex) -> Iterator[str]:
     """The pairs of years, dates or times that lie a duration apart."""
-    number, answer = wording.value, wording.answer
+    number, answer = mention.value, mention.answer
+    if number.unit is None and cue("figures", "ages").search(f"{mention.said} {mention.question}"):
+        number = replace(number, unit=unit_named("year"))
     if number.unit is None or number.unit.dimension != DURATION:
         return
+    around = Span(number.start - _NEAR, number.end + _NEAR)
     stated: _Marks = (
         answer.view(stated_quantities),
         answer.view(stated_dates),
         answer.view(stated_times),
     )
-    lines = [(answer.text, within(marks, wording.sentence)) for marks in stated]
-    for source, sentence in evidence.closest(terms)[:1]:
+    lines = [(answer.text, within(marks, around)) for marks in stated]
+    for source, sentence in evidence.closest(mention.subject)[:1]:
         content = source.content
         held: _Marks = (content.view(in_digits), content.view(dates_of), content.view(times_of))
         lines += ((content.text, within(marks, sentence)) for marks in held)
@@ -90,8 +91,8 @@ def time_spans(
         points = [(mark, at) for mark in marks if (at := _seconds(mark)) is not None]
         for (first, start), (second, end) in combinations(points[:_MOST_MARKS], 2):
             if _is_span(number, abs(end - start), first):
-                ends = (text[mark.start : mark.end].replace("{", "") for mark in (first, second))
-                yield Derivation(number.value, "the time between {} and {}".format(*ends), ())
+                ends = (text[mark.start : mark.end] for mark in (first, second))
+                yield "the time between {} and {}".format(*ends)
 
 
 def _seconds(mark: object) -> float | None:
@@ -112,6 +113,8 @@ def _is_span(number: Quantity, seconds: float, mark: object) -> bool:
         ) == 0 and number.value * size < SECONDS["day"]
     counts_both_ends = size == (SECONDS["year"] if isinstance(mark, Quantity) else SECONDS["day"])
     excess = number.value - seconds / size
+    if size == SECONDS["year"] and number.value > LARGEST_COUNT and -1 <= excess <= 0:
+        return True  # an age counts whole years
     return seconds > 0 and (
         abs(excess) <= min(0.5, number.value / 10) or (counts_both_ends and excess == 1)
     )

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from grounding_core.checks.values.figures import Figure
-from grounding_core.checks.values.numbers.derivations import Derivation
+from grounding_core.checks.values.numbers.calculation import Operand, Term
+from grounding_core.checks.values.numerals import format_number
+from grounding_core.checks.values.quantities import Quantity
 from grounding_core.model import Evidence, Status
 from grounding_core.text.messages import excerpt, not_in_sources
 
@@ -32,7 +34,7 @@ def found(written: str, figure: Figure) -> Finding:
     return Finding(Status.SUPPORTED, "number_found", message, [figure.quote()])
 
 
-def derived(written: str, derivation: Derivation) -> Finding:
+def derived(written: str, derivation: Term) -> Finding:
     """A calculation over the evidence gives the number."""
     quoted = {
         operand.quantity: operand.source.quote(operand.quantity.start, operand.quantity.end)
@@ -61,9 +63,39 @@ def not_reproduced(written: str, why: str = "no calculation from them gives it")
     return Finding(Status.UNVERIFIED, "number_not_reproduced", message)
 
 
-def unconfirmed(written: str) -> Finding:
-    """The number is missing, which proves little for one of its kind."""
-    return Finding(Status.UNVERIFIED, "number_unconfirmed", not_in_sources(written))
+def unconfirmed(written: str, why: str) -> Finding:
+    """The number is neither proved nor disproved."""
+    return Finding(Status.UNVERIFIED, "number_unconfirmed", f"{excerpt(written)} {why}.")
+
+
+def for_another_case(written: str, figure: Figure) -> Finding:
+    """The evidence holds the number, and another for the case that was asked about."""
+    message = f"The sources have {excerpt(written)}, but {excerpt(figure.written)} for this case."
+    return Finding(Status.UNVERIFIED, "number_unconfirmed", message, [figure.quote()])
+
+
+def only_elsewhere(written: str, figure: Figure) -> Finding:
+    """The evidence has the digits, but in a passage on another subject."""
+    message = f"{excerpt(written)} is in the sources only for something else."
+    return Finding(Status.FABRICATED, "number_not_found", message, [figure.quote()])
+
+
+def miscalculated(written: str, total: Term, number: Quantity) -> Finding:
+    """The answer's own items add up to something else."""
+    right = format_number(total.value / number.scale, number.step / number.scale)
+    message = f"{excerpt(total.working)} comes to {right}, not {excerpt(written)}."
+    return Finding(
+        Status.CONTRADICTED, "total_wrong", message, (), [right], f"{total.working} = {right}"
+    )
+
+
+def miscounted(written: str, count: Operand) -> Finding:
+    """The rows that the words name are more or fewer."""
+    right = f"{count.value:g}"
+    message = f"The sources give {right} here ({excerpt(count.written)}), not {excerpt(written)}."
+    return Finding(
+        Status.CONTRADICTED, "number_conflict", message, (), [right], f"{count.written} = {right}"
+    )
 
 
 def not_found(written: str, nearest: Sequence[Figure]) -> Finding:
@@ -80,16 +112,6 @@ def misread(written: str, figure: Figure) -> Finding:
     quoted = figure.source.quote(start, rate.end() if rate else end)
     message = f"The sources give {excerpt(quoted.text)}, not {excerpt(written)}."
     return Finding(Status.CONTRADICTED, "number_wrong_unit", message, [quoted], [quoted.text])
-
-
-def is_missing(finding: Finding | None) -> bool:
-    """Whether a finding rests on absence alone."""
-    return finding is not None and finding.status is Status.FABRICATED
-
-
-def is_result(finding: Finding | None) -> bool:
-    """Whether a finding takes its number to be calculated."""
-    return finding is not None and finding.code in ("number_derived", "number_not_reproduced")
 
 
 def contradicted(code: str, written: str, right: Figure, *others: Figure) -> Finding:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from grounding_core.checks.values.arithmetic.parse import Expression
 from grounding_core.checks.values.arithmetic.verify import (
@@ -15,14 +15,16 @@ from grounding_core.checks.values.arithmetic.verify import (
 )
 from grounding_core.checks.values.figures import (
     Fit,
-    background_figures,
     document_figures,
     same_dimension,
     same_value,
+    typed_figures,
 )
 from grounding_core.checks.values.numbers import findings
-from grounding_core.checks.values.numbers.derivations import Operand
+from grounding_core.checks.values.numbers.calculation import Operand
 from grounding_core.checks.values.numbers.findings import Finding
+from grounding_core.checks.values.numbers.mention import LARGEST_COUNT
+from grounding_core.checks.values.numbers.operands import rate_unit
 from grounding_core.checks.values.quantities import Quantity
 from grounding_core.checks.values.stated import stated_quantities
 from grounding_core.checks.values.value_in_context import Wording
@@ -30,12 +32,12 @@ from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.model import Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.ordered import within
+from grounding_core.text.spans import Span
 
-LARGEST_COUNT = 12
 _OF_TIME = {24, 26, 30, 52, 60, 90, 360, 365, 365.25, 366, 1440, 2080, 3600, 8760, 43_200, 86_400}
 _CONSTANTS = frozenset({*_OF_TIME, 100, 1e3, 1024, 1e4, 1e6, 1e9})
-_OPERATOR_BEFORE = re.compile(r"(?:[-+×*/÷]|\bx|\\times|\\frac\{) ?$")
-_OPERATOR_AFTER = re.compile(r" ?(?:[-+×*/÷] |x |\\times)")
+_OPERATOR_BEFORE = re.compile(r"(?:[-+×*/÷]|\bx) ?$")
+_OPERATOR_AFTER = re.compile(r" ?(?:[-+×*/÷] |x )")
 _FORMULA_REACH = 160
 _RESULTS_KEPT = 100
 _MOST_QUOTED = 12
@@ -49,10 +51,11 @@ class Ledger:
         self._evidence = evidence
         self._working = answer.view(read_working)
         self.settled: dict[Quantity, Finding | None] = {}
+        self.tentative: set[Quantity] = set()  # missing, but perhaps calculated
         steps = self._working.steps
         self._step_giving = {number: step for step in steps for number in step.result.numbers}
-        written = (*(step.calculation for step in steps), *self._working.loose)
-        self._operands = {number for calculation in written for number in calculation.numbers}
+        self._inputs = {number for step in steps for number in step.calculation.numbers}
+        self._operands = self._inputs.union(*(loose.numbers for loose in self._working.loose))
         self._results: deque[tuple[Quantity, Finding]] = deque(maxlen=_RESULTS_KEPT)
         stated = frozenset(answer.view(stated_quantities) if steps else ())
         for number, step in self._step_giving.items():
@@ -65,22 +68,36 @@ class Ledger:
     def record_result(self, number: Quantity, finding: Finding) -> None:
         """Settle a calculated number, which the answer may state again."""
         self.settled[number] = finding
-        self._results.append((number, finding))
+        self.tentative.discard(number)
+        if not finding.status.hard:
+            self._results.append((number, finding))
+
+    @property
+    def has_results(self) -> bool:
+        """Whether the answer shows working, or any number so far is calculated."""
+        return bool(self._results or self._working.steps)
+
+    def results_within(self, passage: Span, but: Quantity) -> int:
+        """How many other numbers of a passage are calculated, or may be."""
+        results = {*(number for number, _ in self._results), *self.tentative} - {but}
+        return sum(passage.start <= number.start < passage.end for number in results)
 
     def is_operand(self, number: Quantity) -> bool:
         """Whether a number is an input of a written calculation."""
         return number in self._operands or not self._operands.isdisjoint(number.parts)
 
-    def is_unproven_result(self, number: Quantity) -> bool:
-        """Whether a number is the result of a written step, and stands on nothing else."""
-        finding = self.settled.get(number)
-        return number in self._step_giving and not (finding and finding.status is Status.SUPPORTED)
+    def is_input_of_step(self, number: Quantity) -> bool:
+        """Whether it is an input of a calculation whose result the answer states."""
+        return number in self._inputs
 
     def is_constant(self, number: Quantity) -> bool:
         """Whether a number is an input that needs no source: a count, 100, the days in a year."""
         if number.unit and number.unit.is_money:
             return False
-        if not self.is_operand(number) and not self._is_in_formula(number):
+        is_label = self._working.steps and self._answer.folded.startswith(
+            ("-year", "-month"), number.start + 1
+        )
+        if not (is_label or self.is_operand(number) or self._is_in_formula(number)):
             return False
         small = number.step == 1 and number.value <= LARGEST_COUNT and not number.is_share
         return small or number.value in _CONSTANTS
@@ -94,13 +111,28 @@ class Ledger:
         is_joined = _OPERATOR_BEFORE.search(before) or _OPERATOR_AFTER.match(folded, number.end)
         return "=" in before and bool(is_joined)
 
-    def supported(self, numbers: Sequence[Quantity]) -> list[Operand]:
-        """Those of some numbers that are supported, as operands."""
+    def operands(self, numbers: Iterable[Quantity]) -> list[Operand]:
+        """Those of some numbers that stand so far, as operands."""
+        text, folded = self._answer.text, self._answer.folded
         return [
-            Operand(number, number.signed, self._answer.text[number.start : number.end])
+            Operand(
+                number,
+                number.signed,
+                text[number.start : number.end],
+                per=rate_unit(folded, number),
+            )
             for number in numbers
-            if (finding := self.settled.get(number)) and finding.status is Status.SUPPORTED
+            if number in self.tentative
+            or ((found := self.settled.get(number)) and not found.status.hard)
         ]
+
+    def are_supported(self, operands: Iterable[Operand]) -> bool:
+        """Whether none of some operands is a number of the answer that is itself in doubt."""
+        numbers = [operand.quantity for operand in operands]
+        found = filter(None, map(self.settled.get, numbers))
+        return self.tentative.isdisjoint(numbers) and all(
+            at.status is Status.SUPPORTED for at in found
+        )
 
     def worked_out(self, wording: Wording[Quantity]) -> Finding | None:
         """The finding for a number that right working over supported numbers gives."""
@@ -155,5 +187,5 @@ class Ledger:
             return finding.status is Status.SUPPORTED
         if self.is_constant(number) or self.repeated(number):
             return True
-        figures = (self._evidence.view(view) for view in (document_figures, background_figures))
+        figures = (self._evidence.view(view) for view in (document_figures, typed_figures))
         return any(match.fit <= Fit.ROUNDED for at in figures for match in at.matches(number))

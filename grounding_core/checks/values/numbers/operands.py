@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from grounding_core.checks.values.figures import amounts
-from grounding_core.checks.values.numbers.derivations import Group, Operand
+from grounding_core.checks.values.figures import amounts, in_words, is_in_name
+from grounding_core.checks.values.numbers.calculation import Operand
 from grounding_core.checks.values.quantities import Quantity
-from grounding_core.evidence.content import Content
+from grounding_core.checks.values.stored_units import unit_in
+from grounding_core.checks.values.units import Unit, unit_named
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
-from grounding_core.evidence.sheets import Sheet, Slot, Slots, Thing, tables_of
+from grounding_core.evidence.sheets import Sheet, Slot, Slots, Thing
 from grounding_core.evidence.subjects import Terms, light_terms, years_in
+from grounding_core.text.lexicon import lexicon
 from grounding_core.text.ordered import within
 
-_BETWEEN_CELLS = " \t\r\n$€£()%—"
+_PER = re.compile(
+    r"(?: [a-z]{1,12}){0,2}?"
+    r"(?:(?: ?/ ?| (?:per|an?|each|every|pro|par|al?) )([a-zä]++)| ([a-z]+ly)\b)"
+)
 _MOST_SHEETS = 12
 _MOST_NAMED = 4
 _MOST_SLOTS = 30
@@ -23,15 +31,41 @@ _MOST_IN_PASSAGE = 8
 _TOTAL = "total"
 
 
+class Group(NamedTuple):
+    """Operands that belong together. Unless `paired`, they are only summed or averaged."""
+
+    operands: Sequence[Operand]
+    paired: bool = True
+
+
+def rate_unit(folded: str, quantity: Quantity) -> Unit | None:
+    """The unit that a number is a rate of: "hour" for "$20 an hour" or "$20 hourly"."""
+    found = _PER.match(folded, quantity.end)
+    if found is None:
+        return None
+    return unit_named(found[1] or lexicon("figures")["periodic"].get(found[2], ""))
+
+
 def operand_of(source: IndexedSource, quantity: Quantity) -> Operand:
     """A source's number as an operand. In a table, brackets make it negative."""
-    text = source.content.text
-    written = text[quantity.start : quantity.end]
-    around = text[max(quantity.start - 1, 0) : quantity.end + 1]
-    if "(" in around and ")" in around and source.content.view(Slots).at(quantity):
-        plain = written.replace("(", "").replace(")", "").lstrip("-")
-        return Operand(quantity, -quantity.value, f"-{plain}", source)
-    return Operand(quantity, quantity.signed, written, source)
+    content, value = source.content, quantity.signed
+    written = content.text[quantity.start : quantity.end]
+    around = content.text[max(quantity.start - 1, 0) : quantity.end + 1]
+    slot = content.view(Slots).at(quantity)
+    is_cell = slot is not None
+    if (
+        slot
+        and not quantity.unit
+        and not slot.thing.sheet.is_table
+        and (unit := unit_in(slot.title))
+    ):
+        quantity = replace(quantity, unit=unit)
+    if is_cell and "(" in around and ")" in around:
+        value, written = (
+            -quantity.value,
+            "-" + written.replace("(", "").replace(")", "").lstrip("-"),
+        )
+    return Operand(quantity, value, written, source, rate_unit(content.folded, quantity), is_cell)
 
 
 def sheets_of(evidence: EvidenceIndex) -> list[tuple[IndexedSource, Sheet]]:
@@ -46,45 +80,16 @@ def sheets_of(evidence: EvidenceIndex) -> list[tuple[IndexedSource, Sheet]]:
 def passage_operands(evidence: EvidenceIndex, terms: Terms) -> Iterator[list[Operand]]:
     """The numbers of each sentence that is close to some stems."""
     for source, sentence in evidence.closest(terms)[:_MOST_PASSAGES]:
-        found = within(source.content.view(amounts), sentence)[:_MOST_IN_PASSAGE]
-        if found and not sentence.text.startswith("|"):
-            yield [operand_of(source, quantity) for quantity in found]
+        spelled = [at for at in within(source.content.view(in_words), sentence) if at.value != 1]
+        found = [*within(source.content.view(amounts), sentence), *spelled][:_MOST_IN_PASSAGE]
+        if found:
+            yield [operand_of(source, at) for at in found if not is_in_name(source.content, at)]
 
 
 def sheet_groups(evidence: EvidenceIndex, terms: Terms) -> Iterator[Group]:
     """The rows and columns that some stems name, cut down to the years that they name."""
     for source, sheet in evidence.view(sheets_of)[-_MOST_SHEETS:]:
         yield from _Selection(source, sheet, terms).groups()
-
-
-def every_line(evidence: EvidenceIndex) -> Iterator[list[Operand]]:
-    """The numbers of each row and each column, for a blind search."""
-    for source, sheet in evidence.view(sheets_of)[-_MOST_SHEETS:]:
-        things = sheet.things[: 2 * _MOST_SLOTS]
-        for slots in (*(thing.slots for thing in things), *_columns(things)):
-            yield _operands(source, slots[: 2 * _MOST_SLOTS])
-
-
-def loose_lines(evidence: EvidenceIndex) -> Iterator[list[float]]:
-    """The rows and columns of tables that lost their shape, as with one cell on each line."""
-    for source in evidence.documents[-_MOST_SHEETS:]:
-        if not source.content.view(tables_of):
-            rows = source.content.view(_runs_of_numbers)
-            yield from rows
-            for width in {len(row) for row in rows}:
-                yield from map(list, zip(*(row for row in rows if len(row) == width), strict=True))
-
-
-def _runs_of_numbers(content: Content) -> list[list[float]]:
-    runs: list[list[float]] = []
-    end = 0
-    for number in content.view(amounts)[: _MOST_SLOTS**2]:
-        if not runs or content.text[end : number.start].strip(_BETWEEN_CELLS):
-            runs.append([])
-        is_bracketed = content.text.startswith(")", number.end)
-        runs[-1].append(-number.value if is_bracketed else number.signed)
-        end = number.end
-    return [run for run in runs if 1 < len(run) <= _MOST_SLOTS]
 
 
 def _columns(things: Sequence[Thing]) -> list[list[Slot]]:
@@ -95,7 +100,8 @@ def _columns(things: Sequence[Thing]) -> list[list[Slot]]:
     return list(by_key.values())[:_MOST_SLOTS]
 
 
-def _operands(source: IndexedSource, slots: Sequence[Slot]) -> list[Operand]:
+def slot_operands(source: IndexedSource, slots: Sequence[Slot]) -> list[Operand]:
+    """The number in each slot that holds just one."""
     values = source.content.view(amounts)
     found = (within(values, slot) for slot in slots if slot.key != 0)
     return [operand_of(source, held[0]) for held in found if len(held) == 1]
@@ -181,11 +187,11 @@ class _Selection:
             yield from (group._replace(paired=False) for group in self._down(spanning))
 
     def _groups(self, slots: Sequence[Slot]) -> Iterator[Group]:
-        operands = _operands(self._source, slots)
+        operands = slot_operands(self._source, slots)
         for is_share in (False, True):
             alike = [operand for operand in operands if operand.quantity.is_share is is_share]
             if len(alike) > 1:
-                yield Group(alike, is_series=True)
+                yield Group(alike)
 
 
 def _is_total(thing: Thing) -> bool:

@@ -1,132 +1,240 @@
-"""Decides which calculations a number may come from, and over which operands."""
+"""Looks for the working behind a number, and tells whether the turn calls for any.
+
+A blind search finds working for almost anything. So it widens step by step, from the number's
+own sentence outwards, and each result says how easily it could have come about by chance.
+"""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
-from grounding_core.checks.values.figures import amounts
+from grounding_core.checks.values.figures import same_dimension
 from grounding_core.checks.values.hedges import hedge_of
-from grounding_core.checks.values.numbers.counting import counted, time_spans
-from grounding_core.checks.values.numbers.derivations import (
-    Calculation,
-    Derivation,
-    Group,
-    Operand,
-    Target,
+from grounding_core.checks.values.numbers.calculation import Operand, Result, Target, Term
+from grounding_core.checks.values.numbers.mention import (
+    Mention,
+    Operation,
+    Operations,
     announced_in,
+    content_of,
 )
-from grounding_core.checks.values.numbers.operands import operand_of, passage_operands, sheet_groups
-from grounding_core.checks.values.quantities import Quantity
-from grounding_core.checks.values.value_in_context import Wording
+from grounding_core.checks.values.numbers.operands import sheet_groups
+from grounding_core.checks.values.numbers.pools import Pools, distinct
+from grounding_core.checks.values.numbers.rows import ALL_BUT
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.subjects import Terms, label_terms, light_terms
-from grounding_core.model import Role
+from grounding_core.evidence.subjects import label_terms
+from grounding_core.text.cues import cue
 from grounding_core.text.views import lazy
 from grounding_core.text.words import fold
 
-_MOST_FROM_USER = 4
-_LEAD_IN = 200
-_LONGEST_QUESTION = 1_000
-_PER_YEAR = {"month": 12, "week": 52, "day": 365, "quarter": 4}
-_PER_PERIOD = re.compile(rf"[^.\d]{{0,20}}?({'|'.join(_PER_YEAR)})")
-_ALL = frozenset(Calculation)
+_SUM = frozenset({Operation.SUM})
+_STEPS = frozenset(Operation) - {Operation.MEAN}
+_TOTALLING = _SUM | {Operation.PRODUCT}
+_MOST_PAIRED = 14
+_MOST_IN_TWO_STEPS = 9
+_NEAR_MISS = 0.15
 
 
 class Search:
-    """Derivations over one turn's evidence."""
+    """The search for one number.
 
-    def __init__(self, evidence: EvidenceIndex, question: str) -> None:
+    Args:
+        has_results: Whether the answer works anything out.
+        results_beside: How many other numbers of its sentence or list are worked out.
+    """
+
+    def __init__(
+        self,
+        mention: Mention,
+        evidence: EvidenceIndex,
+        pools: Pools,
+        *,
+        has_results: bool,
+        results_beside: int,
+    ) -> None:
+        self._mention = mention
+        self._number = mention.value
         self._evidence = evidence
-        self._written = question[-_LONGEST_QUESTION:]
-        self.question = fold(self._written)
-
-    @lazy
-    def terms(self) -> Terms:
-        """The stems of the question."""
-        return label_terms(self._written)
-
-    @lazy
-    def asked(self) -> frozenset[Calculation]:
-        """The calculations that the question may ask for."""
-        return announced_in(self.question)
-
-    @lazy
-    def asked_surely(self) -> bool:
-        """Whether the question asks for a calculation in so many words."""
-        return bool(announced_in(self.question, surely=True))
-
-    @lazy
-    def from_user(self) -> list[Operand]:
-        """The last few numbers that the user typed."""
-        typed = (s for s in self._evidence.background if s.content.source.role is Role.USER)
-        found = [(s, n) for s in typed for n in s.content.view(amounts)[-_MOST_FROM_USER:]]
-        return [operand_of(*pair) for pair in found[-_MOST_FROM_USER:]]
-
-    def derive(
-        self, wording: Wording[Quantity], own: list[Operand], earlier: list[Operand]
-    ) -> Derivation | None:
-        """A calculation that gives a number.
-
-        `own` are the supported numbers of its sentence, and `earlier` those just before it.
-        """
-        number, evidence = wording.value, self._evidence
-        terms = wording.sentence_terms | self.terms
-        if found := counted(wording, terms, self.from_user, evidence):
-            return found
-        if found := next(time_spans(wording, terms, evidence), None):
-            return found
-        wanted = self._said(wording) | self.asked
-        rough = hedge_of(wording.answer.folded, number) is not None
-        # Some calculation gives any one digit, so it must be announced and its operands named.
-        is_vague = number.digits < 2 and not number.is_share
-        # A sentence that shows its operands needs no word for what it does with them.
-        attempts = [(wanted if is_vague else _ALL, iter([Group(own, is_series=True)]))]
-        if number.is_share and wanted.isdisjoint((Calculation.MEAN, Calculation.SUM)):
-            wanted |= {Calculation.CHANGE}
-        if self.from_user and not is_vague:
-            attempts.append((wanted | {Calculation.PRODUCT}, self._with_user(number, terms, own)))
-        attempts.append((wanted, self._groups(wording, terms, own, earlier)))
-        derivations = (
-            Target(number, calculations, rough).derive(groups)
-            for calculations, groups in attempts
-            if calculations
+        self._pools = pools
+        self._has_results = has_results
+        self._results_beside = results_beside
+        self._question = fold(mention.question)
+        self._is_rough = hedge_of(mention.answer.folded, mention.value) is not None
+        unit = mention.value.unit
+        self._fits_cells = (
+            not unit or unit.is_money or mention.value.is_share or mention.is_put_as_result
         )
-        return next(filter(None, derivations), None)
+        self._target = Target(mention.value, rough=self._is_rough, fits_cells=self._fits_cells)
 
-    def _said(self, wording: Wording[Quantity]) -> frozenset[Calculation]:
-        """The calculations that a number's sentence, or its table's labels, announce."""
-        said = wording.answer.folded[slice(*wording.sentence)]
-        if wording.cell:
-            said += f" {fold(wording.cell[0].header(wording.cell[1]))}"
-        return announced_in(said)
+    @lazy
+    def is_calculating(self) -> bool:
+        """Whether the turn is one for arithmetic: the user's own case, data, or working shown."""
+        is_asked = announced_in(self._question, surely=True) or self._answers_how_much
+        is_announced = announced_in(self._mention.own_words, surely=True) and self._mention.is_reply
+        has_data = (
+            self._mention.is_called_result or is_announced or (self._question and self._has_table)
+        )
+        return bool(self._pools.typed or self._has_results or is_asked or has_data)
 
-    def _with_user(self, number: Quantity, terms: Terms, own: list[Operand]) -> Iterator[Group]:
-        # The user's 5% must not prove itself, as 5% - 0.5% rounds to it.
-        others = [typed for typed in self.from_user if typed.quantity.value != number.value]
-        for passage in (own, *passage_operands(self._evidence, terms)):
-            yield from (Group([typed, held]) for typed in others for held in passage)
+    def results(self) -> Iterator[Result | None]:
+        """The calculations that the words call for, simplest first. One may prove the number."""
+        mention, target, pools, wanted = self._mention, self._target, self._pools, self._wanted
+        is_worked = mention.is_put_as_result or (bool(pools.typed) and not mention.is_introduced)
+        # A sentence that shows its operands needs no word for what it does with them.
+        shown = [at for at in pools.own if is_worked or not at.quantity.in_words][:_MOST_PAIRED]
+        yield target.from_pairs(
+            shown, frozenset(Operation) if self._is_telling or is_worked else wanted
+        )
+        yield target.from_series(pools.bracketed, _SUM)
+        if is_worked or self._is_telling:
+            yield from (target.from_series(items, wanted | _SUM) for items in pools.lists)
+        if wanted:
+            yield from self._in_groups()
+        if is_worked or (self.is_calculating and self._is_telling and not mention.is_introduced):
+            yield from (
+                target.from_pairs(pool[:_MOST_PAIRED], _STEPS | wanted) for pool in pools.widening
+            )
+        if is_worked:
+            yield from (
+                target.from_two_steps(pool[:_MOST_IN_TWO_STEPS]) for pool in pools.widening[:2]
+            )
 
-    def _groups(
-        self, wording: Wording[Quantity], terms: Terms, own: list[Operand], earlier: list[Operand]
-    ) -> Iterator[Group]:
-        evidence, answer = self._evidence, wording.answer
-        if wording.sentence_terms - light_terms() and terms != wording.sentence_terms:
-            yield from sheet_groups(evidence, wording.sentence_terms)
-        yield from sheet_groups(evidence, terms)
-        passages = list(passage_operands(evidence, terms))
-        yield from (Group(passage, is_series=True) for passage in passages)
-        if wording.value.digits < 2:
+    def lucky_results(self) -> Iterator[Result | None]:
+        """What a wider search finds. It may excuse the number, and proves nothing."""
+        target, pools, widest = self._target, self._pools, self._pools.widening[-1]
+        yield from (
+            target.from_pairs(pair, frozenset({Operation.PRODUCT})) for pair in pools.examples
+        )
+        if not self.is_calculating:
+            if self._mention.is_put_as_result or (self._question and self._is_telling):
+                yield target.from_pairs(widest[:_MOST_PAIRED], _STEPS)
             return
-        yield Group(earlier + own, is_series=True)
-        for size in range(3, len(earlier)):
-            yield Group(earlier[-size:], is_series=True, paired=False)
-        if len(passages) > 1:
-            yield Group([*passages[0][:4], *passages[1][:4]])
-        start = wording.sentence.start
-        if lead_in := label_terms(answer.prose[max(start - _LEAD_IN, 0) : start]):
-            yield from sheet_groups(evidence, terms | lead_in)
-        for operand in (*own, *earlier[-2:], *(passages[0] if passages else ())):
-            folded = operand.source.content.folded if operand.source else answer.folded
-            if period := _PER_PERIOD.match(folded, operand.quantity.end):
-                yield Group([operand, Operand.constant(_PER_YEAR[period[1]])])
+        runs = (row[:size] for row in pools.passages[:1] for size in range(3, len(row) + 1))
+        yield from (target.from_series(items, _SUM) for items in (*pools.lists, *runs))
+        yield target.from_pairs(widest[:_MOST_PAIRED], _STEPS)
+        if self._is_telling and not self._mention.is_introduced:
+            yield target.from_pairs(distinct(widest, pools.everything), frozenset(Operation))
+            yield from (
+                target.from_two_steps(pool[:_MOST_IN_TWO_STEPS]) for pool in pools.widening[1:]
+            )
+
+    def missed_total(self) -> Term | None:
+        """The sum of the answer's own list, where the number is put as that and just misses it."""
+        mention, number = self._mention, self._number
+        if (
+            not mention.is_put_as_result
+            or self._is_rough
+            or announced_in(mention.said, surely=True) - _TOTALLING
+        ):
+            return None
+        for items in self._pools.lists:
+            total = sum(item.value for item in items)
+            gap = abs(total - number.value)
+            extras = (
+                total * at.value / 100 if at.quantity.is_share else at.value
+                for at in self._pools.widening[-1]
+                if at not in items and (at.quantity.is_share or at.quantity.unit is number.unit)
+            )
+            if number.step < gap <= total * _NEAR_MISS and all(
+                abs(gap - at) > number.step for at in extras
+            ):
+                return self._target.sum_of(items)
+        return None
+
+    def may_be_result(self) -> bool:
+        """Whether words say that the number is calculated, and figures on its subject allow it."""
+        mention, number, pools = self._mention, self._number, self._pools
+        is_plain_total = self._wanted <= _TOTALLING | {Operation.MEAN}
+        if not self.is_calculating or (
+            is_plain_total and any(at.explains(mention) for at in pools.rows)
+        ):
+            return False  # every sum over those rows has been tried
+        if not (mention.is_put_as_result or self._is_implied()):
+            return False
+        figures = distinct(pools.widening[-1], pools.everything if mention.is_reply else ())
+        has_alike = any(
+            at.is_cell or number.is_share or same_dimension(at.quantity, number) for at in figures
+        )
+        if mention.is_called_result:
+            return bool(figures or pools.everything)
+        return self._has_table or (
+            has_alike and len(figures) > 1 + (self._wanted == {Operation.MEAN})
+        )
+
+    def _is_implied(self) -> bool:
+        """Whether it answers "how much", or stands among results, with no plain figure for it."""
+        number, beside = self._number, self._results_beside
+        is_precise = number.is_share or number.scale > 1 or number.digits > 3 or number.step < 1
+        in_analysis = (
+            is_precise and self._has_results and (self._has_table or number.is_share or beside)
+        )
+        if self._mention.is_introduced or not (in_analysis or beside > 1 or self._answers_how_much):
+            return False
+        if (
+            self._pools.typed
+            or (in_analysis and (self._has_table or number.is_share))
+            or beside > 1
+        ):
+            return True
+        stated = {peer.value for peer in self._mention.peers}
+        alike = (
+            at.value
+            for at in self._pools.widening[-1]
+            if at.source and at.quantity.unit is number.unit
+        )
+        return not (
+            number.unit
+            and any(at not in stated and at / 2 <= number.value <= at * 2 for at in alike)
+        )
+
+    @lazy
+    def _answers_how_much(self) -> bool:
+        is_asked = cue("figures", "asking_amounts").search(self._question)
+        return self._mention.is_reply and bool(is_asked or self._pools.typed or self._has_results)
+
+    @lazy
+    def _has_table(self) -> bool:
+        words = content_of(self._mention.subject)
+        at_hand = {operand.source for operand in self._pools.widening[-1] if operand.is_cell}
+        return any(
+            rows.source in at_hand or words & rows.vocabulary or rows.sheet.named_by(words)
+            for rows in self._pools.rows
+        )
+
+    @lazy
+    def _is_telling(self) -> bool:
+        """Whether the number is of a kind that is often worked out, or too long to hit by luck."""
+        number, is_english = self._number, self._mention.answer.language == "en"
+        is_amount = number.is_share or (number.unit is not None and number.unit.is_money)
+        return is_amount or number.value >= 100 * number.round_step or not is_english
+
+    @lazy
+    def _wanted(self) -> Operations:
+        wanted = announced_in(f"{self._mention.said} {self._mention.lead_in} {self._question}")
+        if not self._number.is_share:
+            return wanted
+        is_total = not wanted.isdisjoint((Operation.MEAN, Operation.SUM))
+        return wanted | {Operation.RATIO, *([] if is_total else [Operation.CHANGE])}
+
+    def _in_groups(self) -> Iterator[Result | None]:
+        """Within the row, the column or the passage that the words name."""
+        mention, target, wanted = self._mention, self._target, self._wanted
+        named = [mention.sentence_terms] if content_of(mention.sentence_terms) else []
+        for terms in dict.fromkeys(
+            [*named, mention.subject, mention.subject | label_terms(mention.lead_in)]
+        ):
+            for operands, paired in sheet_groups(self._evidence, terms):
+                find = (
+                    target.from_pairs
+                    if paired and len(operands) <= _MOST_PAIRED
+                    else target.from_series
+                )
+                yield find(operands, wanted)
+        for rows in self._pools.rows if self._fits_cells else ():
+            columns: list[list[Operand]] = [*rows.sums(), rows.counts()]
+            for sums in columns:
+                yield from (target.as_is(total) for total in sums if total.source is None)
+                yield target.from_pairs([at for at in sums if ALL_BUT not in at.written], wanted)
+            for selection in zip(*columns, strict=False) if wanted - {Operation.CHANGE} else ():
+                yield target.from_pairs(selection, frozenset({Operation.RATIO, Operation.PRODUCT}))
+        yield from (target.from_pairs(passage, wanted) for passage in self._pools.passages)

@@ -1,0 +1,48 @@
+"""Assistant-style answers, each beside a twin with one fault. Model-written and model-labelled.
+
+The pairs were written without sight of the rules. Those whose ids start with `s3` are set aside.
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.cases import Case, read_twins
+from benchmarks.planting import Planted
+from benchmarks.scoring import blocked, flagged, percent, print_table
+
+PAIRS = Path(__file__).with_name("assistant_twins.jsonl")
+_SET_ASIDE = "s3"
+
+
+def fault_of(case: Case) -> Planted:
+    """A faulty twin, with the place of its fault."""
+    start = case.answer.index(case.row["flag"])
+    return Planted(case, start, start + len(case.row["flag"]))
+
+
+def _line(name: str, cases: Sequence[Case]) -> list[object]:
+    reports = [case.check() for case in cases]
+    blocks = sum(
+        fault_of(case).is_blocked_by(report) if case.faulty else blocked(report)
+        for case, report in zip(cases, reports, strict=True)
+    )
+    return [name, len(cases), *(percent(n, len(cases)) for n in (blocks, sum(map(flagged, reports))))]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", choices=("open", "aside", "all"), default="aside")
+    part = parser.parse_args().part
+    cases = [c for c in read_twins(PAIRS) if part == "all" or c.id.startswith(_SET_ASIDE) == (part == "aside")]
+    faulty = [case for case in cases if case.faulty]
+    kinds = sorted({case.row["kind"] for case in faulty})
+    lines = [_line("honest", [case for case in cases if not case.faulty]), _line("faulty", faulty)]
+    lines += (_line(kind, [case for case in faulty if case.row["kind"] == kind]) for kind in kinds)
+    print_table(["answers", "rows", "blocked", "flagged"], lines)
+
+
+if __name__ == "__main__":
+    main()

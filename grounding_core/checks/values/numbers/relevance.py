@@ -1,0 +1,182 @@
+"""Whether a figure with the right digits is about the same thing as the answer's number."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from grounding_core.checks.values.figures import Figure, amounts, is_in_name, same_value
+from grounding_core.checks.values.numbers.mention import LIST_LINE, Mention, content_of, noun_after
+from grounding_core.checks.values.wrong_subject import MOST_PLACES, Held
+from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.sheets import Slots
+from grounding_core.evidence.subjects import Terms, clause_of, label_terms
+from grounding_core.text.cues import cue, pooled
+from grounding_core.text.ordered import holding, within
+from grounding_core.text.spans import Located
+from grounding_core.text.words import terms_of, words_in
+
+_NEAR_NUMBER = 120
+_AROUND_FIGURE = 400
+_CLOSEST = 3
+_MOST_IN_SENTENCE = 8
+_FAR = 12_000
+_HEADING = re.compile(r"[^\n]{0,120}+(?=\n)")
+
+
+def could_be(mention: Mention, figure: Figure) -> bool:
+    """False for an amount whose digits are part of an id or a date, or are a count of something."""
+    number, content = mention.value, figure.source.content
+    if number.unit is None or figure.value.unit is not None:
+        return True
+    if is_in_name(content, figure.value):
+        return False
+    slot = content.view(Slots).at(figure.value)
+    is_amount = number.is_share or number.unit.is_money
+    return not (
+        is_amount
+        and slot
+        and slot.title.lower().rpartition(" ")[2] in pooled("figures", "counting_keys")
+    )
+
+
+def closeness(mention: Mention, figure: Figure) -> int:
+    """How many of the words near a number are also near a figure."""
+    return len(_words_near(mention) & _own_words(figure))
+
+
+def is_elsewhere(mention: Mention, figure: Figure, evidence: EvidenceIndex) -> bool:
+    """Whether some passage is about the number's subject, and the figure stands far from it."""
+    said = _words_near(mention)
+    around = _words_around(figure.source, figure.value)
+    shared, asked = said & around, content_of(label_terms(mention.question))
+    if 2 * len(shared) >= len(said) or 2 * len(asked & around) >= len(asked) > 0:
+        return False
+    noun = noun_after(mention.answer.folded, mention.value)
+    if noun and noun == noun_after(figure.source.content.folded, figure.value) and len(shared) > 1:
+        return False
+    for source, sentence in evidence.closest(said)[:1]:
+        best = said & _words_around(source, sentence)
+        is_apart = source is not figure.source or abs(sentence.start - figure.value.start) > _FAR
+        return is_apart and len(best) >= max(2 * len(shared) + 1, len(said) / 2, 2)
+    return False
+
+
+def better_fit(
+    mention: Mention, places: Sequence[Figure], evidence: EvidenceIndex
+) -> Figure | None:
+    """A figure that the answer leaves out, and whose words fit the number's better than its own.
+
+    It must have all the words that tie the number to any of its places, and more.
+    """
+    said = content_of(mention.terms)
+    if (
+        len(places) > MOST_PLACES
+        or not said
+        or not mention.clause.apart
+        or cue("figures", "contrasting").search(mention.said)
+    ):
+        return None
+    named = content_of(mention.subject)
+    ties = [named & _words_of_passage(place) for place in places]
+    fits: list[tuple[int, Figure]] = []
+    for source, sentence in evidence.closest(said)[:_CLOSEST]:
+        for figure in within(source.content.view(amounts), sentence, _MOST_IN_SENTENCE):
+            is_alike = figure.unit is places[0].value.unit and figure.unit is not None
+            if not is_alike or any(same_value(other, figure) for other in mention.peers):
+                continue
+            words = _words_of_clause(Held(source, figure), sentence)
+            is_listed = all(_are_parallel(place, source, sentence) for place in places)
+            margins = (len(said & words - tie) - (not is_listed) for tie in ties)
+            if (
+                all(tie <= words | sentence.terms | _heading_of(source) for tie in ties)
+                and min(margins) > 0
+                and len(said & words) + is_listed > 1
+            ):
+                fits.append((len(said & words), Held(source, figure)))
+    best = [figure for fit, figure in fits if fit == max(fit for fit, _ in fits)]
+    return best[0] if len({figure.value.value for figure in best}) == 1 else None
+
+
+def asked_for(mention: Mention, place: Figure) -> Figure | None:
+    """The figure that the same sentence gives for the very case that the question names."""
+    content, asked = place.source.content, content_of(label_terms(mention.question))
+    sentence = holding(content.sentences, place.value.start) if asked and place.value.unit else None
+    if sentence is None or content.view(Slots).at(place.value):
+        return None
+    for figure in within(content.view(amounts), sentence, _MOST_IN_SENTENCE):
+        if figure.unit is place.value.unit and not any(
+            same_value(at, figure) for at in mention.peers
+        ):
+            ours, theirs = (
+                _words_of_clause(at, sentence) for at in (place, Held(place.source, figure))
+            )
+            if (
+                figure.start > place.value.start
+                and content_of(theirs - ours) <= asked
+                and asked & (theirs - ours) - mention.terms
+            ):
+                return Held(place.source, figure)
+    return None
+
+
+def _are_parallel(place: Figure, source: IndexedSource, sentence: Located) -> bool:
+    """Whether a figure and a sentence are lines of one list, where one word tells them apart."""
+    text = source.content.text
+    lines = (
+        text.rfind("\n", max(at - _NEAR_NUMBER, 0), at + 1)
+        for at in (place.value.start, sentence.start)
+    )
+    return source is place.source and all(
+        line >= 0 and LIST_LINE.match(text, line + 1) for line in lines
+    )
+
+
+def _words_of_clause(figure: Figure, sentence: Located) -> Terms:
+    content = figure.source.content
+    if slot := content.view(Slots).at(figure.value):
+        return slot.terms | slot.thing.terms
+    return clause_of(figure.value, content.view(amounts), sentence, content.folded).terms(
+        content.text
+    )
+
+
+def _words_of_passage(figure: Figure) -> Terms:
+    return _own_words(figure) | _heading_of(figure.source)
+
+
+def _heading_of(source: IndexedSource) -> Terms:
+    heading = _HEADING.match(source.content.text)
+    return label_terms(heading[0]) if heading else frozenset()
+
+
+def _words_near(mention: Mention) -> Terms:
+    sentence, folded = mention.sentence, mention.answer.folded
+    start, end = (
+        max(sentence.start, mention.start - _NEAR_NUMBER),
+        min(sentence.end, mention.end + _NEAR_NUMBER),
+    )
+    return content_of(
+        terms_of(words_in(f"{folded[start : mention.start]} {folded[mention.end : end]}"))
+    )
+
+
+def _own_words(figure: Figure) -> Terms:
+    content = figure.source.content
+    if slot := content.view(Slots).at(figure.value):
+        return slot.terms | slot.thing.terms
+    sentence = holding(content.sentences, figure.value.start)
+    return sentence.terms if sentence else frozenset()
+
+
+def _words_around(source: IndexedSource, span: Located) -> Terms:
+    folded = source.content.folded
+    around = folded[
+        max(span.start - _AROUND_FIGURE, 0) : min(span.end, span.start + _AROUND_FIGURE)
+        + _AROUND_FIGURE
+    ]
+    slot = source.content.view(Slots).at(span)
+    names = (
+        slot.terms | slot.thing.terms | label_terms(slot.thing.sheet.title) if slot else frozenset()
+    )
+    return terms_of(words_in(around)) | _heading_of(source) | names

@@ -1,0 +1,85 @@
+"""Settles a number that is not simply found, by its written working or by a search for one."""
+
+from __future__ import annotations
+
+from grounding_core.checks.values.numbers import findings
+from grounding_core.checks.values.numbers.conflicts import conflict_in_prose
+from grounding_core.checks.values.numbers.counting import counted, miscounted, time_spans
+from grounding_core.checks.values.numbers.findings import Finding
+from grounding_core.checks.values.numbers.ledger import Ledger
+from grounding_core.checks.values.numbers.mention import Mention, Reach
+from grounding_core.checks.values.numbers.pools import Pools
+from grounding_core.checks.values.numbers.search import Search
+from grounding_core.evidence.authorship import Author
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.text.ordered import preceding, within
+from grounding_core.text.spans import Span
+
+_NEAREST = 8
+_AHEAD = 300
+# How often a search may reach a number by luck, for its result to prove it, or to excuse it.
+_CHANCE_OF_PROOF = 0.1
+_CHANCE_OF_EXCUSE = 0.5
+
+
+def pools_for(mention: Mention, ledger: Ledger, evidence: EvidenceIndex) -> Pools:
+    """The operands for a number, as far as the answer's others are settled."""
+    sentence, peers = mention.sentence, mention.peers
+    ahead = within(peers, Span(sentence.end, sentence.end + _AHEAD), _NEAREST)
+    near = [*reversed(preceding(peers, sentence.start, _NEAREST)), *ahead]
+    own = (other for other in within(peers, sentence) if other is not mention.value)
+    return Pools(mention, evidence, ledger.operands(own), ledger.operands(near))
+
+
+def work_out(
+    mention: Mention, pools: Pools, ledger: Ledger, evidence: EvidenceIndex
+) -> Finding | None:
+    """What calculation proves or disproves. Failing that, the mention notes what may excuse it."""
+    number, written = mention.value, mention.written
+    if number.is_year and mention.sentence_terms - {mention.written}:
+        typed = evidence.written_by(Author.USER)
+        mention.may_be_result = any(
+            char.isdecimal() for source in typed for char in source.content.text
+        )
+        return None
+    if working := counted(mention, pools.rows, evidence) or next(
+        time_spans(mention, evidence), None
+    ):
+        return findings.worked_out(written, working, ())
+    if count := miscounted(mention, pools.rows):
+        return findings.miscounted(written, count)
+    if not mention.is_put_as_result and conflict_in_prose(mention, evidence, strict=True):
+        return None
+    beside = ledger.results_within(mention.passage, number)
+    search = Search(mention, evidence, pools, has_results=ledger.has_results, results_beside=beside)
+    chance, total = 1.0, search.missed_total()
+    for result in filter(None, search.results()):
+        operands = result.term.operands
+        if total and any(operand.source for operand in operands):
+            continue  # the answer's own list outweighs a lucky figure from elsewhere
+        if result.chance <= _CHANCE_OF_PROOF and ledger.are_supported(operands):
+            return findings.derived(written, result.term)
+        chance = min(chance, result.chance)
+    if total and chance > _CHANCE_OF_PROOF:
+        return findings.miscalculated(written, total, number)
+    _note_excuses(mention, search, chance, ledger)
+    return None
+
+
+def _note_excuses(mention: Mention, search: Search, chance: float, ledger: Ledger) -> None:
+    number = mention.value
+    is_input = ledger.is_input_of_step(
+        number
+    )  # of written working, which vouches only for its result
+    is_expected = search.is_calculating and not mention.is_introduced and not is_input
+    bound = _CHANCE_OF_EXCUSE if is_expected else _CHANCE_OF_PROOF
+    mention.may_be_result = search.may_be_result() and not is_input
+    if chance > bound and not mention.may_be_result:
+        chances = (result.chance for result in search.lucky_results() if result)
+        chance = next((at for at in chances if at <= bound), chance)
+    is_repeat = any(other.value == number.value for other in ledger.tentative - {number})
+    if chance <= bound or is_repeat:
+        is_telling = chance <= _CHANCE_OF_PROOF and (is_expected or bool(mention.neighbours))
+        mention.reach = Reach.HARDLY_BY_CHANCE if is_telling else Reach.PERHAPS_BY_CHANCE
+    if mention.reach or mention.may_be_result:
+        ledger.tentative.add(number)
