@@ -246,7 +246,11 @@ def test_about_figures(source, honest, fault):
     ("source", "result", "fact"),
     [
         ("Use ports 30000 to 32767.", "That makes 2,768 ports.", "It has 2,768 sockets."),
-        ("It takes 100 samples a second.", "That is one in 10 ms.", "It wakes in 10 ms."),
+        (
+            "It takes 100 samples a second.",
+            "That is 8,640,000 by midnight.",
+            "It holds 8,640,000 of them.",
+        ),
     ],
 )
 def test_a_number_called_a_result_is_doubted_and_the_same_as_a_fact_blocks(source, result, fact):

@@ -79,7 +79,7 @@ def test_a_derived_number_shows_its_working(answer, text, operands):
         ),
         (INCOME, "Net sales were $4,870 million in 2023.", "$4,870 million", "number_conflict"),
         (INCOME, "The rise is 4,212 - 3,900 = 412.", "412", "arithmetic_wrong"),
-        (INCOME, "The rise is 4,915 - 3,900 = 1,015.", "4,915", "number_not_found"),
+        (INCOME, "The rise is 4,870 - 3,900 = 970.", "4,870", "number_not_found"),
         (FEES, "A passport book costs $190.", "$190", "number_conflict"),
         (FEES, "Renewal by post is $215.", "$215", "number_not_found"),
         (ORDER, "The total is $59.50.", "$59.50", "number_not_found"),

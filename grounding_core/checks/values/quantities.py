@@ -303,6 +303,9 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
             continue
         if gap == 1 and first.is_year and folded[first.end] in "-/":
             _complete_year(first, second)
+        is_minutes = gap == 1 and not second.unit and 10 <= second.value < 60 and first.step == 1
+        if is_minutes and folded.endswith(("hour ", "hours "), 0, second.start):
+            second.unit = unit_named("min")  # "2 hours 40"
         if gap <= _LONGEST_PREFIX and (second.unit or second.scale > 1):
             between = folded[first.end : second.start]
             if first.unit is unit_named("h") and second.unit is unit_named("m") and gap <= 1:

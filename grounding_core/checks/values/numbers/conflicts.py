@@ -14,7 +14,7 @@ from grounding_core.checks.values.figures import (
 )
 from grounding_core.checks.values.hedges import hedge_of
 from grounding_core.checks.values.numbers.mention import content_of, noun_after
-from grounding_core.checks.values.numbers.operands import sheets_of
+from grounding_core.checks.values.numbers.operands import rate_unit, sheets_of
 from grounding_core.checks.values.quantities import Quantity
 from grounding_core.checks.values.units import TEMPERATURE
 from grounding_core.checks.values.value_in_context import Wording
@@ -91,7 +91,12 @@ def conflict_in_prose(
         if any(same_value(stated, figure) and figure.unit is stated.unit for figure in figures):
             return None
         for figure in figures:
-            if _is_within(wording, figure, content) or _is_other_end(wording, figure, content):
+            periods = {rate_unit(answer.folded, stated), rate_unit(content.folded, figure)} - {None}
+            if (
+                len(periods) > 1
+                or _is_within(wording, figure, content)
+                or _is_other_end(wording, figure, content)
+            ):
                 continue
             if _could_replace(stated, figure) and not _is_stated(wording, figure):
                 other = _frame(content.folded, figure, twin)

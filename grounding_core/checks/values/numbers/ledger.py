@@ -111,8 +111,8 @@ class Ledger:
         is_joined = _OPERATOR_BEFORE.search(before) or _OPERATOR_AFTER.match(folded, number.end)
         return "=" in before and bool(is_joined)
 
-    def operands(self, numbers: Iterable[Quantity]) -> list[Operand]:
-        """Those of some numbers that stand so far, as operands."""
+    def operands(self, numbers: Iterable[Quantity], wanted: Quantity) -> list[Operand]:
+        """Those of some numbers that stand so far. A result must not excuse its own input."""
         text, folded = self._answer.text, self._answer.folded
         return [
             Operand(
@@ -124,6 +124,7 @@ class Ledger:
             for number in numbers
             if number in self.tentative
             or ((found := self.settled.get(number)) and not found.status.hard)
+            if not ((step := self._step_giving.get(number)) and wanted in step.calculation.numbers)
         ]
 
     def are_supported(self, operands: Iterable[Operand]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice, product
+from itertools import islice, product, starmap
 
 from grounding_core.checks.values.figures import amounts, in_words, is_in_name
 from grounding_core.checks.values.numbers.calculation import Operand
@@ -12,7 +12,7 @@ from grounding_core.checks.values.numbers.mention import LIST_LINE, Mention
 from grounding_core.checks.values.numbers.operands import operand_of, passage_operands, rate_unit
 from grounding_core.checks.values.numbers.rows import Rows, rows_for
 from grounding_core.checks.values.quantities import Quantity
-from grounding_core.checks.values.units import DURATION, unit_named
+from grounding_core.checks.values.units import DURATION, Unit, unit_named
 from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import may_translate
@@ -136,6 +136,15 @@ class Pools:
         rates = [at for at in self._held if at.quantity.is_share] if alike else []
         return [[Operand(at, at.value, ""), rate] for at in alike for rate in rates]
 
+    @property
+    def conversions(self) -> list[list[Operand]]:
+        """Each rate for another period than the number's, with the factor between the two."""
+        own = rate_unit(self._mention.answer.folded, self._mention.value)
+        rates = (*self.own, *self.near, *self._held) if own else ()
+        return [
+            [rate, Operand.plain(factor)] for rate in rates if (factor := _times(rate.per, own))
+        ]
+
     @lazy
     def _held(self) -> list[Operand]:
         close = [operand for passage in self.passages for operand in passage]
@@ -160,8 +169,13 @@ class Pools:
         own = rate_unit(mention.answer.folded, mention.value)
         meant = {own} if own else set(map(unit_named, words_in(said)))
         rates = {at.per for at in (*self.own, *self.typed, *self.near, *self._held)}
-        for one, other in product(rates, meant):
-            if one and other and one is not other and one.dimension == other.dimension == DURATION:
-                factors.add(round(max(one.size / other.size, other.size / one.size)))
+        factors.update(filter(None, starmap(_times, product(rates, meant))))
         whole = Operand(Quantity(0, 0, 100, unit=unit_named("%")), 100, "100%")
         return [*map(Operand.plain, sorted(factors)), *[whole] * mention.value.is_share]
+
+
+def _times(one: Unit | None, other: Unit | None) -> int | None:
+    """How often the shorter of two periods goes into the longer."""
+    if not one or not other or one is other or not one.dimension == other.dimension == DURATION:
+        return None
+    return round(max(one.size / other.size, other.size / one.size))

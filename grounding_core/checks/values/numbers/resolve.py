@@ -272,6 +272,8 @@ class NumberResolver:
     def _conflict(self, mention: Mention) -> Figure | None:
         if mention.value.is_year and self._answer.folded.startswith("s", mention.end):
             return None  # a decade stands for any of its years
+        if cue("figures", "scaling").search(mention.question.lower()):
+            return None  # every figure is meant to differ
         calculated = mention.may_be_result
         in_sheets = None if calculated else conflict_in_sheets(mention, self._evidence)
         return in_sheets or conflict_in_prose(mention, self._evidence, strict=calculated)

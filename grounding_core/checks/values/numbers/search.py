@@ -88,6 +88,9 @@ class Search:
         yield target.from_series(pools.bracketed, _SUM)
         if is_worked or self._is_telling:
             yield from (target.from_series(items, wanted | _SUM) for items in pools.lists)
+        yield from (
+            target.from_pairs(pair, frozenset({Operation.PRODUCT})) for pair in pools.conversions
+        )
         if wanted:
             yield from self._in_groups()
         if is_worked or (self.is_calculating and self._is_telling and not mention.is_introduced):

@@ -25,6 +25,7 @@ _CALENDAR_LENGTHS = (24, 26, 30, 31, 52, 360, 365, 366)
 _OF_A_PERIOD = re.compile(
     r"\d++(?:(?:-\w++| \w++(?: \w++)? (?:a|per|in a)) (?:day|month|year)\b| pay ?(?:period|check))"
 )
+_OPENS_WITH_A_GIVEN = re.compile(r"(?:so,? )?(?:at|with|for|given) (?:an? )?\d")
 _RECENT_YEARS = range(2015, 2041)
 
 _Flag = Flag[Mention]
@@ -54,7 +55,10 @@ def _is_talk_of_code(flag: _Flag) -> bool:
     if not answer.view(numbers_in_blocks).isdisjoint((number.value, number.value / number.scale)):
         return True
     has_code = "`" in answer.text[slice(*mention.sentence)]
-    return not mention.value.unit and (has_code or flag.context.evidence.view(is_about_code))
+    is_supposed = _OPENS_WITH_A_GIVEN.match(mention.said)
+    return bool(is_supposed or not number.unit) and (
+        has_code or flag.context.evidence.view(is_about_code)
+    )
 
 
 def _is_off_the_calendar(flag: _Flag) -> bool:

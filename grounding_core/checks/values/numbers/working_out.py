@@ -28,7 +28,7 @@ def pools_for(mention: Mention, ledger: Ledger, evidence: EvidenceIndex) -> Pool
     ahead = within(peers, Span(sentence.end, sentence.end + _AHEAD), _NEAREST)
     near = [*reversed(preceding(peers, sentence.start, _NEAREST)), *ahead]
     own = (other for other in within(peers, sentence) if other is not mention.value)
-    return Pools(mention, evidence, ledger.operands(own), ledger.operands(near))
+    return Pools(mention, evidence, *(ledger.operands(some, mention.value) for some in (own, near)))
 
 
 def work_out(
