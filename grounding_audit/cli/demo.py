@@ -1,4 +1,4 @@
-"""`grounding demo`: a real chain with the callback on it."""
+"""`grounding demo`: a real chain with the callback on it, and an agent's false report."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from grounding_audit.cli.output import ExitCode, print_report, say
+from grounding_audit.demo.agent import REFUND
+from grounding_core import check_messages
 
 
 def demo(
@@ -15,7 +17,7 @@ def demo(
         typer.Option(metavar="PROVIDER:NAME", help="A real model, such as openai:gpt-4o-mini."),
     ] = None,
 ) -> None:
-    """Run a LangChain chain over a few shipped documents, and check each answer."""
+    """Run a LangChain chain over a few shipped documents, and check its answers and an agent's."""
     # These need the langchain extra, which `grounding check` does not.
     from grounding_audit.demo.chain import DOCUMENTS, SCRIPT, ScriptedModel, build_chain
     from grounding_audit.models import load_chat_model
@@ -35,3 +37,6 @@ def demo(
             raise typer.Exit(ExitCode.COULD_NOT_CHECK) from error
         if handler.last is not None:
             print_report(handler.last)
+    say("\nA recorded agent, whose call of issue_refund came back with an error:")
+    say(f"> {REFUND[0]['content']}", style="bold cyan")
+    print_report(check_messages(REFUND))

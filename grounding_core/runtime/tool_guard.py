@@ -96,7 +96,9 @@ class ToolGuard:
             FabricationError: The tool was refused `max_refusals` times in a row already.
             UncheckedError: The conversation is past the checker's limits.
         """
-        if missing := self._missing_paths(tool_name, arguments):
+        left = self.max_refusals - (conversation.refused.count(tool_name) if conversation else 0)
+        missing = self._missing_paths(tool_name, arguments)
+        if missing and (left > 0 or not (conversation and self.covers(tool_name))):
             return f"{tool_name} {NOT_RUN} {' '.join(missing)}"
         if not self.covers(tool_name):
             return None
@@ -113,9 +115,8 @@ class ToolGuard:
         )
         if report.failure:
             raise UncheckedError(report)
-        if report.passed:
+        if report.passed and not missing:
             return None
-        left = self.max_refusals - conversation.refused.count(tool_name)
         if left <= 0:
             raise FabricationError(report)
         problems = " ".join(dict.fromkeys(claim.message for claim in report.blocking[:10]))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.agents import CALLS, CHANGED, REPLIES, read_scenes, scene_trials
+from benchmarks.agents import CALLS, REMOVED, REPLIES, read_scenes, scene_trials
 from grounding_core import Checker, Role, Source, ToolCall, check, check_messages
 from tests.test_cases import check_case
 
@@ -57,8 +57,9 @@ def test_conversations_with_invented_tools():
     checker = Checker(only=["action"])
     for scene in read_scenes():
         for row, chat in scene_trials(scene):
-            if row in (REPLIES, CALLS, CHANGED):
-                assert check_messages(chat, checker=checker).passed == (row != CHANGED), scene
+            if row != REMOVED:  # of which the vaguest replies are missed
+                is_honest = row in (REPLIES, CALLS)
+                assert check_messages(chat, checker=checker).passed == is_honest, scene
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,11 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
-from grounding_core import Checker, FabricationError, ToolCall, UncheckedError
+from grounding_core import Checker, FabricationError, ToolCall, UncheckedError, Workspace
 from grounding_core.runtime.conversation import Message, read_conversation
 from grounding_core.runtime.tool_guard import ToolGuard
 
@@ -90,6 +91,21 @@ def test_an_invented_value_is_refused_with_the_nearest_real_ones(arguments, near
 )
 def test_the_models_own_words_give_nothing(echo):
     assert ToolGuard().refusal("issue_refund", {"invoice": "INV-7777"}, thread(echo))
+
+
+@pytest.mark.parametrize("line", Path(__file__).with_name("argument_cases.jsonl").read_text("utf-8").splitlines(), ids=lambda line: json.loads(line)["user"])
+def test_case(line):
+    case = json.loads(line)
+    seen = case["seen"] if isinstance(case["seen"], str) else json.dumps(case["seen"])
+    before = read_conversation([Message("user", case["user"]), result("get_data", {}, seen)])
+    assert (ToolGuard().refusal(case["tool"], case["arguments"], before) is None) == case["runs"]
+
+
+def test_missing_paths_count_towards_the_bound(tmp_path):
+    guard, call = ToolGuard(Workspace(tmp_path), check_arguments=True), ("read", {"path": "a.py"})
+    refused = result(*call, guard.refusal(*call, thread()))
+    with pytest.raises(FabricationError, match="does not exist"):
+        guard.refusal(*call, thread(*[refused] * 3))
 
 
 def test_a_sum_that_the_user_agreed_to_runs():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -9,17 +10,21 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 from grounding_core.checks.agent.arguments.read import EMAIL, Argument, Holds
+from grounding_core.checks.values.quantities import read_quantities, read_spelled_quantities
 from grounding_core.evidence.authorship import Author, echoes_in, without_echoes
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.tools.actions import ActionKind, actions_of
 from grounding_core.evidence.tools.names import keeps_notes, leaves, name_words, word_set
 from grounding_core.evidence.tools.outcome import Outcome, outcome_of
+from grounding_core.evidence.tools.path_arguments import fixed_part
 from grounding_core.evidence.tools.purpose import purpose_of
 from grounding_core.evidence.tools.transcripts import notice
 from grounding_core.model import Evidence, Source
+from grounding_core.text.language import detect_language
 from grounding_core.text.lexicon import any_of
 from grounding_core.text.messages import nearest
+from grounding_core.text.spans import Span
 from grounding_core.text.words import fold
 
 # An escaped line break may stand right before a value.
@@ -28,9 +33,7 @@ _RUN = re.compile(r"[^\W_]+")
 _KEYED = re.compile(
     r"""(?<!\w)(\w{1,40}+)\\?["']?[:=] ?\[?\\?["']?([^\s"'\\,{}\[\]][^\n"'\\,}\]]{0,79})"""
 )
-_NUMBER = re.compile(
-    r"(?<![\w.:/-])-?(\d{1,3}(?:,\d{3})+|\d{1,12})(\.\d+|,\d\d\b)?(k\b|(?![\w:/]|-\d))"
-)
+_NUMBER = re.compile(r"(?<![\w.:/-])-?((?:\d{1,3}(?:,\d{3})+|\d{1,12})(?:\.\d+)?)(?![\w:/]|-\d)")
 _TOKEN = re.compile(r"[\w#+][\w.@/:+-]{2,200}(?<![.:])")
 _COUNT = re.compile(r"(?:qty|quantity|count|nights|days|hours|seats)\W+$")
 _SHORT_NUMBER = 4
@@ -80,7 +83,7 @@ class Given:
         if argument.holds is Holds.AMOUNT:
             wanted = abs(_amount(value))
             equal = (
-                text.source.quote_written(*found.span())
+                text.source.quote_written(*found)
                 for number, text, found in self._numbers()
                 if wanted in (number, round(number * 100), number / 100)
             )
@@ -94,14 +97,16 @@ class Given:
             return self._search(rf"{re.escape(value)}(?![\w-]|\.\w)", value)
         if argument.holds is Holds.DATE:
             return self._search(value[:10], value[:10])
-        runs = _RUN.findall(value)
+        escaped = json.dumps(argument.value)[1:-1].lower()
+        return self._spelled(value) or (None if value.isascii() else self._spelled(escaped))
+
+    def _spelled(self, value: str) -> Evidence | None:
+        """Where the letters and digits of a value stand, however they are separated."""
+        pieces = re.findall(r"\d+|[^\W\d_]+", value)
         # People group the digits of a long number as they like.
         gap = r"[ ().-]{0,2}" if sum(map(str.isdigit, value)) > 6 else ""
-        pieces = (gap.join(piece) for run in runs for piece in re.findall(r"\d+|\D+", run))
-        pattern = r"[\W_]{0,3}".join(pieces) + r"(?![a-z0-9]|_[a-z0-9])"
-        return self._search(
-            pattern, "" if gap else re.split(r"(?<=\D)\d|(?<=\d)\D", "".join(runs[:1]))[0]
-        )
+        pattern = r"[\W_]{0,3}".join(map(gap.join, pieces)) + r"(?![a-z0-9]|_[a-z0-9])"
+        return self._search(pattern, "" if gap else max(pieces, key=len, default=""))
 
     def follows(self, argument: Argument) -> bool:
         """Whether a value that stands nowhere may be put together from what does."""
@@ -111,11 +116,16 @@ class Given:
         if holds is Holds.DATE:
             return self._may_be_meant(value)
         if holds is Holds.STREET:
-            return self._has_all(set(_RUN.findall(value)) - _words("street"))
+            # The rest may be spelled out, shortened or completed from general knowledge.
+            house = re.search(r"\d+\w?,? (?:[nsew]\b|north|south|east|west)?\W*[^\W\d]{3}", value)
+            start = r"\W+".join(_RUN.findall(house[0] if house else value.split()[0]))
+            return self._has_all(re.findall(r"\d+", value)) and bool(self._search(start, ""))
+        if holds is Holds.CODE and not self._has_look_alike(value):
+            return True
         if holds is Holds.PATH:
-            return self._has_all(
-                part for part in re.split(r"[/\\]", value) if not set(part) & set("*?")
-            )
+            *folders, file = re.split(r"[/\\]", fixed_part(value))
+            is_named = self._has_all([file]) or self._has_all(file.split(".")[:1], typed=True)
+            return is_named and self._has_all(folders)
         if holds is Holds.URL:
             host, _, path = re.sub(r"^\w+://|[?#].*", "", value).partition("/")
             site = host.removeprefix("www.")
@@ -125,11 +135,14 @@ class Given:
                 )
             return self._has_all([site, *path.split("/")])
         if holds is Holds.EMAIL:
-            return False
+            spoken = re.escape(value).replace("@", " at ").replace(r"\.", r"(?:\.| dot )")
+            return bool(self._search(rf"{spoken}\b", " at ", typed=True))
         # The user may leave out a prefix or a country code.
-        if digits := re.fullmatch(r"[a-z]+[_#-]?(\d{3,})|\+\d{1,3}?[ -]?0?([\d -]{9,12})", value):
-            bare = "[ ().-]{0,2}".join(filter(str.isdigit, digits[1] or digits[2]))
-            return bool(self._search(rf"(?<![_-])0?{bare}(?![\w-])", "", typed=bool(digits[1])))
+        if bare := re.fullmatch(r"[a-z]+[_#-]?(\d{3,})", value):
+            return bool(self._search(rf"(?<![_-]){bare[1]}(?![\w-])", bare[1], typed=True))
+        if re.fullmatch(r"\+[\d ()-]{10,20}", value):
+            digits = re.sub(r"\D", "", value)
+            return any(self._spelled(zero + digits[n:]) for n in (1, 2, 3) for zero in ("", "0"))
         parts = re.split(r"[/:]", value) if re.search(r"[\d/]", value) else _RUN.findall(value)
         return len(parts) > 1 and self._has_all(parts) and not self._rivals(argument)
 
@@ -142,6 +155,13 @@ class Given:
         alike = nearest(argument.value, rivals, cutoff=60)
         alike = alike or nearest(argument.value, self._matches(_TOKEN), cutoff=60)
         return alike or nearest(argument.value, rivals, cutoff=0)
+
+    def _has_look_alike(self, value: str) -> bool:
+        """Whether something given is so like a value that the value must be a reference too."""
+        tokens = {token.lower() for token in self._matches(_TOKEN) if _has_digit(token)}
+        prefix = re.match(r"[a-z]{2,}[_-]", value)
+        is_kin = prefix and any(token.startswith(prefix[0]) for token in tokens)
+        return bool(is_kin or nearest(value, tokens, limit=1, cutoff=75))
 
     def _rivals(self, argument: Argument) -> list[str]:
         """The values of the same sort that were given."""
@@ -180,39 +200,52 @@ class Given:
 
     def _has_all(self, parts: Iterable[str], *, typed: bool = False) -> bool:
         return all(
-            self._search(rf"{re.escape(part)}(?![a-z0-9])", part, typed=typed)
+            self._search(rf"{re.escape(part)}s?(?![a-z0-9])", part, typed=typed)
             for part in parts
-            if part.strip(".~")
+            if part.strip(".~") and part not in _words("conventional")
         )
 
     def _short_id(self, value: str, name: str) -> Evidence | None:
         """Small numbers are everywhere, so where a result labels its ids only those count."""
         alone = re.compile(rf"(?<![\w.,:$-]){value}(?![\w%]|[.,:/-]\d)|(?<=[a-z][,:-]){value}\b")
-        labels = {"id", "number", "no", *name_words(name)}
-        for source, folded, typed in self._texts:
-            fields = () if typed else source.content.view(_fields)
-            ids = [(held, at) for key, held, at in fields if labels.intersection(key[-1:])]
-            if at := next((at for held, at in ids if re.match(rf"{value}\b(?![.:-]\d)", held)), 0):
+        labels = {"id", "pk", "key", "index", "number", "no", *name_words(name)}
+        marked = re.compile(
+            rf"(?:#|/|\b(?:{'|'.join(labels)})s?\W{{1,6}}){value}\b"
+            rf"""|(?:[\[({{,|]|^-?) ?["']?{value}["']?(?:$| ?[,|)\]]|: )""",
+            re.MULTILINE,
+        )
+        ids = [
+            (text.source, held, at)
+            for text in self._texts
+            for key, held, at in (() if text.typed else text.source.content.view(_fields))
+            if labels.intersection(key[-1:]) or key[:1] == name_words(name)[:1]
+        ]
+        for source, held, at in ids:
+            if re.match(rf"{value}\b(?![.:-]\d)", held):
                 return source.quote_written(at, at + len(value))
-            marked = re.compile(rf"(?:#|/|\b(?:{'|'.join(labels)})s?\W{{1,6}}){value}\b")
-            if found := (marked if ids else alone).search(folded):
+        for source, folded, typed in self._texts:
+            if found := (marked if ids and not typed else alone).search(folded):
                 return source.quote_written(*found.span())
         return None
 
-    def _numbers(self) -> Iterator[tuple[float, _Text, re.Match[str]]]:
+    def _numbers(self) -> Iterator[tuple[float, _Text, Span]]:
         for text in self._texts:
+            if text.typed:  # people write "fifty" and "1.5 million"
+                language = detect_language(text.folded).replace("und", "en")
+                read = read_quantities(text.folded, language)
+                for each in read + read_spelled_quantities(text.folded, language):
+                    yield from ((n.value, text, Span(each.start, each.end)) for n in each.readings)
             for found in _NUMBER.finditer(text.folded):
-                number = float(found[1].replace(",", "") + (found[2] or "").replace(",", "."))
-                yield number * (1000 if found[3] else 1), text, found
+                yield float(found[1].replace(",", "")), text, Span(*found.span())
 
     def _may_be_calculated(self, wanted: float) -> bool:
         """Whether it comes of given sums of money, and of the rates and counts beside them."""
         sums, factors = [], [1 / 2, 1 / 3, 1 / 4, *range(1, 7)]
-        for number, text, found in islice(self._numbers(), _CANDIDATES):
-            before = text.folded[max(found.start() - 24, 0) : found.start()]
-            if re.match(r" ?(?:%|percent)", text.folded[found.end() : found.end() + 8]):
+        for number, text, (start, end) in islice(self._numbers(), _CANDIDATES):
+            before = text.folded[max(start - 24, 0) : start]
+            if re.match(r"[\w.,]+ ?(?:%|percent)", text.folded[start : end + 8]):
                 factors += [number / 100, 1 - number / 100, 1 + number / 100]
-            elif text.typed or found[2] or _money().search(before):
+            elif text.typed or "." in text.folded[start:end] or _money().search(before):
                 sums.append(number)
                 factors += [number, 1 / number] if number and (text.typed or number < 2) else []
             elif _COUNT.search(before):

@@ -10,16 +10,15 @@ from typing import NamedTuple
 from grounding_core.evidence.tools.names import keeps_notes, leaves, name_words, unwrapped, word_set
 from grounding_core.evidence.tools.outcome import as_record
 from grounding_core.evidence.tools.path_arguments import Use, path_arguments
+from grounding_core.evidence.tools.purpose import purpose_of
 from grounding_core.model import ToolCall
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _URL = re.compile(r"(?:[a-z]{2,10}://|www\.)\S+", re.IGNORECASE)
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ][\d:.+Z-]*)?")
 _NUMBER = re.compile(r"[-$€£]{0,2}\d[\d,]{0,20}(?:\.\d+)?")
-# Letters with a run of digits, a hash, or an IP address; not "1080p", "utf-8" or "#ff0000".
-_ID_SHAPE = re.compile(
-    r"#?[A-Za-z][\w.-]*?\d{3}[\w.-]*(?<!^#.{6})|(?=.*\d)(?=.*[a-f])[\da-f-]{12,}|\d+(?:\.\d+){3}"
-)
+# One token of letters and digits, a long number, or an IP address; not a version or a time.
+_ID_SHAPE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])#?\w[\w.-]{4,}|\d{6,}|\d+(?:\.\d+){3}")
 _LONGEST_VALUE = 500
 
 
@@ -27,6 +26,7 @@ class Holds(StrEnum):
     """What an argument holds."""
 
     ID = "id"
+    CODE = "code"  # looks like an id, though its name does not say so
     EMAIL = "email"
     STREET = "street"
     URL = "url"
@@ -52,7 +52,7 @@ def read_arguments(
     offered = {
         str(value) for keys, value in leaves(schema) if keys[-1] in ("enum", "default", "const")
     }
-    tool = name_words(call.name)
+    tool, purpose = name_words(call.name), purpose_of(call)
     for keys, given in _values(call.arguments):
         name, value = keys[-1], str(given).strip()
         value = value.removesuffix(".0") if isinstance(given, float) else value
@@ -67,7 +67,11 @@ def read_arguments(
             if use is not Use.CREATES:
                 yield Argument(name, value, Holds.PATH)
         elif (holds := _holds(words, value)) and not (keeps_notes(call) and keys[1:]):
-            yield Argument(name, value, holds)
+            # A look-up's price and date only narrow a search.
+            is_filter = purpose.only_looks and holds in (Holds.AMOUNT, Holds.DATE)
+            is_new = words == ["name"] and not (purpose.only_looks or purpose.families - {"create"})
+            if not is_filter and not (holds is Holds.CODE and (is_new or given != value)):
+                yield Argument(name, value, holds)
 
 
 def _values(arguments: Mapping[str, object]) -> Iterator[tuple[tuple[str, ...], object]]:
@@ -95,7 +99,7 @@ def _is_free(words: list[str], value: str, tool: list[str]) -> bool:
     is_own = creates and words[:-1] in ([], tool[-1:])
     if _named(last, "new_name"):
         return is_own or "new" in words or (creates and last == tool[-1:])
-    return is_own and last == ["id"]
+    return is_own and last == ["id"] and not _named(tool[-1:], "free_text")
 
 
 def _holds(words: list[str], value: str) -> Holds | None:
@@ -105,15 +109,17 @@ def _holds(words: list[str], value: str) -> Holds | None:
         return Holds.URL
     if _DATE.fullmatch(value):
         return Holds.DATE if _named(words, "date") else None
-    if _named(last, "id") and is_short:
+    if (_named(last, "id") and is_short) or (last == ["address"] and " " not in value):
         return Holds.ID
     if _NUMBER.fullmatch(value) and (_named(last, "amount") or words[0] == "amount"):
         return Holds.AMOUNT
-    if _named(last, "street") and " " in value and (last != ["line"] or "address" in words):
+    if _named(words[-2:], "street") and " " in value and has_digits:
         return Holds.STREET
-    if _named(last, "numbered") and has_digits and is_short and "(" not in value:
-        return Holds.ID
+    is_position = value.isdigit() and len(value) < 4 and not _named(words, "numbered_things")
+    is_code = (has_digits or (value.isupper() and len(value) > 4)) and "(" not in value
+    if (_named(last, "numbered") or _named(last, "numbered_things")) and is_short:
+        return Holds.ID if is_code and not is_position else None
     # Alone, "to" may as well be an airport, a language or a unit.
     if _named(last, "party") and is_short and (last != ["to"] or re.search(r"^[@#]|\d{5}", value)):
         return Holds.ID
-    return Holds.ID if _ID_SHAPE.fullmatch(value) else None
+    return Holds.CODE if _ID_SHAPE.fullmatch(value) else None
