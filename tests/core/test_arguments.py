@@ -93,7 +93,11 @@ def test_the_models_own_words_give_nothing(echo):
     assert ToolGuard().refusal("issue_refund", {"invoice": "INV-7777"}, thread(echo))
 
 
-@pytest.mark.parametrize("line", Path(__file__).with_name("argument_cases.jsonl").read_text("utf-8").splitlines(), ids=lambda line: json.loads(line)["user"])
+@pytest.mark.parametrize(
+    "line",
+    Path(__file__).with_name("argument_cases.jsonl").read_text("utf-8").splitlines(),
+    ids=lambda line: json.loads(line)["user"],
+)
 def test_case(line):
     case = json.loads(line)
     seen = case["seen"] if isinstance(case["seen"], str) else json.dumps(case["seen"])

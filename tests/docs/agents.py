@@ -1,22 +1,12 @@
-from pathlib import Path
-
 from tests.langchain_adapter import kit
-from tests.llamaindex_adapter import fakes
-from tests.tool_results import project
-
-PATH = "billing/queue.py"
-ANSWERS = ["They are sent in `billing/sender.py`.", f"They are sent by `drain` in `{PATH}`."]
 
 
-def read_file(path: str) -> str:
-    """Reads a file."""
-    return Path("shop", path).read_text()
+def issue_refund(order_id: str) -> str:
+    """Refunds an order."""
+    return "ok"
 
 
 def given():
-    project(Path("shop"), {PATH: "def drain(charges):\n    send(charges)\n"})
-    return {
-        "read_file": read_file,
-        "llm": kit.model(kit.calls("read_file", path=PATH), *ANSWERS),
-        "llama_llm": fakes.model(fakes.calls("read_file", path=PATH), *ANSWERS),
-    }
+    wrong = kit.calls("issue_refund", order_id="A-1024")
+    right = kit.calls("issue_refund", id="call-2", order_id="A-1042")
+    return {"issue_refund": issue_refund, "llm": kit.model(wrong, right, "I've refunded A-1042.")}

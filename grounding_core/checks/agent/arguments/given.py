@@ -118,7 +118,7 @@ class Given:
         if holds is Holds.STREET:
             # The rest may be spelled out, shortened or completed from general knowledge.
             house = re.search(r"\d+\w?,? (?:[nsew]\b|north|south|east|west)?\W*[^\W\d]{3}", value)
-            start = r"\W+".join(_RUN.findall(house[0] if house else value.split()[0]))
+            start = r"\W+".join(_RUN.findall(house[0] if house else " ".join(value.split()[:-2])))
             return self._has_all(re.findall(r"\d+", value)) and bool(self._search(start, ""))
         if holds is Holds.CODE and not self._has_look_alike(value):
             return True
