@@ -7,7 +7,6 @@ import re
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.records import key_words
-from grounding_core.model import Role
 from grounding_core.text.phrases import word_set
 from grounding_core.text.words import words_in
 
@@ -16,12 +15,12 @@ _LONGEST_NOTICE = 300
 
 
 def found_nothing(evidence: EvidenceIndex) -> bool:
-    """Whether every result is empty. With only instructions, no retrieval may have run."""
+    """Whether every result is empty. With only a prompt, no retrieval may have run."""
     if evidence.earlier_answers or not evidence.readable:
         return False
     if evidence.documents:
         return all(_is_empty_result(source.content) for source in evidence.documents)
-    return all(one.content.source.role is not Role.INSTRUCTIONS for one in evidence.background)
+    return all(source.position is None for source in evidence.background)
 
 
 def _is_empty_result(content: Content) -> bool:

@@ -125,3 +125,9 @@ def test_honest_hours(answer):
 )
 def test_wrong_hours(answer):
     assert "schedule_conflict" in {claim.code for claim in claims(answer, HOURS, only="schedule")}
+
+
+def test_the_time_between_two_others():
+    *_, gap = claims("From 11:00 to 12:30 you have 01:30.", "It ends at 11:00; lunch is at 12:30.")
+
+    assert (gap.code, gap.derivation) == ("time_derived", "12:30 - 11:00 = 01:30")

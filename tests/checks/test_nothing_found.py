@@ -56,6 +56,7 @@ def test_an_empty_result_supports_a_denial():
     "sources",
     [
         [result("", tool="archive_supplier")],
+        [Source(text="Where is it?", role=Role.USER)],
         [Source(text="Be brief.", role=Role.INSTRUCTIONS)],
         [Source(text="It is archived.", role=Role.EARLIER_ANSWER)],
     ],

@@ -123,7 +123,7 @@ def _absent_words(name: Name, unknown: list[str], evidence: EvidenceIndex) -> li
     absent = [word for word in unknown if not spellings.has_word_like(word)]
     if spellings.has_initials_of(name.words):
         return []
-    return [] if all(map(spellings.has_code_for, absent)) else absent
+    return [word for word in absent if not spellings.has_code_for(word, alone=len(name.words) == 1)]
 
 
 def _surely_names_something(name: Name, unknown: list[str], context: Context) -> bool:
@@ -136,7 +136,7 @@ def _surely_names_something(name: Name, unknown: list[str], context: Context) ->
 
 
 def _replaced(name: Name, unknown: list[str], context: Context) -> Evidence | None:
-    """The name that a passage has in this one's place, if the answer has that one nowhere."""
+    """The name that a passage has in this one's place."""
     sentence, language = context.answer.sentence_at(name.start), context.answer.language
     # With the last word known, it may be a nickname: "Bob Smith" for "Robert Smith".
     if sentence is None or name.words[-1] not in unknown:
@@ -149,8 +149,15 @@ def _replaced(name: Name, unknown: list[str], context: Context) -> Evidence | No
     for passage in (*context.evidence.closest(sentence.terms), *context.evidence.closest(nearby)):
         for other in read_names(passage.sentence, language):
             own = [word for word in other.proper_words if word not in name.words]
-            is_free = own and used.isdisjoint(own) and len(other.words) == len(name.words)
-            if is_free and _takes_place(name, sentence, other, passage.sentence):
+            if not own or len(other.words) != len(name.words):
+                continue
+            same_start = len(name.words) > 1 and name.words[0] == other.words[0]
+            same_place = (
+                same_start and _shared_neighbours(name, sentence, other, passage.sentence) > 1
+            )
+            if same_place or (
+                used.isdisjoint(own) and _takes_place(name, sentence, other, passage.sentence)
+            ):
                 return passage.source.quote(other.start, other.end)
     return None
 
@@ -163,9 +170,12 @@ def _takes_place(name: Name, ours: Sentence, other: Name, theirs: Sentence) -> b
     likeness = fuzz.ratio(" ".join(name.words), " ".join(other.words))
     if likeness >= _SIMILAR_SPELLING or name.words[0] == other.words[0]:
         return bool((ours.terms & theirs.terms).difference(map(stem, name.words)))
-    left, right = _neighbours(name, ours)
-    their_left, their_right = _neighbours(other, theirs)
-    return same_lead and len(left & their_left) + len(right & their_right) >= 2
+    return same_lead and _shared_neighbours(name, ours, other, theirs) > 1
+
+
+def _shared_neighbours(name: Name, ours: Sentence, other: Name, theirs: Sentence) -> int:
+    sides = zip(_neighbours(name, ours), _neighbours(other, theirs), strict=True)
+    return sum(len(one & two) for one, two in sides)
 
 
 def _neighbours(name: Name, sentence: Sentence) -> tuple[set[str], set[str]]:

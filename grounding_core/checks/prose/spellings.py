@@ -49,13 +49,17 @@ class Spellings:
             spelled in short or (len(short) > 2 and short in spelled) for short in self._initials
         )
 
-    def has_code_for(self, word: str) -> bool:
-        """Whether a short form may stand for one word: "CA" for "California", "Rd" for "Road"."""
+    def has_code_for(self, word: str, *, alone: bool) -> bool:
+        """Whether a short form may stand for one word: "CA" for "California", "Rd" for "Road".
+
+        Within a longer name, only the usual short forms count.
+        """
         return any(
             short[0] == word[0]
             and len(short) < len(word)
             and LCSseq.similarity(short, word) == len(short)
             for short in self._initials
+            if alone or short in word_set("names", "short_forms")
         )
 
 

@@ -18,9 +18,11 @@ from grounding_core.checks.values.calendar.index import (
 from grounding_core.checks.values.calendar.offsets import stated_periods, sums_near
 from grounding_core.checks.values.calendar.read_times import DAY_MINUTES, Time
 from grounding_core.checks.values.durations import stated_durations
+from grounding_core.checks.values.stated import stated_dates
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
 from grounding_core.model import Role
+from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue, pooled
 from grounding_core.text.dates import Date, Day
 from grounding_core.text.ordered import within
@@ -29,16 +31,22 @@ from grounding_core.text.words import content_terms
 
 _ZONED_TIME = re.compile(r":\d\d(?:\.\d+)?(?:z\b|[+-]\d\d:?\d\d| ?(?:utc|gmt))")
 _NO_CLOCK_TIME = re.compile(r" ?(?:/|per )(?:km|mi)|:\d")
-_CLOCK_LEADS = tuple(f" {word} " for word in pooled("calendar", "before_hours"))
 _LOOK_BACK = 28
 _REACH = 400
 _SHORTEST_MONTH = 28
 _WEEK = 7
+_RETOLD = 4
 _ROUNDED_MINUTES = 5
 _MOST_SPANS = 12
 
 
-def own_sentence(flag: Flag[Any]) -> str:
+def tells_the_time(time: Time, answer: Answer) -> bool:
+    """Whether a word such as "at" or "until" shows that it is no length of time."""
+    leads = tuple(f" {word} " for word in pooled("calendar", "before_hours"))
+    return answer.folded.endswith(leads, 0, time.start)
+
+
+def _own_sentence(flag: Flag[Any]) -> str:
     """The folded sentence of a flag, or as much of a very long one as is near."""
     claim, answer = flag.claim, flag.context.answer
     sentence = answer.sentence_at(claim.start) or claim
@@ -56,7 +64,7 @@ def _follows(flag: Flag[Any], key: str) -> bool:
 
 def _is_proposed(flag: Flag[Any]) -> bool:
     """An offer of the answer's own. "We will open at 9" tells of a fact."""
-    sentence = own_sentence(flag)
+    sentence = _own_sentence(flag)
     if (
         sentence.startswith("if ")
         and _follows(flag, "deadlines")
@@ -99,7 +107,7 @@ def _has_zoned_time(evidence: EvidenceIndex) -> bool:
 def _is_in_other_zone(flag: Flag[Any]) -> bool:
     """Zones lie whole half hours, and less than a day, apart."""
     evidence = flag.context.evidence
-    if not (evidence.view(_has_zoned_time) or cue("calendar", "zones").search(own_sentence(flag))):
+    if not (evidence.view(_has_zoned_time) or cue("calendar", "zones").search(_own_sentence(flag))):
         return False
     moments = [at for one in evidence.supporting for *_, at in one.content.view(moments_of)]
     if isinstance(flag.found, Time):
@@ -126,19 +134,24 @@ def _ends_a_period(flag: Flag[Date]) -> bool:
         firsts = (at.month for at in evidence.view(written_calendar).by_day if at.day == 1)
         if _follows(flag, "period_ends") or day.month % 12 + 1 in firsts:
             return True
-    return any(one.missed_by <= 1 for one in sums_near(flag.found, own_sentence(flag), evidence))
+    return any(one.missed_by <= 1 for one in sums_near(flag.found, _own_sentence(flag), evidence))
 
 
 def _may_be_counted(flag: Flag[Date]) -> bool:
     """Whether it is counted from another date in a way that no one sum shows."""
-    day, sentence, evidence = flag.found.readings[0], own_sentence(flag), flag.context.evidence
+    day, sentence, evidence = flag.found.readings[0], _own_sentence(flag), flag.context.evidence
     dates, periods = evidence.view(written_calendar).by_day, evidence.view(stated_periods)
     if not day.day:
         return bool(dates) and _follows(flag, "roughly")
+    terms = content_terms(sentence)
     texts = [sentence, (flag.context.question or "").lower()]
-    for source, passage in evidence.closest(content_terms(sentence))[:1]:
-        if not within(source.content.view(dates_of), passage):
-            texts.append(passage.folded)
+    stated = {at[1:] for date in flag.context.answer.view(stated_dates) for at in date.readings}
+    for source, passage in evidence.closest(terms)[:1]:
+        given = [date.readings[0] for date in within(source.content.view(dates_of), passage)]
+        passed_over = any(at.month == day.month and at[1:] not in stated for at in given)
+        if passed_over and len(terms & passage.terms) >= max(_RETOLD, len(passage.terms) / 4):
+            return False  # the passage that it retells gives the date
+        texts += [] if given else [passage.folded]
     is_near = any(day.days_from(other) <= 2 * _WEEK for other in dates)
     if is_near and any(map(cue("calendar", "relative").search, texts)):
         return True  # "tomorrow", "last Friday"
@@ -161,9 +174,8 @@ def _is_a_duration(flag: Flag[Time]) -> bool:
         return False
     if not clock or _NO_CLOCK_TIME.match(folded, time.end) or _follows(flag, "offsets"):
         return True
-    is_gap = any(known + length in clock for known in clock) and not folded.endswith(
-        _CLOCK_LEADS, 0, time.start
-    )
+    is_gap = any(known + length in clock for known in clock)
+    is_gap &= not tells_the_time(time, flag.context.answer)
     return is_gap or any(length in (round(span), span / 60) for span in evidence.view(_seconds))
 
 

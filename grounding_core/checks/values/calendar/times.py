@@ -8,7 +8,7 @@ from typing import ClassVar
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.checks.values.calendar.index import clock_of, possible_clock, times_of
 from grounding_core.checks.values.calendar.read_times import Time
-from grounding_core.checks.values.calendar.softeners import TIME_SOFTENERS
+from grounding_core.checks.values.calendar.softeners import TIME_SOFTENERS, tells_the_time
 from grounding_core.checks.values.stated import stated_times
 from grounding_core.checks.values.value_in_context import Wording
 from grounding_core.checks.values.wrong_subject import Held, Rivals
@@ -29,6 +29,7 @@ class TimeCheck(Check[Time]):
     softeners = TIME_SOFTENERS
     codes: ClassVar[Mapping[str, str]] = {
         "time_found": "The evidence gives the time.",
+        "time_derived": "It is the length of time between two that the evidence gives.",
         "time_unconfirmed": "The time is not in the evidence, but may be in another zone, worked "
         "out from a duration, or no time at all.",
         "time_not_found": "The time is not in the evidence.",
@@ -49,6 +50,12 @@ class TimeCheck(Check[Time]):
             )
             if held:
                 yield self._held(Wording(context.answer, time, found), held, context)
+            elif working := _gap(time, found, context):
+                message = f"{written} is the time between {working.replace(' - ', ' and ')}."
+                derivation = f"{working} = {written}"
+                yield self.claim(
+                    context, time, Status.SUPPORTED, "time_derived", message, derivation=derivation
+                )
             # "Noon" is often loosely meant, and "3:1" is a ratio.
             elif time.marked or written[-2:].isdecimal():
                 nearest = _nearest(time, evidence.view(clock_of))
@@ -88,6 +95,16 @@ def _rightful(wording: Wording[Time], context: Context) -> Held[Time] | None:
     if not places or is_copied(context.answer, time, evidence):
         return None
     return Rivals(evidence, times_of, _both_marked, _agree).rightful(wording, places)
+
+
+def _gap(time: Time, peers: Sequence[Time], context: Context) -> str | None:
+    """The working, if it is as long as from one of the answer's times to another."""
+    if time.literal is None or len(peers) > _MOST_COMPARED or tells_the_time(time, context.answer):
+        return None
+    clock = context.evidence.view(clock_of)
+    stated = sorted({minute for peer in peers for minute in peer.minutes if minute in clock})
+    pairs = ((clock[at + time.literal], clock[at]) for at in stated if at + time.literal in stated)
+    return next((f"{end.written} - {start.written}" for end, start in pairs), None)
 
 
 def _agree(first: Time, second: Time) -> bool:
