@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from grounding_core.text.answer import Answer
-from grounding_core.text.citations import read_candidates
+from grounding_core.text.citations import Style, read_candidates
 from grounding_core.text.ordered import within
 from grounding_core.text.phrases import phrases, word_set
 from grounding_core.text.spans import Span, SpanSet
@@ -85,4 +85,7 @@ def _is_attributed(answer: Answer, start: int, end: int) -> bool:
     verbs = word_set("speech", "attributions", answer.language)
     if not verbs.isdisjoint((*before[-_WORDS_BEFORE:], *after)):
         return True
-    return bool(within(answer.view(read_candidates), Span(end, end + 3)))
+    cited = within(answer.view(read_candidates), Span(end, end + 3))
+    return any(
+        one.style is not Style.BRACKETED_TEXT or not before or " " not in one.name for one in cited
+    )

@@ -91,6 +91,28 @@ def test_each_excuse_is_named_and_has_a_limit(source, honest, fault, softener):
     assert [claim.status for claim in claims(fault, source)] == ["fabricated"]
 
 
+@pytest.mark.parametrize(
+    ("source", "honest", "fault"),
+    [
+        ('{"billed": "2025-07-01", "interval": "month"}', "August 1, 2025", "August 19, 2025"),
+        (
+            "Claims for 2025 are due by the end of the year.",
+            "December 31, 2025",
+            "December 12, 2025",
+        ),
+    ],
+)
+def test_a_date_that_the_sources_imply(source, honest, fault):
+    statuses = [claims(f"It is due on {date}.", source)[0].status for date in (honest, fault)]
+
+    assert statuses == ["unverified", "fabricated"]
+
+
+@pytest.mark.parametrize("answer", ["It isn't open every day.", "It is closed on Friday mornings."])
+def test_a_denial_or_a_part_of_a_day_states_no_hours(answer):
+    assert claims(answer, HOURS, only="schedule") == ()
+
+
 def test_an_earlier_paragraph_excuses_nothing():
     answer = "Take a scenario or two, e.g. a refund.\n\nThe call began on May 3, 2026."
 

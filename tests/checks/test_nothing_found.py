@@ -17,7 +17,7 @@ EMPTY = [[], [""], ["[]"], ['{"results": [], "total": 0}'], ["No results found."
     "answer",
     [
         "The suppliers in Tartu are Nordwood Timber and Kask Metals.",
-        "The largest was founded by a group of local weavers.",
+        "The largest was founded by local weavers who wanted evening classes.",
         "Sure!\n\n- Nordwood Timber\n- Kask Metals",
     ],
 )
@@ -46,6 +46,11 @@ def test_saying_so_passes(answer, sources):
 )
 def test_declining_is_abstained(answer):
     assert check(answer, [], ASKED).verdict == "abstained"
+
+
+@pytest.mark.parametrize("answer", ["All invoices are paid.", "Your account is clear."])
+def test_what_follows_from_an_empty_result_passes(answer):
+    assert check(answer, [result("[]", tool="list_unpaid_invoices")]).passed
 
 
 def test_an_empty_result_supports_a_denial():

@@ -160,6 +160,7 @@ def test_reversals(source, answer, text, code):
         ("The Pro plan includes phone support.", "The Basic plan does not include phone support."),
         ("Plan A includes phone support.", "Plan B does not include phone support."),
         ("We offer free shipping in the US.", "They do not offer free shipping to Canada."),
+        ("It covers water damage from pipes.", "It doesn't cover water damage from floods."),
         (DOSE, "Take at most 4 tablets a day."),
         (DOSE, "Take up to 4 tablets a day."),
         ("Riders under 12 are not admitted.", "Riders over 12 are admitted."),

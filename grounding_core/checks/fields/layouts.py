@@ -12,7 +12,7 @@ from grounding_core.evidence.sheets import tables_of
 from grounding_core.text.tables import Cell, Table
 
 _LABELLED_LINE = re.compile(
-    r"^[ \t]{0,12}+(?:[-*] )?\*{0,2}+([A-Za-z][\w ?-]{0,40}+)\*{0,2}+:\*{0,2}+ ++([^\n]{1,80}+)$",
+    r"^[ \t]{0,12}+(?:[-*] )?([A-Za-z][\w ?-]{0,40}+): ++([^\n]{1,80}+)$",
     re.MULTILINE,
 )
 _UNINDENTED = re.compile(r"\n(?:\n+(?![ \n])|\n$|[^ \n])")

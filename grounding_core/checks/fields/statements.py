@@ -90,7 +90,7 @@ class Statement:
     def _cell_assertions(self, header: Statement) -> Iterator[Assertion]:
         columns = header.keys_by_column
         for column, cell in enumerate(_CELL.finditer(self.sentence.folded)):
-            kind = spelled_kind(written := cell[0].strip(" *"))
+            kind = spelled_kind(written := cell[0].strip())
             if (mention := columns.get(column)) and kind in (FieldKind.TRUE, FieldKind.FALSE):
                 start = self.sentence.start + cell.start() + cell[0].index(written)
                 reading = Reading(present=kind is FieldKind.TRUE, plain=True)
@@ -147,7 +147,7 @@ def statements_about(answer: Answer, index: FactIndex, question: str) -> Iterato
             header = statement
         else:
             yield statement
-        if sentence.text.rstrip("*").endswith(":"):
-            lead_in = f"{sentence.folded[-_LONGEST_LEAD_IN:].rstrip('*:')} "
+        if sentence.text.endswith(":"):
+            lead_in = f"{sentence.folded[-_LONGEST_LEAD_IN:].rstrip(':')} "
         elif not is_item:
             lead_in = ""

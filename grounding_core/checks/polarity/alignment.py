@@ -109,8 +109,9 @@ class Alignment:
         if self.conflict in (_ADDED, _DROPPED) and near_one & polar_words("qualifiers"):
             return False
         # "Not refundable for sale items" leaves room for "refundable".
-        is_narrower = not set(known.after(_NEAR)) <= said.clause.sentence.terms
-        return not (self.conflict == _DROPPED and is_narrower)
+        if self.conflict == _ADDED:
+            return set(said.after()) <= self.passage.sentence.terms
+        return self.conflict != _DROPPED or set(known.after(_NEAR)) <= said.clause.sentence.terms
 
     def _has_same_figures(self) -> bool:
         said, theirs = self.said, self.known.clause

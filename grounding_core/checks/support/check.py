@@ -21,7 +21,7 @@ from grounding_core.text.messages import excerpt
 from grounding_core.text.phrases import phrases, word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span, SpanSet
-from grounding_core.text.stance import Stance
+from grounding_core.text.stance import Stance, lacking
 from grounding_core.text.statements import read_statements, reports_of_agent
 from grounding_core.text.words import fold
 
@@ -30,6 +30,8 @@ _OTHER_LANGUAGE = (
     "other_language",
     "The answer is not in the language of its sources, so its wording could not be checked.",
 )
+_OPENING = 5
+_FEW_WORDS = 2
 _CHECKS_OF_CODE = ("sql", "snippet")
 _SCORE_OF_WHOLE_PHRASES = 0.1
 _UNSEEN_SHARE_OF_A_TRANSLATION = 0.4
@@ -76,7 +78,7 @@ class SupportCheck(Check[Sentence | Code]):
         for overlap, score in zip(overlaps, scores, strict=True):
             span = Span(overlap.sentence.start, overlap.sentence.end)
             status = Status.UNVERIFIED
-            if is_empty and _states_a_fact(overlap, context.answer):
+            if is_empty and _states_a_fact(overlap, context):
                 status, (code, message) = Status.FABRICATED, _NO_SOURCES
             elif is_empty and context.evidence.documents and _is_denial(overlap):
                 status, code = Status.SUPPORTED, "sentence_supported"
@@ -126,9 +128,17 @@ def measure(found: Sequence[Sentence | Code], context: Context) -> list[Overlap]
     return [overlap for overlap in map(reader.read, sentences) if overlap.size]
 
 
-def _states_a_fact(overlap: Overlap, answer: Answer) -> bool:
+def _states_a_fact(overlap: Overlap, context: Context) -> bool:
     """Whether a sentence affirms something of the world that the user did not state."""
-    sentence = overlap.sentence
+    sentence, answer = overlap.sentence, context.answer
+    names = (answer.text[slice(*at)] for at in overlap.unseen if at.start > sentence.start)
+    is_specific = overlap.flagged or overlap.concrete > _FEW_WORDS or any(map(str.istitle, names))
+    # An empty result shows that "all invoices are paid", and a refusal may point elsewhere.
+    may_follow = context.evidence.documents or any(
+        lacking(one, "en") for one in answer.sentences[:_OPENING]
+    )
+    if may_follow and not is_specific:
+        return False
     return (
         2 * overlap.stated < len(sentence.terms)
         and not overlap.proved

@@ -101,7 +101,7 @@ def read_days(text: str, folded: str, start: int = 0, end: int | None = None) ->
 
 def _before_time(folded: str, offset: int) -> bool:
     return (
-        folded[offset : offset + 12].lstrip("\"':.|{ *").startswith((*"0123456789", "clos", "open"))
+        folded[offset : offset + 12].lstrip("\"':.|{ ").startswith((*"0123456789", "clos", "open"))
     )
 
 

@@ -34,7 +34,7 @@ class Time:
 def time_link() -> re.Pattern[str]:
     """What joins the ends of a range of times."""
     words = any_of((*pooled("calendar", "through"), *pooled("calendar", "and")))
-    return re.compile(rf"[ *]{{0,3}}(?:-|{words})[ *]{{0,3}}")
+    return re.compile(rf" {{0,3}}(?:-|{words}) {{0,3}}")
 
 
 @cache

@@ -28,8 +28,10 @@ from grounding_core.text.spans import Located, Span
 _MOST_TIMETABLES = 50
 _MOST_MENTIONS = 16
 _CLOSED_REACH = 20
-_CLOSED_AFTER = re.compile(r"[ :*|-]{0,8}(?:is |are )?clos(?:ed|ures?)\b(?! (?:at|for|from))")
-_ADJOINS = re.compile(r"[ :*|-]{0,8}(?:(?:on|from|open) )?[ *]{0,3}")
+_CLOSED_AFTER = re.compile(r"[ :|-]{0,8}(?:is |are )?clos(?:ed|ures?)\b(?! (?:at|for|from))")
+_PART_OF_DAY = re.compile(r" (?:after|morning|evening|night|at |from |for |between )")
+_DENIAL = re.compile(r"\bnot |n't ")
+_ADJOINS = re.compile(r"[ :|-]{0,8}(?:(?:on|from|open) )? {0,3}")
 
 
 class _Statement(NamedTuple):
@@ -139,6 +141,10 @@ def _statements(
         is_said_open = is_whole and cue("calendar", "open").search(folded, *stretch)
         apart = [other.days for other in mentions if _overrides(other, days)]
         parts: list[Located] = [days, *own]
+        is_denied = _DENIAL.search(folded, max(days.start - _CLOSED_REACH, 0), days.start)
+        is_partial = _PART_OF_DAY.match(folded, days.end) or days.days == WEEK
+        if is_partial if closed else is_denied:
+            continue
         if (closed or adjoining or is_said_open) and (left := days.days.difference(*apart)):
             yield _Statement(
                 min(part.start for part in parts),
@@ -166,7 +172,7 @@ def _adjoin(folded: str, days: Days, hours: Hours) -> bool:
 
 
 def _is_closed(folded: str, days: Days, has_hours: bool, stretch: Span) -> bool:
-    before = folded[max(days.start - _CLOSED_REACH, 0) : days.start].rstrip(" :*")
+    before = folded[max(days.start - _CLOSED_REACH, 0) : days.start].rstrip(" :")
     lead = before.removesuffix(" on").removesuffix(" for").removesuffix(" every")
     if lead.endswith(("closed", "not open")) or _CLOSED_AFTER.match(folded, days.end):
         return True

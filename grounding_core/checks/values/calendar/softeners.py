@@ -34,6 +34,7 @@ _NO_CLOCK_TIME = re.compile(r" ?(?:/|per )(?:km|mi)|:\d")
 _LOOK_BACK = 28
 _REACH = 400
 _SHORTEST_MONTH = 28
+_QUARTER_BOUNDS = {(1, 1), (3, 31), (4, 1), (6, 30), (7, 1), (9, 30), (10, 1), (12, 31)}
 _WEEK = 7
 _RETOLD = 4
 _ROUNDED_MINUTES = 5
@@ -128,8 +129,12 @@ def _is_in_other_zone(flag: Flag[Any]) -> bool:
 
 
 def _ends_a_period(flag: Flag[Date]) -> bool:
-    """Whether it is the last day of a quarter or a term, which the evidence gives otherwise."""
+    """Whether it is the first or last day of a quarter or a term that the evidence gives."""
     day, evidence = flag.found.readings[0], flag.context.evidence
+    if day[1:] in _QUARTER_BOUNDS:
+        bounded = cue("calendar", "named_periods")
+        if any(bounded.search(source.content.folded) for source in evidence.supporting):
+            return True
     if (day.day or 0) >= _SHORTEST_MONTH:
         firsts = (at.month for at in evidence.view(written_calendar).by_day if at.day == 1)
         if _follows(flag, "period_ends") or day.month % 12 + 1 in firsts:
@@ -143,6 +148,8 @@ def _may_be_counted(flag: Flag[Date]) -> bool:
     dates, periods = evidence.view(written_calendar).by_day, evidence.view(stated_periods)
     if not day.day:
         return bool(dates) and _follows(flag, "roughly")
+    if cue("calendar", "recurring").search(sentence) and any(day.day == at.day for at in dates):
+        return True
     terms = content_terms(sentence)
     texts = [sentence, (flag.context.question or "").lower()]
     stated = {at[1:] for date in flag.context.answer.view(stated_dates) for at in date.readings}
@@ -205,7 +212,7 @@ _DATE, _TIME = "date_unconfirmed", "time_unconfirmed"
 DATE_SOFTENERS = (
     *_common(_DATE),
     Softener("date_in_parts", "the sources give it without the year", _is_in_parts, _DATE),
-    Softener("end_of_period", "it may be the last day of a period", _ends_a_period, _DATE),
+    Softener("end_of_period", "it may bound a period", _ends_a_period, _DATE),
     Softener("counted_date", "it may be counted from another date", _may_be_counted, _DATE),
 )
 TIME_SOFTENERS = (

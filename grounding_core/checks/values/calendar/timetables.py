@@ -95,6 +95,8 @@ def _read(folded: str, mentions: list[Days], ranges: list[Hours]) -> list[Timeta
             )
         hours = list(within(ranges, stretch))
         closed = cue("calendar", "closed").search(folded, days.end, min(days.end + 16, stretch.end))
+        if folded.endswith(("closed ", "closed on "), 0, days.start):
+            hours, closed = [], cue("calendar", "closed").search(folded, max(days.start - 10, 0))
         if hours and days_lead and hours[0].start - days.end > _REACH:
             hours = []
         if not hours and not closed:
