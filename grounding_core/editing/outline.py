@@ -112,4 +112,6 @@ def _sentences(text: str, paragraph: Part) -> Iterator[Part]:
 def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt  # slow to import
 
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+    return (
+        MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
+    )

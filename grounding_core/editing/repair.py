@@ -40,7 +40,12 @@ def repair(
     proved = {(c.start, c.end): c.suggestions[0] for c in blocking if _has_proved_value(c)}
     faults = SpanSet(claim for claim in blocking if not _has_proved_value(claim))
     gone: set[Part] = set()
-    if _mark_gone(root, answer, faults, gone):
+    is_all_gone, removed = _mark_gone(root, answer, faults, gone), SpanSet(gone)
+    # A claim may lie in no part, where lists are nested deeper than the parser reads.
+    is_left = any(
+        not removed.overlaps(c.start, c.end) for c in blocking if not _has_proved_value(c)
+    )
+    if is_all_gone or is_left:
         return "", []
     pieces, repairs, position = [], [], 0
     values = [(start, end, value) for (start, end), value in proved.items()]

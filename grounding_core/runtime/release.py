@@ -69,7 +69,7 @@ class Release:
         self.released = ""
         self.closed = False
         self.attempts = list(earlier)
-        self._skipped: list[Claim] = []
+        self._failed: dict[int, Claim] = {}  # blocking for good, by where they start
         self._begin("")
 
     def _begin(self, kept: str) -> None:
@@ -203,20 +203,19 @@ class Release:
         if report.failure:
             return ""
         doubted = self._doubted(report, units, last)
-        self._skipped += [c for c in report.blocking if c.end <= doubted and self._is_new(c)]
-        if self._skipped and self._policy.on_fail != "repair":
-            self.stopped, doubted = True, min(claim.start for claim in self._skipped)
+        self._failed |= {claim.start: claim for claim in report.blocking if claim.end <= doubted}
+        if self._failed and self._policy.on_fail != "repair":
+            self.stopped, doubted = True, min(self._failed)
         while units and (units[-1].end > doubted or units[-1].leads_in(draft)):
             units.pop()
         text = draft[: units[-1].end] if units else ""
-        if self._skipped and not self.stopped:
-            text, _ = repair(text, self._skipped, turn.question)
+        if self._failed and not self.stopped:
+            text, _ = repair(
+                text, [c for c in self._failed.values() if c.start < len(text)], turn.question
+            )
             if not self._policy.check(replace(turn, answer=text)).passed:
                 return ""
         return self._let_out(text)
-
-    def _is_new(self, claim: Claim) -> bool:
-        return all(claim.start != known.start for known in reversed(self._skipped))
 
     def _doubted(self, report: Report, units: list[Part], last: Part) -> int:
         """Where the first blocking claim starts that the text to come might still clear."""
@@ -229,7 +228,7 @@ class Release:
             for claim in report.blocking
             if self._policy.judges_whole
             or claim.kind in _CLEARED_LATE
-            or (claim.end + ahead > len(text) and self._is_new(claim))
+            or (claim.end + ahead > len(text) and claim.start not in self._failed)
         )
         return min(waiting, default=len(text))
 
@@ -249,7 +248,7 @@ class Release:
 
     def _feedback(self, report: Report, retries: bool) -> str | None:
         flagged = {claim.start for claim in report.blocking}
-        if cleared := [claim for claim in self._skipped if claim.start not in flagged]:
+        if cleared := [claim for start, claim in self._failed.items() if start not in flagged]:
             report = report.with_claims([*report.claims, *cleared])  # too late: they were skipped
         self._report = report
         is_out = any(claim.start < len(self.released) for claim in report.blocking)
@@ -258,7 +257,7 @@ class Release:
         self.attempts.append(as_attempt(report))
         first, rest = self._turn, report.answer[len(self.released) :]
         self._read_turn = lambda text: replace(first, answer=text)  # feedback is no evidence
-        self._skipped = []
+        self._failed = {}
         gap = rest[: len(rest) - len(rest.lstrip())] or " "
         self._begin(self.released and self.released + gap)
         ending = " ".join(self.released[-_LOOK_AHEAD:].split())
