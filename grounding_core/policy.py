@@ -1,5 +1,6 @@
-"""The released home of the policy, which now lives in `grounding_core.runtime.policy`."""
+"""The released home of the policy, whose code is in `grounding_core.runtime`."""
 
+from grounding_core.runtime.options import Strategy
 from grounding_core.runtime.policy import (
     QUESTION_TOOLS,
     REPORT_KEY,
@@ -7,7 +8,6 @@ from grounding_core.runtime.policy import (
     Options,
     Outcome,
     Policy,
-    Strategy,
     as_attempt,
     note,
 )

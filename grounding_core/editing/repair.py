@@ -41,7 +41,7 @@ def repair(
     faults = SpanSet(claim for claim in blocking if not _has_proved_value(claim))
     gone: set[Part] = set()
     is_all_gone, removed = _mark_gone(root, answer, faults, gone), SpanSet(gone)
-    # A claim may lie in no part, where lists are nested deeper than the parser reads.
+    # A check of the user's own may flag the reasoning, which is in no part.
     is_left = any(
         not removed.overlaps(c.start, c.end) for c in blocking if not _has_proved_value(c)
     )

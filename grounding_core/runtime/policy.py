@@ -10,13 +10,11 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, TypedDict, TypeVar, Unpack, get_args
+from typing import TypeVar, Unpack
 
-from grounding_core.checker import Checker
 from grounding_core.checks.agent.tool_citations import CitationPolicy
 from grounding_core.editing.outline import outline
 from grounding_core.editing.repair import Repair, repair
-from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Claim, Role
 from grounding_core.report import (
     Attempt,
@@ -26,20 +24,19 @@ from grounding_core.report import (
     UncheckedError,
     list_claims,
 )
-from grounding_core.review import FamilyError, ReviewerLike, as_review_step
+from grounding_core.review import FamilyError, as_review_step
 from grounding_core.runtime.concurrency import off_loop, running_loop, wait_for
 from grounding_core.runtime.endings import NO_REDRAFT, Draft, crashed_turn
+from grounding_core.runtime.options import OnFail as OnFail
+from grounding_core.runtime.options import Options as Options
+from grounding_core.runtime.options import ReleaseUnit as ReleaseUnit
+from grounding_core.runtime.options import configured_checker, validate
 from grounding_core.runtime.retries import as_attempt as as_attempt
 from grounding_core.turn import Turn
 
 logger = logging.getLogger("grounding")
 
 T = TypeVar("T")
-
-Strategy: TypeAlias = Literal["warn", "annotate", "raise", "retry", "repair"]
-ReleaseUnit: TypeAlias = Literal["answer", "sentence"]
-OnFail: TypeAlias = Strategy | Callable[[Report], str | Awaitable[str | None] | None]
-"""A strategy, or a function of the failed report. A string that it returns replaces the answer."""
 
 # Below this size a check takes less time than handing it to a thread is worth.
 _INLINE_CHARS = 20_000
@@ -54,29 +51,6 @@ REPORT_KEY = "grounding"
 """Where a report rides on a dict, or in a message's or a response's metadata."""
 QUESTION_TOOLS = ("ask_user", "ask_human", "AskUserQuestion")
 """The usual names of tools with which an agent puts a question to the user."""
-
-
-class Options(TypedDict, total=False):
-    """The keyword options that every handler, parser, guard and evaluator takes.
-
-    Attributes:
-        checker: The settings of the check.
-        workspace: What exists, whether retrieved or not.
-        block_on: The statuses and codes that fail an answer; overrides the checker's.
-        reviewer: A model of another family, or several, for a second opinion.
-        citation_policy: Verify tool citations such as `Read(path:line)`, and flag an answer that
-            has none. Agent guards also add the policy to the prompt.
-        on_report: Called with each final report; it may be async. What it raises is logged.
-        on_unchecked: "warn" logs an answer that could not be checked, instead of raising.
-    """
-
-    checker: Checker | None
-    workspace: Workspace | None
-    block_on: Collection[str] | None
-    reviewer: ReviewerLike | None
-    citation_policy: bool | CitationPolicy
-    on_report: Callable[[Report], object] | None
-    on_unchecked: Literal["raise", "warn"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,18 +79,22 @@ class Policy:
         fabrication_error: type[FabricationError] = FabricationError,
         **options: Unpack[Options],
     ) -> None:
-        _validate(on_fail, max_retries, options)
+        validate(on_fail, max_retries, release, options)
         self.on_fail = on_fail
         self.max_retries = max_retries
         self.question_tools = (
             {question_tools} if isinstance(question_tools, str) else set(question_tools)
         )
-        self.checker = _configured_checker(options)
+        self.checker = configured_checker(options)
         self.workspace = options.get("workspace")
         reviewer = options.get("reviewer")
         self.reviewer = None if reviewer is None else as_review_step(reviewer)
         self.release = release
-        self._validate_release()
+        if release == "sentence" and self.reviewer and self.reviewer.required:
+            raise ValueError(
+                'release="sentence" lets text out before the reviewer has seen it; pass '
+                'release="answer", or drop required=True'
+            )
         self._on_report = options.get("on_report")
         self._on_unchecked = options.get("on_unchecked", "raise")
         self._fabrication_error = fabrication_error
@@ -130,7 +108,7 @@ class Policy:
     @property
     def judges_whole(self) -> bool:
         """Whether a function or an appeal may yet let a blocked answer out, once it is whole."""
-        return callable(self.on_fail) or getattr(self.reviewer, "appeals", False)
+        return callable(self.on_fail) or bool(self.reviewer and self.reviewer.appeals)
 
     @property
     def instructions(self) -> str:
@@ -370,20 +348,6 @@ class Policy:
         repairs += changes
         return text
 
-    def _validate_release(self) -> None:
-        if self.release not in get_args(ReleaseUnit):
-            raise ValueError(f"release is {self.release!r}; pass 'answer' or 'sentence'")
-        if self.release == "sentence" and not self.holds_stream:
-            raise ValueError(
-                f'release="sentence" holds nothing back under on_fail="{self.on_fail}"; pass '
-                'on_fail="raise", "repair" or "retry"'
-            )
-        if self.release == "sentence" and getattr(self.reviewer, "required", False):
-            raise ValueError(
-                'release="sentence" lets text out before the reviewer has seen it; pass '
-                'release="answer", or drop required=True'
-            )
-
 
 def note(report: Report) -> str:
     """What "annotate" appends to an answer that failed."""
@@ -418,28 +382,3 @@ def _with_attempts(report: Report, earlier: Sequence[Attempt]) -> Report:
     if not earlier:
         return report
     return report.model_copy(update={"attempts": (*earlier, as_attempt(report))})
-
-
-def _configured_checker(options: Options) -> Checker:
-    checker = options.get("checker") or Checker()
-    if citations := options.get("citation_policy"):
-        checker = replace(checker, citation_policy=citations)
-    block_on = options.get("block_on")
-    return checker if block_on is None else replace(checker, block_on=block_on)
-
-
-def _validate(on_fail: OnFail, max_retries: int, options: Options) -> None:
-    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
-        raise TypeError(
-            f"unknown option {unknown[0]!r}; the shared options are "
-            f"{', '.join(Options.__annotations__)}, and settings such as allow= go in "
-            "checker=Checker(...)"
-        )
-    if not callable(on_fail) and on_fail not in get_args(Strategy):
-        raise ValueError(f"on_fail is {on_fail!r}; pass a function or one of {get_args(Strategy)}")
-    if max_retries < 0:
-        raise ValueError(f"max_retries is {max_retries}; pass 0 or more")
-    if options.get("on_unchecked", "raise") not in ("raise", "warn"):
-        raise ValueError(f"on_unchecked is {options['on_unchecked']!r}; pass 'raise' or 'warn'")
-    if not isinstance(options.get("workspace"), Workspace | None):
-        raise TypeError(f"workspace is {options['workspace']!r}; pass Workspace(path)")

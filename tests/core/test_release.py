@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from grounding_core import Check, Checker, FabricationError, Source, UncheckedError
+from grounding_core import Check, Checker, FabricationError, Reviewer, Source, UncheckedError
 from grounding_core.runtime.policy import Policy
 from grounding_core.runtime.release import Release
 from grounding_core.turn import Turn
@@ -173,3 +173,21 @@ def test_the_text_that_is_checked_grows_linearly():
 
     assert "".join(release.stream([f"{C} "] * 300)) == f"{C} " * 300
     assert all(total < 34 * size for total, size in zip(accumulate(sizes), sizes, strict=True))
+
+
+def test_a_reviewer_sees_the_whole_answer_once_and_may_not_be_required(stream):
+    prompts = []
+
+    def opine(prompt):
+        prompts.append(prompt)
+        return '{"findings": []}'
+
+    def reviewer(**options):
+        return Reviewer(opine, model="claude-sonnet-4", drafter_family="gpt", **options)
+
+    assert stream(f"{A} {B} {C}", reviewer=reviewer()).pieces == [A, f" {B}", f" {C}"]
+    assert len(prompts) == 1
+    appealed = stream(f"{A} {BAD}{TAIL}", reviewer=reviewer(appeals=True))
+    assert (appealed.text, appealed.error.report.answer) == (A, f"{A} {BAD}{TAIL}")
+    with pytest.raises(ValueError, match="drop required=True"):
+        stream(A, reviewer=reviewer(required=True))

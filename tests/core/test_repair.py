@@ -45,6 +45,7 @@ CASES = [
     (f"{HEAD}| Basic | $99 |\n| Pro | $25 |", f"{HEAD}| Pro | $25 |"),
     (f"{A}\n\n{HEAD}| Basic | $99 |\n\n{B}", f"{A}\n\n{B}"),
     (f"{A}\n\n```\nfee = $99\n\nx = 1\n```\n\n{B}", f"{A}\n\n{B}"),
+    (f"{A}\n\n{'> ' * 30}{B} {BAD}", A),
     (f"{A}\n\n[fee]: $99", A),
     (f"<think>Hm. Let me see.</think>{BAD} {A}", f"<think>Hm. Let me see.</think>{A}"),
 ]
@@ -59,7 +60,7 @@ def test_what_holds_a_blocking_claim_is_dropped(answer, repaired):
     ("answer", "question"),
     [
         (BAD, None),
-        (f"{A}\n\n{'> ' * 30}{A} {BAD}", None),
+        (f"<think>{BAD}</think>{A}", None),
         (f"Sure! {BAD} Let me know if you need anything else.", None),
         (f"{BAD} Setup is done by our staff [1].", "How much is setup?"),
         (f"The late fee is $99. {A}", "Is there a late fee?"),
