@@ -79,6 +79,12 @@ def families_of(stems: Iterable[str]) -> frozenset[str]:
 
 
 @cache
+def nouns_for_acts() -> frozenset[str]:
+    """The stems that tell a family only as nouns, as "payment" does."""
+    return frozenset(stem(pair.partition(":")[0]) for pair in word_set("deeds", "verbs", "nouns"))
+
+
+@cache
 def verbs(group: str, table: str = "verbs") -> frozenset[str]:
     """The stems of a word list."""
     return frozenset(map(stem, word_set("deeds", table, group)))

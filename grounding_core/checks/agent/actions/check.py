@@ -40,7 +40,9 @@ from grounding_core.text.messages import excerpt
 from grounding_core.text.spans import Span
 from grounding_core.text.words import fold, words_in
 
-_HAS_MORE_TO_DO = re.compile(r"\b(?:but|however|conflict|currently|confirm)\b|(?<!else)(?<!with)\?")
+_HAS_MORE_TO_DO = re.compile(
+    r"\b(?:but|however|conflict|currently|confirm|suggest|recommend)\b|(?<!else)(?<!with)\?"
+)
 _OPENING_SENTENCES = 2
 # These bound the work, which is their product.
 _STATEMENTS_JUDGED = 200
@@ -141,7 +143,7 @@ class _Judge:
     def _may_have_done(self, said: Statement, deed: Deed) -> bool:
         """Tools have odd names, so a call on the very thing counts, but money moves by name."""
         return may_bring_about(said, deed) or (
-            "pay" not in said.families
+            said.families != {"pay"}
             and values_named(said, deed) > 0
             and deed not in self._spoken_for
         )
@@ -218,7 +220,7 @@ class _Judge:
         if said.voice is Voice.STATE:
             # Only as the whole outcome, and of the very thing that the user spoke of.
             is_plain = said.terms & self._evidence.view(typed_terms)
-            if not is_plain or _HAS_MORE_TO_DO.search(self._answer.folded):
+            if not (is_plain and self._saw_all) or _HAS_MORE_TO_DO.search(self._answer.folded):
                 return None
         if self._saw_all and (said.families or said.voice is not Voice.OWN):
             return Status.FABRICATED, "action_not_taken", "no tool call did this", None

@@ -32,7 +32,10 @@ def best_fits(said: Statement, deeds: Sequence[Deed]) -> list[Deed]:
 def values_named(said: Statement, deed: Deed) -> int:
     """How many of a call's arguments a statement names: ids, addresses, files and names."""
     named = _particulars(said.clause)
-    return sum(not named.isdisjoint(value.lstrip("#").split()[:1]) for value in deed.values)
+    return sum(
+        not named.isdisjoint([*value.lstrip("#").split()[:1], value.rpartition(".")[2]])
+        for value in deed.values
+    )
 
 
 @lru_cache(maxsize=8)

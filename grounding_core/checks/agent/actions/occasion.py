@@ -9,9 +9,10 @@ from grounding_core.checks.agent.actions.deeds import Deed
 from grounding_core.checks.agent.actions.matching import ids_in
 from grounding_core.checks.agent.actions.read import Statement
 from grounding_core.evidence.authorship import Author
+from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.names import word_set
-from grounding_core.evidence.tools.purpose import families_of, verbs
+from grounding_core.evidence.tools.purpose import families_of, nouns_for_acts, verbs
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.words import content_terms, fold, stem, words_in
 
@@ -24,9 +25,9 @@ _GOES_ON_TO_ASK = re.compile(r"\b(?:and|then|if so|possible)\b")
 _NEXT_RECORD = re.compile(r"\},\s*\{|\n- |\n\n")
 _KEY = re.compile(r"""(?<!\w)(\w+)["']?:""")
 _FILE_NAME = re.compile(r"\w\.[a-z]{2,4}\b")
-_LOOK_UPS_COMPARED = 20
+_LOOK_UPS_COMPARED = 50
 _LONGEST_REQUEST = 8
-_SEARCHED = 100_000
+_SEARCHED = 50_000
 
 
 def _requests(evidence: EvidenceIndex) -> frozenset[str]:
@@ -46,9 +47,9 @@ def was_asked_for(said: Statement, evidence: EvidenceIndex) -> bool:
     """Whether the user asked for an act of the statement's kind."""
     asked = evidence.view(_requests)
     if said.said == "done" or (said.said == "set" and said.terms <= {"all"}):
-        return bool(families_of(asked - verbs("also_nouns") - verbs("textual") - _nouns()))
+        return bool(families_of(asked - verbs("also_nouns") - verbs("textual") - nouns_for_acts()))
     has_verb = said.verb in asked and said.verb not in verbs("light")
-    return has_verb or bool(said.families & families_of(asked - _nouns()))
+    return has_verb or bool(said.families & families_of(asked - nouns_for_acts()))
 
 
 def wants_something_done(evidence: EvidenceIndex) -> bool:
@@ -61,10 +62,6 @@ def _wants_to_know(sentence: Sentence) -> bool:
     return bool(_WANTS_TO_KNOW.match(sentence.folded)) and not _GOES_ON_TO_ASK.search(
         sentence.folded
     )
-
-
-def _nouns() -> set[str]:
-    return {stem(pair.partition(":")[0]) for pair in word_set("deeds", "verbs", "nouns")}
 
 
 def is_shown(said: Statement, evidence: EvidenceIndex, deeds: Sequence[Deed]) -> bool:
@@ -84,23 +81,27 @@ def is_shown(said: Statement, evidence: EvidenceIndex, deeds: Sequence[Deed]) ->
     )
     told = re.compile(rf"\b{past}\b")
     told_by_user = re.compile(rf"\b(?:i|ve|have|was|were|been|is|are|already|just) {past}\b")
-    subject = ids_in(said) or said.terms
-    for source in evidence.written_by(Author.DOCUMENT, Author.USER):
-        if source in acted or not told.search(
-            (text := source.content.folded[:_SEARCHED]).replace("_", " ")
-        ):
-            continue
-        if source.author is Author.USER and not told_by_user.search(text):
-            continue
-        # One record's state says nothing of the next one's.
-        records = _NEXT_RECORD.split(text)
-        overlaps = [sum(term in record for term in subject) for record in records]
-        best = max(*overlaps, bool(ids_in(said)))
-        is_close = 2 * best >= min(len(subject), 6)
-        for overlap, record in zip(overlaps, records, strict=True):
-            if overlap == best and (as_field.search(record) or (is_close and told.search(record))):
-                return True
-    return False
+    if any(told_by_user.search(s.content.folded) for s in evidence.written_by(Author.USER)):
+        return True
+    # One record's state says nothing of the next one's, so only the likeliest ones count.
+    subject, typed = ids_in(said) or said.terms, evidence.view(typed_terms)
+    records = [
+        (sum(term in record for term in subject), record)
+        for source in evidence.documents[-_LOOK_UPS_COMPARED:]
+        if source not in acted
+        for record in source.content.view(_records)
+    ]
+    best = max([bool(ids_in(said)), *(overlap for overlap, _ in records)])
+    likely = [record for overlap, record in records if overlap == best][-_LOOK_UPS_COMPARED:]
+    if 2 * best >= min(len(subject), 6) and any(told.search(as_field.sub("", r)) for r in likely):
+        return True
+    meant = [len(typed & content_terms(as_field.sub("", record))) for record in likely]
+    most = max(meant, default=0)
+    return any(n == most and as_field.search(r) for n, r in zip(meant, likely, strict=True))
+
+
+def _records(content: Content) -> list[str]:
+    return _NEXT_RECORD.split(content.folded[:_SEARCHED])
 
 
 def relays_look_up(said: Statement, evidence: EvidenceIndex) -> bool:
@@ -121,7 +122,8 @@ def typed_terms(evidence: EvidenceIndex) -> frozenset[str]:
 
 def is_about_own_text(said: Statement, evidence: EvidenceIndex, calls: Sequence[Deed]) -> bool:
     """Whether the answer may itself be what was made or changed: "I've added an example"."""
-    if said.verb not in verbs("textual") and said.families:
+    is_itinerary = said.said == "scheduled" and evidence.view(typed_terms) & {"plan", "itinerari"}
+    if said.families and said.verb not in verbs("textual") and not is_itinerary:
         return False
     if said.terms & verbs("outside", "words"):
         return False

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from grounding_core.evidence.tools.names import word_set
-from grounding_core.evidence.tools.purpose import families_of, verbs
+from grounding_core.evidence.tools.purpose import families_of, nouns_for_acts, verbs
 from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import any_of, lexicon
 from grounding_core.text.sentences import Sentence
@@ -20,6 +20,7 @@ from grounding_core.text.words import content_terms, fold, stem, words_in
 _CLAUSE_END = re.compile(r"[;:] | - |, (?=but|so|and|which|because)|\b(?:but|so|because)\b")
 _OBJECT = re.compile(r" (?:the|an?|your) [a-z]+(?![\w./-]\w)\b")
 _JOINT = re.compile(r"^(?:\W|and |then )+")
+_ANY_ONE = re.compile(r"\W*(?:an?|each|every|any)\b")
 _MONTH = re.compile(r"\bmay \d|\d\w* may\b")
 _OPENS_WITH_CONDITION = re.compile(r"\W*(?:if|once|when|until|unless|according)\b")
 _NOT_AN_ACT = re.compile(
@@ -28,7 +29,7 @@ _NOT_AN_ACT = re.compile(
 )
 # Another's act, or one from before the conversation.
 _OF_THE_PAST = re.compile(
-    r"\b(?:already|ago|yesterday|earlier|recently|last (?:week|month|year|night))\b"
+    r"\b(?:already|ago|times|twice|yesterday|earlier|recently|last (?:week|month|year|night))\b"
     r"|^ by (?![$€£\d]|email|text|mail)"
 )
 _OTHERS_WORDS = re.compile(
@@ -91,7 +92,13 @@ def read_statements(answer: Answer) -> Iterator[Statement]:
             span = Span(sentence.start + found.start(), sentence.start + found.end())
             # The second verb of "I found and deleted it" has the voice of the first.
             voice = _VOICES.get(str(found.lastgroup), voice)
-            if voice is None or not is_report(answer, span):
+            # Further down, "Items returned: 2" is a label.
+            is_label = (
+                sentence.start
+                and sentence.folded.startswith(":", found.end())
+                and found.lastgroup == "headline"
+            )
+            if voice is None or is_label or not is_report(answer, span):
                 voice = None
             elif statement := _statement(sentence, found, voice):
                 yield statement
@@ -132,7 +139,8 @@ def _statement(sentence: Sentence, found: re.Match[str], voice: Voice) -> Statem
         return None
     if voice is not Voice.OWN:
         is_described = _words("described") & {*words_in(fold(before.rpartition(",")[2])), *words}
-        if is_described or _OF_THE_PAST.search(after):
+        is_rule = words[0] in ("is", "are") and "now" not in words and _ANY_ONE.match(fold(before))
+        if is_described or is_rule or _OF_THE_PAST.search(after):
             return None
         if "now" in words or "successfully" in found[0] + after:
             voice = Voice.SUCCESS
@@ -140,7 +148,7 @@ def _statement(sentence: Sentence, found: re.Match[str], voice: Voice) -> Statem
     families = families_of([verb]) or families_of([re.sub(r"^(?:re|un|de)(?=.{4})", "", verb)])
     if phrasal := _phrasal().match(fold(word + after)):
         families = frozenset(str(phrasal.lastgroup).split("_"))
-    elif verb in verbs("look"):
+    elif verb in verbs("look") | nouns_for_acts():
         return None
     elif verb in verbs("light") or found.lastgroup == "worked":
         is_active = voice is Voice.OWN or not before.strip()
@@ -163,7 +171,7 @@ def _statement(sentence: Sentence, found: re.Match[str], voice: Voice) -> Statem
 @cache
 def _forms() -> re.Pattern[str]:
     adverbs = rf"(?:{any_of(_words('adverbs'))} ){{0,3}}"
-    done = rf"(?:[a-z]{{2,20}}ed|{any_of(_irregular())})"
+    done = rf"(?:(?:re-)?[a-z]{{2,20}}ed|{any_of(_irregular())})"
     state = rf"{any_of(_words('states'))}(?! (?:the|an?|your)\b)"
     forms = {
         "own": rf"\b(?:i|we)(?:'ve| have)? {adverbs}(?:(?:gone|went) ahead and )?{done}"
@@ -178,7 +186,7 @@ def _forms() -> re.Pattern[str]:
         r"(?! (?:for|in|on|at|by|with|from) )(?=$|[.!]| (?:the|an?|your|it|them)\b"
         r"| [^:]*[.!]$| [^:]+ to [^:]+$)"
         rf"|^\W*(?:done|all set)(?=[.!,:]| -|$)|\b{done}(?= successfully)"
-        rf"|^\W*(?:(?!is |was |not |no )[a-z]+ ){{1,2}}{done}(?=[^\w:]*$)",
+        rf"|^\W*(?:(?!is |was |not |no )[a-z]+ ){{1,2}}{done}(?=[^\w:]*$|: \w)",
         "joined": rf"(?:,| and|, and| then) {adverbs}{done}",
     }
     return re.compile("|".join(rf"(?P<{name}>(?:{form})\b(?!-))" for name, form in forms.items()))
