@@ -24,7 +24,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.graph.message import push_message
 from langgraph.types import Command
 
-from grounding_core import Report
+from grounding_core import GroundingError, Report
 from grounding_core.runtime.chat_formats import Tool, read_tools
 from grounding_core.runtime.conversation import Conversation, read_conversation
 from grounding_core.runtime.endings import Draft
@@ -105,7 +105,7 @@ class Step:
     @contextmanager
     def running(self, *tags: str) -> Iterator[None]:
         """The block in which the model is asked. It ends early if the answer has failed."""
-        self._response = ModelResponse([])
+        self._response, self._answer = ModelResponse([]), ""
         hiding = hidden(self._config, *tags, tap=self._tap, tagged=self._tap is None)
         with (
             self.ending(),
@@ -116,7 +116,7 @@ class Step:
         if (lane := self._lane) and tags and self._response.result:
             lane.unfinished = unfinished(self._reply)
             if not lane.written:  # this time the model did not stream
-                lane.feed(self._answer)
+                lane.feed(str(self._reply.text))
 
     @contextmanager
     def ending(self) -> Iterator[None]:
@@ -186,10 +186,18 @@ class Step:
         refused = {}
         for call in made:
             description, schema = tools.get(call["name"], Tool())
-            with not_retried():
-                reason = gate.refusal(
-                    call["name"], call["args"], conversation, schema=schema, description=description
-                )
+            try:
+                with not_retried():
+                    reason = gate.refusal(
+                        call["name"],
+                        call["args"],
+                        conversation,
+                        schema=schema,
+                        description=description,
+                    )
+            except GroundingError as error:
+                self.policy.publish(error.report)
+                raise
             if reason:
                 refused[call["id"]] = {"arguments": call["args"], "reason": reason}
         return refused

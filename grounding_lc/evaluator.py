@@ -156,7 +156,7 @@ def _wrote(call: Any, answer: str) -> bool:
 
 def _traced_prompt(call: Any) -> list[BaseMessage]:
     given = map(call.inputs.get, ("messages", "prompts", "input")) if call else ()
-    prompt = next(filter(None, given), [])
+    prompt: Any = next(filter(None, given), [])
     if isinstance(prompt, str):
         prompt = [prompt]
     elif prompt and isinstance(prompt[0], list):

@@ -71,10 +71,13 @@ class StreamShape:
         return (*like.chunk[:-1], payload) if self.in_tuple else payload
 
     def exchanged(self, chunks: Sequence[Any], old: Any, new: Any) -> Iterator[Any]:
-        """The chunks with another answer. A node's own chunks may hold the old one in any form."""
+        """The chunks with another answer, but for those that may hold the old one in pieces."""
         for part in map(self.read, chunks):
-            if part.mode != "custom":
-                yield self.write(part, _exchanged(part.payload, old, new))
+            payload = _exchanged(part.payload, old, new)
+            said = part.payload[0] if part.mode == "messages" else None
+            is_other_reply = isinstance(said, AIMessage) and not said.tool_calls
+            if part.mode != "custom" and not (is_other_reply and payload is part.payload):
+                yield self.write(part, payload)
 
     def noted(self, chunks: Sequence[Any], old: Any, new: Any, note: str) -> Iterator[Any]:
         """The chunks that add a note to an answer that has streamed, one for each mode."""
@@ -92,7 +95,7 @@ class StreamShape:
 
 def _note_after(said: object, answer: object, note: str) -> BaseMessage:
     if isinstance(said, BaseMessage):
-        return AIMessageChunk(note, id=getattr(answer, "id", said.id))
+        return AIMessageChunk(content=note, id=getattr(answer, "id", said.id))
     return AIMessage(note, id=str(uuid4()))  # a stream of protocol events takes no chunks
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -29,35 +29,31 @@ Piece = str | BaseMessage
 _OPENING_CHARS = 200
 
 
-@dataclass(slots=True)
-class _Opening:
-    text: str
-    message_id: str | None
-
-
 class TokenRecorder(Recorder):
     """Also notes how each reply opens, which tells the model call behind a chunk."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._openings: dict[Run, _Opening] = {}
+        self._openings: dict[Run, str] = {}
+        self._by_message_id: dict[str, Run] = {}
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
         if run := self._open_run(run_id):
             message = getattr(chunk, "message", None)
-            opening = self._openings.setdefault(run, _Opening("", getattr(message, "id", None)))
-            if len(opening.text) < _OPENING_CHARS:
-                opening.text += text_of(message or token)
+            if message is not None and message.id:
+                self._by_message_id[message.id] = run
+            if len(opening := self._openings.get(run, "")) < _OPENING_CHARS:
+                self._openings[run] = opening + text_of(message or token)
 
     def writer_of(self, piece: Piece) -> Run | None:
-        """The call whose reply opens with a chunk; None unless there is just one."""
-        openings, text = list(self._openings.items()), text_of(piece).strip()[:_OPENING_CHARS]
+        """The call that wrote a message's chunk, or a reply's first text; None if in doubt."""
         if message_id := getattr(piece, "id", None):
-            calls = [call for call, opening in openings if opening.message_id == message_id]
-        else:
-            calls = [call for call, opening in openings if opening.text.lstrip().startswith(text)]
-            # An earlier call may open alike, as one that condensed the question does.
-            calls = [call for call in calls if call.ended is None] or calls
+            return self._by_message_id.get(message_id)
+        text = text_of(piece).strip()[:_OPENING_CHARS]
+        openings = list(self._openings.items())
+        calls = [call for call, opening in openings if opening.lstrip().startswith(text)]
+        # An earlier call may open alike, as one that condensed the question does.
+        calls = [call for call in calls if call.ended is None] or calls
         return calls[0] if len(calls) == 1 else None
 
 
@@ -146,7 +142,7 @@ class Lane:
 
     def last(self, text: str, **metadata: object) -> Piece:
         """The chunk that ends the reply: some text, and all that was not text."""
-        own = AIMessageChunk("", response_metadata=metadata, chunk_position="last")
+        own = AIMessageChunk(content="", response_metadata=metadata, chunk_position="last")
         last = self._send(text, [*self._after, own])
         if self._relay is not None:
             whole = as_returned(joined(self._shown))
@@ -164,7 +160,7 @@ class Lane:
         text = text_of(piece)
         if isinstance(piece, AIMessageChunk):
             self._as_messages = self._as_messages or not self.release.attempts
-            self.message_id = self.message_id or piece.id
+            self.message_id = self.message_id if self.has_sent else piece.id
             if isinstance(piece.content, list) and text and self._text_block is None:
                 block = next(filter(_is_text, piece.content))
                 self._text_block = block if isinstance(block, dict) else None
@@ -183,7 +179,7 @@ class Lane:
             place = {key: self._text_block[key] for key in ("index",) if key in self._text_block}
             content = [{"type": "text", "text": text, **place}]
         self.message_id = self.message_id or f"lc_run--{self.call.id}"
-        chunk = joined([*self._before, AIMessageChunk(content), *after])
+        chunk = joined([*self._before, AIMessageChunk(content=content), *after])
         chunk = chunk.model_copy(update={"id": self.message_id})
         if not self.has_sent:
             self._relay = self._start_relay()

@@ -134,11 +134,12 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
                 return step.answered(Outcome(outage))
             with step.ending():
                 turn = step.turn()
-                if lane := step.lane_of(turn):
-                    while again := lane.end():
-                        with step.running(RETRY_TAG):
-                            step.take(handler(step.request_with(again)))
-                    return step.released(lane, lane.release.close())
+                lane = step.lane_of(turn)
+                while lane and step.is_text:
+                    if not (again := lane.end()):
+                        return step.released(lane, lane.release.close())
+                    with step.running(RETRY_TAG):
+                        turn = step.take(handler(step.request_with(again))).ending(turn)
                 outcome = self._policy.settle(
                     turn, redraft, earlier=step.earlier, editable=step.is_text
                 )
@@ -163,11 +164,12 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
                 return step.answered(Outcome(outage))
             with step.ending():
                 turn = await without_stalling(step.run, step.turn)
-                if lane := step.lane_of(turn):
-                    while again := await lane.aend():
-                        with step.running(RETRY_TAG):
-                            step.take(await handler(step.request_with(again)))
-                    return step.released(lane, await lane.release.aclose())
+                lane = step.lane_of(turn)
+                while lane and step.is_text:
+                    if not (again := await lane.aend()):
+                        return step.released(lane, await lane.release.aclose())
+                    with step.running(RETRY_TAG):
+                        turn = step.take(await handler(step.request_with(again))).ending(turn)
                 outcome = await self._policy.asettle(
                     turn, redraft, earlier=step.earlier, editable=step.is_text
                 )

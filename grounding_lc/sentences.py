@@ -17,7 +17,7 @@ from grounding_lc.graphs import Part, StreamShape
 from grounding_lc.lanes import Lane, Piece, TokenRecorder
 from grounding_lc.outputs import with_report
 from grounding_lc.replies import unfinished
-from grounding_lc.runs import documents_in
+from grounding_lc.runs import Run, documents_in
 
 _Route = Callable[[Any], tuple[Lane, Piece] | None]
 
@@ -122,11 +122,11 @@ class Flow:
         ready, self._ready = self._ready, []
         return ready
 
-    def _new_lane(self, piece: Piece) -> Lane | None:
+    def _writer_of(self, piece: Piece) -> Run | None:
         recorder = self._call.recorder
-        writer = recorder.writer_of(piece) if isinstance(recorder, TokenRecorder) else None
-        if writer is None:
-            return None
+        return recorder.writer_of(piece) if isinstance(recorder, TokenRecorder) else None
+
+    def _open_lane(self, writer: Run) -> Lane:
         self.lane = Lane(self._call.policy, writer, self._call.config)
         self.lanes.append(self.lane)
         return self.lane
@@ -135,8 +135,10 @@ class Flow:
 class _ChainFlow(Flow):
     """A stream of texts or message chunks, bare or under one key of a dict."""
 
-    _key: str | None = None
-    _is_text = True
+    def __init__(self, call: GuardedCall) -> None:
+        super().__init__(call)
+        self._key: str | None = None
+        self._held_keys: set[str | None] = set()
 
     @property
     def stopped(self) -> bool:
@@ -163,12 +165,14 @@ class _ChainFlow(Flow):
     def _is_in_lane(self, key: str | None, piece: Piece) -> bool:
         if self.lanes:
             return key == self._key
-        if not self._is_text or (isinstance(piece, str) and not piece):
+        if key in self._held_keys or (isinstance(piece, str) and not piece):
             return False
-        self._key = key
-        # A bare stream that does not open with a model's text is held whole, to keep its order.
-        self._is_text = self._new_lane(piece) is not None or key is not None
-        return bool(self.lanes)
+        if writer := self._writer_of(piece):
+            self._key = key
+            self._open_lane(writer)
+        else:
+            self._held_keys.add(key)  # part of this text is held, so the rest must be too
+        return writer is not None
 
     def _send(self, lane: Lane, piece: Piece) -> None:
         """Retrieved documents go ahead of the first sentence, so that a UI can link to them."""
@@ -204,7 +208,7 @@ class _GraphFlow(Flow):
     def __init__(self, call: GuardedCall, shape: StreamShape) -> None:
         super().__init__(call)
         self._shape = shape
-        self._by_id: dict[str | None, Lane] = {}
+        self._by_writer: dict[Run, Lane] = {}
         self._parts: dict[Lane, Part] = {}
         self._finished: list[Lane] = []
 
@@ -212,22 +216,20 @@ class _GraphFlow(Flow):
         self._call.chunks.append(chunk)
         part = self._shape.read(chunk)
         said = part.payload[0] if part.mode == "messages" else None
+        if isinstance(said, AIMessageChunk) and (writer := self._writer_of(said)):
+            if (lane := self._by_writer.get(writer)) is None:
+                self._flush_finished()
+                lane = self._by_writer[writer] = self._open_lane(writer)
+                self._parts[lane] = part
+            if said.chunk_position == "last" and lane in self.lanes and lane not in self._finished:
+                self._finished.append(lane)
+            return lane, said
         if isinstance(said, ToolMessage):
             self._flush_finished()
             self._ready.append(chunk)
-        elif not isinstance(said, AIMessageChunk):
+        else:
             self._call.unsent.append(chunk)
-        elif lane := self._by_id.get(said.id) or self._open_lane(said, part):
-            if said.chunk_position == "last":
-                self._finished.append(lane)
-            return lane, said
         return None
-
-    def _open_lane(self, said: AIMessageChunk, part: Part) -> Lane | None:
-        self._flush_finished()
-        if lane := self._new_lane(said):
-            self._by_id[said.id], self._parts[lane] = lane, part
-        return lane
 
     def _flush_finished(self) -> None:
         """The graph went on, so a sound reply ends now. An unsound one may yet be the answer."""

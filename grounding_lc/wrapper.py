@@ -225,7 +225,8 @@ class Guard(Runnable[Any, Any]):
     def _ending(self, call: GuardedCall) -> list[Any]:
         """The chunks that were held until the check. The last pair has the report."""
         if not self._return_report:
-            return [chunk for chunk in call.rest if not isinstance(chunk, str) or chunk]
+            is_empty = not (call.report and call.report.answer)
+            return [chunk for chunk in call.rest if not isinstance(chunk, str) or chunk or is_empty]
         *held, last = call.rest or [None]
         return [*(Checked(chunk, None) for chunk in held), Checked(last, call.report)]
 

@@ -1,6 +1,7 @@
 """The providers' real clients, each against a loopback server that gives scripted replies."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -55,9 +56,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["content-length"]))
         bodies = self.server.bodies
-        payload = json.dumps(bodies.pop(0) if len(bodies) > 1 else bodies[0]).encode()
+        body = bodies.pop(0) if len(bodies) > 1 else bodies[0]
+        is_stream = isinstance(body, str)
+        payload = (body if is_stream else json.dumps(body)).encode()
         self.send_response(200)
-        self.send_header("content-type", "application/json")
+        self.send_header("content-type", "text/event-stream" if is_stream else "application/json")
         self.send_header("content-length", str(len(payload)))
         self.end_headers()
         self.wfile.write(payload)
@@ -115,3 +118,36 @@ def converse(text, stop="end_turn"):
         "usage": {"inputTokens": 1, "outputTokens": 1, "totalTokens": 2},
         "metrics": {"latencyMs": 1},
     }
+
+
+def _words(text):
+    return re.findall(r"\s*\S+", text)
+
+
+def streamed_completion(text):
+    deltas = [{"role": "assistant", "content": ""}, *({"content": w} for w in _words(text)), {}]
+    choices = [{"index": 0, "delta": d, "finish_reason": None if d else "stop"} for d in deltas]
+    chunks = ({**completion(""), "choices": [choice]} for choice in choices)
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
+
+
+def streamed_claude(text):
+    deltas = ({"type": "text_delta", "text": word} for word in _words(text))
+    events = [
+        {"type": "message_start", "message": claude("", stop=None)},
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+        *({"type": "content_block_delta", "index": 0, "delta": delta} for delta in deltas),
+        {"type": "content_block_stop", "index": 0},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "end_turn"},
+            "usage": {"output_tokens": 9},
+        },
+        {"type": "message_stop"},
+    ]
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
+def streamed_candidate(text):
+    chunks = [*(candidate(word, None) for word in _words(text)), candidate("")]
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks)

@@ -1,12 +1,14 @@
 """What the providers' real clients send and return is read as they mean it."""
 
 import pytest
+from langchain.agents import create_agent
 from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.output_parsers import StrOutputParser
 
 from grounding_lc import (
     GroundedOutputParser,
     GroundingCallbackHandler,
+    GroundingMiddleware,
     UncheckedError,
     grounding_evaluator,
     guard,
@@ -18,8 +20,11 @@ from tests.langchain_adapter.clients import (
     completion,
     converse,
     response,
+    streamed_candidate,
+    streamed_claude,
+    streamed_completion,
 )
-from tests.langchain_adapter.kit import BAD, GOOD, PRICE_QUESTION, PRICES, blocked
+from tests.langchain_adapter.kit import BAD, GOOD, PRICE_QUESTION, PRICES, blocked, collect, search
 
 GIVEN = [SystemMessage(f"Answer from the context.\n\n{PRICES}"), HumanMessage(PRICE_QUESTION)]
 BARE = [SystemMessage("You are a helpful shop assistant."), HumanMessage(PRICE_QUESTION)]
@@ -151,3 +156,27 @@ PAGE = {"type": "web_search_result", "url": "https://a.io", "title": "A", "encry
 )
 def test_only_a_server_tool_that_hides_what_it_read_softens_a_block(providers, used, blocks):
     assert blocked(report_on(providers.anthropic(claude(BAD, *used)), GIVEN)) == blocks
+
+
+STREAMING = {
+    "openai": lambda p, *texts: p.openai(*map(streamed_completion, texts)),
+    "anthropic": lambda p, *texts: p.anthropic(*map(streamed_claude, texts)),
+    "gemini": lambda p, *texts: p.gemini(*map(streamed_candidate, texts)),
+}
+
+
+@pytest.mark.parametrize("client", STREAMING)
+@pytest.mark.parametrize("on_fail", ["repair", "retry"])
+async def test_a_real_clients_stream_is_released_by_sentence(providers, client, on_fail):
+    def llm():
+        return STREAMING[client](providers, f"{BAD} It takes two days.", "It takes two days.")
+
+    options = {"on_fail": on_fail, "release": "sentence"}
+    asked, by_message = {"messages": GIVEN}, {"stream_mode": "messages"}
+    bare = [chunk.text for chunk in guard(llm(), **options).stream(GIVEN)]
+    parsed = await collect(guard(llm() | StrOutputParser(), **options).astream(GIVEN))
+    agent = create_agent(llm(), [search], middleware=[GroundingMiddleware(**options)])
+    gated = [said.text for said, _ in await collect(agent.astream(asked, **by_message))]
+    graph = guard(create_agent(again := llm(), [search]), model=again, **options)
+    wrapped = [said.text for said, _ in graph.stream(asked, **by_message)]
+    assert bare == parsed == gated == wrapped == [GOOD, " It takes two days."]

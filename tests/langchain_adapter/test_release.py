@@ -342,3 +342,22 @@ def test_version_3_of_the_events_gets_the_answer_whole(build):
         ASKED, THREAD, version="v3"
     )
     assert "".join("".join(message.text) for message in events.messages) == HONEST
+
+
+def test_a_question_that_a_retry_puts_through_a_tool_is_checked():
+    asking = calls("ask_user", id="ask", question="Is the fee of $47 all right?")
+    guarded = agent(model(SEARCH, INVENTED, asking), on_fail="retry")
+    with pytest.raises(FabricationError):
+        list(guarded.stream(ASKED, THREAD, stream_mode="messages"))
+
+
+def test_a_graph_whose_last_model_only_grades_streams_the_answer_first():
+    def answer(state):
+        return {"messages": [(prompted(SHELF) | model(HONEST)).invoke(PRICE_QUESTION)]}
+
+    def grade(state):
+        model("Fine.").invoke(state["messages"])
+
+    graph = StateGraph(MessagesState).add_sequence([answer, grade]).add_edge(START, "answer")
+    chunks = by_sentence(graph.compile(), on_fail="raise").stream(ASKED, stream_mode="messages")
+    assert "".join(map(said, chunks)) == f"{HONEST}Fine."
