@@ -25,6 +25,7 @@ from langgraph.graph.message import push_message
 from langgraph.types import Command
 
 from grounding_core import GroundingError, Report
+from grounding_core.report import Attempt
 from grounding_core.runtime.chat_formats import Tool, read_tools
 from grounding_core.runtime.conversation import Conversation, read_conversation
 from grounding_core.runtime.endings import Draft
@@ -78,7 +79,7 @@ class Step:
         typed = (said.id for said in reversed(request.messages) if speaker(said) == "user")
         saved: Any = request.state.get("grounding_rejected")
         self._rejected = RetryState.load(saved, next(typed, None))
-        self.earlier = tuple(self._rejected.attempts)
+        self._earlier = tuple(self._rejected.attempts)
         self.run = lease.current_run()
         self._response: Response = ModelResponse([])
         self._answer = ""
@@ -86,11 +87,16 @@ class Step:
         is_watched = stream_handlers(config) and NO_STREAM_TAG not in tags_in(config)
         self._tap = None
         if policy.release == "sentence" and is_watched and request.response_format is None:
-            self._tap = tap(policy, config, self.earlier, has_tools=bool(request.tools))
+            self._tap = tap(policy, config, self._earlier, has_tools=bool(request.tools))
 
     @property
     def _lane(self) -> Lane | None:
         return self._tap.lane if self._tap else None
+
+    @property
+    def earlier(self) -> Sequence[Attempt]:
+        """The drafts of this turn that were rejected already."""
+        return self._lane.release.attempts if self._lane else self._earlier
 
     @property
     def is_text(self) -> bool:
@@ -217,7 +223,7 @@ class Step:
         """The model's call to tools."""
         refused = {"grounding_refused": self._refused(gate)} if gate else {}
         reply = self._reply
-        if (lane := self._lane) and len(lane.release.attempts) > len(self.earlier):
+        if (lane := self._lane) and len(lane.release.attempts) > len(self._earlier):
             self._rejected.attempts = lane.release.attempts
             lane.last(lane.sound_rest() or "")
             reply = with_answer(reply, None, lane.release.released)

@@ -36,9 +36,16 @@ class TokenRecorder(Recorder):
         super().__init__()
         self._openings: dict[Run, str] = {}
         self._by_message_id: dict[str, Run] = {}
+        self._halted: set[Run] = set()
+
+    def halt(self) -> None:
+        """End the replies so far at their next token. A closed sync parser would read them out."""
+        self._halted.update(self._openings)
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
         if run := self._open_run(run_id):
+            if run in self._halted:
+                raise GeneratorExit
             message = getattr(chunk, "message", None)
             if message is not None and message.id:
                 self._by_message_id[message.id] = run

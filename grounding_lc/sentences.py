@@ -33,7 +33,8 @@ class Flow:
 
     def __init__(self, call: GuardedCall) -> None:
         self.lanes: list[Lane] = []
-        self._call = call
+        assert isinstance(call.recorder, TokenRecorder)
+        self._call, self._recorder = call, call.recorder
         self._ready: list[Any] = []
 
     @property
@@ -74,6 +75,8 @@ class Flow:
                 if done():
                     return
         finally:
+            if done() or not self._call.shape:  # a graph stops its own nodes
+                self._recorder.halt()
             if isinstance(chunks, Generator):
                 chunks.close()
 
@@ -122,10 +125,6 @@ class Flow:
         ready, self._ready = self._ready, []
         return ready
 
-    def _writer_of(self, piece: Piece) -> Run | None:
-        recorder = self._call.recorder
-        return recorder.writer_of(piece) if isinstance(recorder, TokenRecorder) else None
-
     def _open_lane(self, writer: Run) -> Lane:
         self.lane = Lane(self._call.policy, writer, self._call.config)
         self.lanes.append(self.lane)
@@ -167,7 +166,7 @@ class _ChainFlow(Flow):
             return key == self._key
         if key in self._held_keys or (isinstance(piece, str) and not piece):
             return False
-        if writer := self._writer_of(piece):
+        if writer := self._recorder.writer_of(piece):
             self._key = key
             self._open_lane(writer)
         else:
@@ -216,7 +215,7 @@ class _GraphFlow(Flow):
         self._call.chunks.append(chunk)
         part = self._shape.read(chunk)
         said = part.payload[0] if part.mode == "messages" else None
-        if isinstance(said, AIMessageChunk) and (writer := self._writer_of(said)):
+        if isinstance(said, AIMessageChunk) and (writer := self._recorder.writer_of(said)):
             if (lane := self._by_writer.get(writer)) is None:
                 self._flush_finished()
                 lane = self._by_writer[writer] = self._open_lane(writer)

@@ -345,9 +345,9 @@ def test_version_3_of_the_events_gets_the_answer_whole(build):
 
 
 def test_a_question_that_a_retry_puts_through_a_tool_is_checked():
-    asking = calls("ask_user", id="ask", question="Is the fee of $47 all right?")
-    guarded = agent(model(SEARCH, INVENTED, asking), on_fail="retry")
-    with pytest.raises(FabricationError):
+    asking = calls("ask_user", id="ask", question="The fee is $47. Is that all right?")
+    guarded = agent(model(SEARCH, INVENTED, asking, GOOD), on_fail="retry", max_retries=1)
+    with pytest.raises(FabricationError, match="47"):
         list(guarded.stream(ASKED, THREAD, stream_mode="messages"))
 
 
