@@ -29,11 +29,7 @@ from grounding_core.report import Attempt
 from grounding_core.runtime.chat_formats import Tool, read_tools
 from grounding_core.runtime.conversation import Conversation, read_conversation
 from grounding_core.runtime.endings import Draft
-from grounding_core.runtime.policy import (
-    REPORT_KEY,
-    Outcome,
-    Policy,
-)
+from grounding_core.runtime.policy import REPORT_KEY, Outcome, Policy
 from grounding_core.runtime.retries import RetryState
 from grounding_core.runtime.tool_guard import ToolGuard
 from grounding_core.text.model_output import answer_text

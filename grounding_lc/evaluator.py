@@ -14,7 +14,8 @@ from grounding_core.report import RunInfo
 from grounding_core.review.reply import field_of
 from grounding_core.runtime.conversation import Message, read_conversation
 from grounding_core.runtime.endings import Draft, why_unfinished
-from grounding_core.runtime.policy import REPORT_KEY, Options, Policy
+from grounding_core.runtime.options import Options
+from grounding_core.runtime.policy import REPORT_KEY, Policy
 from grounding_core.turn import Turn
 from grounding_lc.answers import ANSWER_KEYS, find_answer, is_mostly
 from grounding_lc.evidence import HISTORY_KEYS, question_in
@@ -48,7 +49,7 @@ def grounding_evaluator(
 
     Args:
         key: The name of the feedback.
-        **options: See `grounding_core.runtime.policy.Options`.
+        **options: See `grounding_core.runtime.options.Options`.
     """
     return _Evaluator(key, Policy(**options))
 

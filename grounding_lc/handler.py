@@ -11,7 +11,7 @@ from uuid import UUID
 from langchain_core.outputs import LLMResult
 
 from grounding_core import GroundingError, Reason
-from grounding_core.runtime.policy import Options
+from grounding_core.runtime.options import Options
 from grounding_core.runtime.store import (
     DEFAULT_MAX_BYTES,
     DEFAULT_MAX_REPORTS,
@@ -61,7 +61,7 @@ class GroundingCallbackHandler(Recorder, Observer):
     Args:
         max_reports: How many reports to keep.
         max_bytes: About how much memory they may take.
-        **options: See `grounding_core.runtime.policy.Options`.
+        **options: See `grounding_core.runtime.options.Options`.
     """
 
     def __init__(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
 from langchain_core.runnables import RunnableConfig
@@ -35,7 +35,8 @@ def hidden(
     try:
         yield config
     finally:
-        var_child_runnable_config.reset(token)
+        with suppress(ValueError):  # an abandoned stream is closed from another context
+            var_child_runnable_config.reset(token)
 
 
 def stream_handlers(config: RunnableConfig) -> list[BaseCallbackHandler]:

@@ -21,15 +21,8 @@ from langgraph.types import Command
 
 from grounding_core import Report
 from grounding_core.runtime.endings import Draft
-from grounding_core.runtime.policy import (
-    QUESTION_TOOLS,
-    REPORT_KEY,
-    OnFail,
-    Options,
-    Outcome,
-    Policy,
-    ReleaseUnit,
-)
+from grounding_core.runtime.options import OnFail, Options, ReleaseUnit
+from grounding_core.runtime.policy import QUESTION_TOOLS, REPORT_KEY, Outcome, Policy
 from grounding_core.runtime.tool_guard import ToolGuard
 from grounding_core.turn import Turn
 from grounding_lc.agent_step import BackToTools, Request, Response, Step
@@ -80,7 +73,7 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         check_arguments: True, or the names of tools, to refuse a call whose ids, addresses, URLs
             or amounts come from nothing that the model was shown.
         max_refusals: How often in a row one tool is refused, before `FabricationError` is raised.
-        **options: See `grounding_core.runtime.policy.Options`.
+        **options: See `grounding_core.runtime.options.Options`.
     """
 
     state_schema = GroundingState

@@ -9,7 +9,8 @@ from langchain_core.output_parsers.base import BaseLLMOutputParser
 from langchain_core.outputs import ChatGeneration, Generation
 from pydantic import PrivateAttr
 
-from grounding_core.runtime.policy import Options, Policy
+from grounding_core.runtime.options import Options
+from grounding_core.runtime.policy import Policy
 from grounding_core.text.model_output import answer_text
 from grounding_core.turn import Turn
 from grounding_lc.ambient import Lease
@@ -28,7 +29,7 @@ class GroundedOutputParser(BaseOutputParser[Any]):
 
     Args:
         parser: Another parser, such as a JSON or Pydantic one, whose values are then checked.
-        **options: See `grounding_core.runtime.policy.Options`.
+        **options: See `grounding_core.runtime.options.Options`.
 
     Raises:
         FabricationError: A claim blocks the answer.

@@ -15,7 +15,8 @@ from langchain_core.runnables.utils import ConfigurableFieldSpec
 
 from grounding_core import Report
 from grounding_core.runtime.endings import Draft
-from grounding_core.runtime.policy import OnFail, Options, Outcome, Policy, ReleaseUnit
+from grounding_core.runtime.options import OnFail, Options, ReleaseUnit
+from grounding_core.runtime.policy import Outcome, Policy
 from grounding_core.turn import Turn
 from grounding_lc.call import GuardedCall
 from grounding_lc.errors import FabricationError
@@ -57,7 +58,7 @@ def guard(
         return_report: Return `(output, report)`. A stream yields pairs, the report in the last.
         model: The model to ask again, where it is not one of the chain's last steps.
         release: "sentence" lets each sentence stream once it has passed; "answer" holds them all.
-        **options: See `grounding_core.runtime.policy.Options`.
+        **options: See `grounding_core.runtime.options.Options`.
     """
     if not (isinstance(chain, Runnable | dict) or callable(chain)):
         hint = "call .compile() first" if hasattr(chain, "compile") else "pass a Runnable"

@@ -361,3 +361,18 @@ def test_a_graph_whose_last_model_only_grades_streams_the_answer_first():
     graph = StateGraph(MessagesState).add_sequence([answer, grade]).add_edge(START, "answer")
     chunks = by_sentence(graph.compile(), on_fail="raise").stream(ASKED, stream_mode="messages")
     assert "".join(map(said, chunks)) == f"{HONEST}Fine."
+
+
+async def test_closing_an_async_stream_stops_the_model_and_passes_nothing():
+    llm, reports, published = Counting(replies=[HONEST]), [], asyncio.Event()
+
+    def on_report(report):
+        reports.append(report)
+        published.set()
+
+    chunks = by_sentence(chain(llm), on_fail="raise", on_report=on_report).astream(PRICE_QUESTION)
+    await anext(chunks)
+    await chunks.aclose()
+    await asyncio.wait_for(published.wait(), 10)
+    assert llm.written < len(HONEST)
+    assert [report.reason for report in reports] == ["incomplete_answer"]
