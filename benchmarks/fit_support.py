@@ -46,7 +46,7 @@ WEIGHTS = {
     "quintd": 0.03,
     "mtrag_un": 0.5,
     "agent_chats": 1.0,
-    "twins": 1.0,
+    "twins": 3.0,
 }
 # These have a rate of faults of their own, which the fit allows for and the model leaves out.
 _OWN_RATE = ("ragtruth", "claims", "summedits", "quintd")

@@ -75,7 +75,10 @@ def test_a_found_name_is_quoted():
     [
         ("The office is at 12 Mill Road, Suite C.", []),
         ("Customer Highlights\nThe office is calm.", []),
-        ("Ask for Dr. Halloran.", ["person_not_found"]),
+        ("Ask for Dr. Halloran.", ["name_invented"]),
+        ("For access, write to Priya Raman.", ["name_invented"]),
+        ("Repairs are carried out by Applicare Services.", ["name_invented"]),
+        ("It looks like an office in Saudi Arabia.", ["name_not_found"]),
     ],
 )
 def test_short_forms_labels_and_titled_people(answer, codes):

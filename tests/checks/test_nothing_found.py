@@ -53,6 +53,10 @@ def test_what_follows_from_an_empty_result_passes(answer):
     assert check(answer, [result("[]", tool="list_unpaid_invoices")]).passed
 
 
+def test_the_users_figure_cannot_be_confirmed():
+    assert not check("Yes, revenue was $61.3B.", [], "Was revenue $61.3B?").passed
+
+
 def test_an_empty_result_supports_a_denial():
     assert check("There are no suppliers in Tartu.", ["[]"], ASKED).verdict == "grounded"
 

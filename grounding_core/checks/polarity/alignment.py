@@ -60,7 +60,9 @@ class Alignment:
         is_alike = (self.said.stem, self.said.mode) == (self.known.stem, self.known.mode)
         # In "rose in Europe and fell in Asia", both terms have the same words around them.
         if self.passage == conflict.passage and conflict.neighbours == _NEAR:
-            return self.neighbours == _NEAR
+            return (
+                self.neighbours == _NEAR or self.said.after(_NEAR) == self.known.after(_NEAR) != []
+            )
         return self.shared >= conflict.shared or (is_alike and self.neighbours > 0)
 
     def is_same_fact(self) -> bool:
@@ -142,6 +144,7 @@ def _conflict(said: Term, known: Term) -> str | None:
     opposed = any(pole.opposite in known.poles for pole in said.poles)
     if said.is_bound:
         in_doubt = any(one.clause.has_denial and one.mode not in _DENYING for one in (said, known))
+        in_doubt &= len(set(said.clause.words) ^ set(known.clause.words)) > len(("under", "over"))
         same_sign = (said.mode in _DENYING) == (known.mode in _DENYING)
         # "Those under 18 cannot" says the same as "those over 18 can".
         return "bound_reversed" if opposed == same_sign and not in_doubt else None

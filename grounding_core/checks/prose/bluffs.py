@@ -96,14 +96,11 @@ def _subjects(
         run = list(places)
         span = Span(sentence.word_span(run[0]).start, sentence.word_span(run[-1]).end)
         if is_missing and answer.stance_at(span.start) is Stance.ASSERTED:
-            # "The business account", where the sources have other accounts.
-            is_qualifier = stems[: run[0]] == ["the"] and not sentence.terms.isdisjoint(
-                stems[run[-1] + 1 :][:1]
-            )
-            is_a_case = (
-                len(run) > 1
-                or is_qualifier
-                or _CASE.search(answer.folded, sentence.start, span.start)
+            # "The business account" is another account, and "for a home deck" is still a deck.
+            is_qualifier = not sentence.terms.isdisjoint(stems[run[-1] + 1 :][:1])
+            follows_for = _CASE.search(answer.folded, sentence.start, span.start)
+            is_a_case = len(run) > 1 or (
+                stems[: run[0]] == ["the"] if is_qualifier else follows_for
             )
             if (gives_figure and is_a_case) or central.intersection(stems[at] for at in run):
                 yield span
@@ -111,4 +108,5 @@ def _subjects(
 
 @cache
 def _asking_terms() -> frozenset[str]:
-    return frozenset(map(stem, word_set("bluffs", "asking") | word_set("bluffs", "calculating")))
+    lists = (word_set("bluffs", name) for name in ("asking", "calculating", "circumstances"))
+    return frozenset(map(stem, word_set("names", "not_names").union(*lists)))

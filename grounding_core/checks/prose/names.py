@@ -17,7 +17,7 @@ from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.asides import read_asides
 from grounding_core.text.messages import excerpt, not_in_sources
-from grounding_core.text.phrases import word_set
+from grounding_core.text.phrases import phrases, word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.words import WORD, stem, stopwords
 
@@ -29,7 +29,7 @@ _UNKNOWN_NAMES_SEARCHED = 50
 
 
 class NameCheck(Check[Name]):
-    """Blocks a titled person, or a name in the place of another. The rest is unverified."""
+    """Blocks a name in the place of another, or of someone to turn to. The rest is unverified."""
 
     name = "name"
     # German capitalises every noun.
@@ -38,7 +38,8 @@ class NameCheck(Check[Name]):
         "name_found": "The name is in the evidence.",
         "name_not_found": "The name is not in the evidence, and may be general knowledge.",
         "name_replaced": "The name is not in the evidence, which has another in its place.",
-        "person_not_found": "A person named with a title, such as Dr., is not in the evidence.",
+        "name_invented": "A titled person, or someone given as responsible or to be contacted, is "
+        "not in the evidence.",
     }
 
     def find(self, answer: Answer) -> Iterator[Name]:
@@ -95,13 +96,28 @@ class NameCheck(Check[Name]):
                 evidence=[replaced],
                 suggestions=real,
             )
-        elif is_person:
+        elif is_person or _is_a_party(name, context):
             yield self.claim(
-                context, name, Status.FABRICATED, "person_not_found", not_in_sources(written)
+                context, name, Status.FABRICATED, "name_invented", not_in_sources(written)
             )
         elif _surely_names_something(name, unknown, context):
             message = not_in_sources(written)
             yield self.claim(context, name, Status.UNVERIFIED, "name_not_found", message)
+
+
+def _is_a_party(name: Name, context: Context) -> bool:
+    """Whether a wholly new name is given as the one who acts, or whom to turn to."""
+    first, lead = (
+        stem(name.words[0]),
+        context.answer.folded[max(name.start - _NEIGHBOUR_CHARS, 0) : name.start],
+    )
+    cues = phrases("names", "parties", context.answer.language).finditer(lead)
+    return (
+        len(name.words) > 1
+        and first not in word_set("common_words", "stems")
+        and first not in context.evidence.terms
+        and any(cue.end() == len(lead) - 1 for cue in cues)
+    )
 
 
 def _is_of_a_language(name: Name, answer: Answer) -> bool:

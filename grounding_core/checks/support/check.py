@@ -140,8 +140,9 @@ def _states_a_fact(overlap: Overlap, context: Context) -> bool:
     if may_follow and not is_specific:
         return False
     return (
-        2 * overlap.stated < len(sentence.terms)
-        and not overlap.proved
+        2 * (overlap.stated - overlap.proved) < len(sentence.terms)
+        # A value of the user's may be repeated or worked with, but not confirmed.
+        and (not overlap.proved or sentence.words[0] == "yes")
         and answer.language == "en"
         and answer.stance_at(sentence.start) is not Stance.INTENT
         and not _is_denial(overlap)

@@ -21,6 +21,7 @@ from grounding_core.text.words import content_terms
 
 # With more sums than this, one would reach an invented date by chance.
 _MOST_SUMS = 24
+_FEW_SUMS = 4
 _LONGEST_DAYS = 40_000
 _WORKING_DAYS = 5
 
@@ -56,7 +57,7 @@ def sums_near(date: Date, sentence: str, evidence: EvidenceIndex) -> list[Sum]:
     """Each date plus or minus each period that a sentence may mean, the closest first."""
     starts = [(day, held[-1]) for day, held in evidence.view(written_calendar).by_day.items()]
     periods = evidence.view(stated_periods)
-    if len(starts) * len(periods) > _MOST_SUMS:
+    if len(starts) * len(periods) > _FEW_SUMS:
         starts = [one for one in starts if _bears_on(sentence, one[1], evidence)]
         periods = [one for one in periods if _bears_on(sentence, one[1], evidence)]
     sums = (
@@ -87,9 +88,10 @@ def _bears_on(sentence: str, held: Held[Any], evidence: EvidenceIndex) -> bool:
     """Whether the user gave a value, the sentence repeats it, or a close passage holds it."""
     if held.source.content.source.role is Role.USER or held.written in sentence:
         return True
+    asked = (one.content.text for one in evidence.background if one.id == "question")
     return any(
         source is held.source and passage.start <= held.value.start < passage.end
-        for source, passage in evidence.closest(content_terms(sentence))
+        for source, passage in evidence.closest(content_terms(" ".join([sentence, *asked])))
     )
 
 

@@ -86,18 +86,20 @@ def _may_be_in_words(flag: Flag[Any]) -> bool:
     return is_unread and not is_all_english(flag.context.answer, evidence)
 
 
+def _may_mean_year(year: int | None, evidence: EvidenceIndex) -> bool:
+    years = evidence.view(years_of)
+    return not year or not years or any(abs(other - year) <= 1 for other in years)
+
+
 def _is_in_parts(flag: Flag[Date]) -> bool:
     """Whether the evidence has the day and month, or the month, and may mean the year."""
     evidence = flag.context.evidence
-    years, written = evidence.view(years_of), evidence.view(written_calendar)
-    for year, month, day in flag.found.readings:
-        may_be_meant = not years or any(abs(other - (year or other)) <= 1 for other in years)
-        has_rest = (
-            Day(None, month, day) in written.by_day if day else month in evidence.view(bare_months)
-        )
-        if has_rest and may_be_meant:
-            return True
-    return False
+    days, months = evidence.view(written_calendar).by_day, evidence.view(bare_months)
+    return any(
+        (Day(None, month, day) in days if day else month in months)
+        and _may_mean_year(year, evidence)
+        for year, month, day in flag.found.readings
+    )
 
 
 def _has_zoned_time(evidence: EvidenceIndex) -> bool:
@@ -131,11 +133,12 @@ def _is_in_other_zone(flag: Flag[Any]) -> bool:
 def _ends_a_period(flag: Flag[Date]) -> bool:
     """Whether it is the first or last day of a quarter or a term that the evidence gives."""
     day, evidence = flag.found.readings[0], flag.context.evidence
-    if day[1:] in _QUARTER_BOUNDS:
+    is_in_reach = _may_mean_year(day.year, evidence)
+    if is_in_reach and day[1:] in _QUARTER_BOUNDS:
         bounded = cue("calendar", "named_periods")
         if any(bounded.search(source.content.folded) for source in evidence.supporting):
             return True
-    if (day.day or 0) >= _SHORTEST_MONTH:
+    if is_in_reach and (day.day or 0) >= _SHORTEST_MONTH:
         firsts = (at.month for at in evidence.view(written_calendar).by_day if at.day == 1)
         if _follows(flag, "period_ends") or day.month % 12 + 1 in firsts:
             return True
