@@ -9,7 +9,7 @@ from grounding_core.text.lexicon import lexicon
 # One word that starts with no digit and has a joint or a hump: a path, an address, a symbol.
 _NAME_IN_CODE = re.compile(r"(?=\S*?(?:[a-z]{2}[A-Z]|\w_|[/@\\.:]\w{2})|--?[a-z])[^\s\d$€£¥₹]\S*")
 _CODES_OF_VALUES = ("number", "date", "time", "arithmetic", "schedule", "citation", "line")
-_CODES_OF_NAMES = ("name", "symbol", "import", "dependency", "identifier", "slash_command", "path")
+_CODES_OF_NAMES = ("name", "symbol", "import", "dependency", "slash_command", "path")
 _CALENDAR_WORDS = ("months", "weekdays", "short_weekdays")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 

@@ -117,16 +117,14 @@ def _firings(answers: Sequence[Judged], allow: Sequence[str]) -> dict[_Rule, set
 
 
 def _allow_list(answers: Sequence[Judged]) -> tuple[str, ...]:
-    """Names that were marked wrong in several answers, and never flagged in a faulty one."""
-    wrong = Counter(
-        text
+    """Names that were marked wrong in several groups, and never flagged in a faulty answer."""
+    sightings = {
+        (flag.text, answer.group)
         for answer in answers
-        for text in {
-            flag.text
-            for flag in answer.false_alarms
-            if flag.stage is Stage.RULE and names_a_thing(flag.text, flag.code)
-        }
-    )
+        for flag in answer.false_alarms
+        if flag.stage is Stage.RULE and names_a_thing(flag.text, flag.code)
+    }
+    wrong = Counter(text for text, _ in sightings)
     suspect = {
         flag.text.casefold()
         for answer in answers

@@ -94,6 +94,14 @@ def test_marks_allow_a_name_but_never_a_bare_value():
     )
 
 
+def test_a_name_from_one_question_is_not_allowed():
+    reports = answers((2, False, flag("name_not_found", text="Acme")), *GOOD_CODE, labelled=False)
+    assert tune(reports, marks=marked(reports)).allow == ("Acme",)
+
+    reports[:2] = [report.model_copy(update={"question": "Who?"}) for report in reports[:2]]
+    assert tune(reports, marks=marked(reports)).allow == ()
+
+
 @pytest.mark.parametrize(
     ("text", "code", "allowed"),
     [
@@ -105,6 +113,7 @@ def test_marks_allow_a_name_but_never_a_bare_value():
         ("May 5", "name_not_found", False),
         ("increased", "direction_reversed", False),
         ("12345", "identifier_not_found", False),
+        ("ORD-1234", "identifier_not_found", False),
         ("help@acme.io", "url_not_found", True),
         ("--force", "option_not_found", True),
         ("src/app.py", "guess", True),
