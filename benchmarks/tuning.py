@@ -1,6 +1,6 @@
 """Tunes on the open part of `current`, and runs the saved settings on the part set aside.
 
-python -m benchmarks.tuning DATA_FOLDER [--every N] [--target 0.01]
+python -m benchmarks.tuning DATA_FOLDER [--every N] [--targets 0.01 0.05]
 
 Marks are simulated from the labels: each flag is Right in a faulty answer and Wrong in an honest
 one, and a faulty answer with no flag gets a miss.
@@ -55,21 +55,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--every", type=int, default=1, help="use every Nth answer")
-    parser.add_argument("--target", type=float, default=0.01)
+    parser.add_argument("--targets", type=float, nargs="+", default=[0.01, 0.05])
     parser.add_argument("--open-only", action="store_true", help="leave the part set aside unread")
     options = parser.parse_args()
     cases = read_cases(options.folder, "current", "open")[:: options.every]
     reports = reports_of(cases, Checker())
+    aside = [] if options.open_only else read_cases(options.folder, "current", "aside")
+    aside = aside[:: options.every]
+    print(f"Set aside, blocked by default: {blocked(aside, Checker())}", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         marks = simulated_marks(cases, reports, Path(scratch, "marks.jsonl"))
-        tuning = tune(reports, marks=marks, target=options.target, group="group")
-        tuning.save(settings := Path(scratch, "grounding.toml"))
-        tuned = Checker.from_file(settings)
-    print(f"{len(marks):,} simulated marks.\n{tuning}")
-    if not options.open_only:
-        aside = read_cases(options.folder, "current", "aside")[:: options.every]
-        print(f"\nSet aside, blocked by default: {blocked(aside, Checker())}")
-        print(f"Set aside, blocked when tuned: {blocked(aside, tuned)}")
+        print(f"{len(marks):,} simulated marks")
+        for target in options.targets:
+            tuning = tune(reports, marks=marks, target=target, group="group")
+            tuning.save(settings := Path(scratch, f"{target}.toml"))
+            measured = blocked(aside, Checker.from_file(settings))
+            print(f"\n{tuning}\nSet aside, blocked when tuned: {measured}", flush=True)
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ class _Reader:
         around = [*self._tree.ancestors(calls[-1].span)][::-1] if calls else [root]
         around = [span for span in around if span.kind == "other"]
         returned = _first_given([answer_in(span.output) for span in around])
-        writer = _writer(calls, returned)
+        writer = _writer(calls, returned, steps)
         time = None if root.start is None else datetime.fromtimestamp(root.start, UTC)
         run = RunInfo(model=writer and writer.model, time=time)
         if root.failed:
@@ -180,16 +180,21 @@ def _first_given(texts: Sequence[str | None]) -> str | None:
     return next((text for text in texts if text is not None), None)
 
 
-def _writer(calls: Sequence[_Call], answer: str | None) -> _Call | None:
+def _writer(calls: Sequence[_Call], answer: str | None, steps: Sequence[Span]) -> _Call | None:
     """The call that wrote the answer, which a grader or a router may follow."""
-    for call in reversed(calls) if answer else ():
+    if not calls or (answer is None and calls[-1].calls_tools):
+        return None
+    for call in calls[::-1] if answer else calls[:0]:
         shorter, longer = sorted(((answer or "").strip(), call.reply), key=len)
         if 3 * len(shorter) >= len(longer) and shorter in longer:
             return call
-    if answer is None and calls and calls[-1].calls_tools:
-        return None
-    prose = [c for c in calls if not c.calls_tools and len(c.reply.split()) >= _FEWEST_WORDS]
-    return (prose or calls)[-1] if calls else None
+    last = calls[-1]
+    # A word or two about the reply just before is a grade. After a retrieval, it is the answer.
+    if len(calls) > 1 and steps[steps.index(last.span) - 1] is calls[-2].span:
+        about = _is_pasted(calls[-2].reply, "\n".join(said.text for said in last.prompt))
+        if about and len(last.reply.split()) < _FEWEST_WORDS:
+            return calls[-2]
+    return last
 
 
 def _retrieved(

@@ -126,6 +126,25 @@ def test_a_lone_surrogate_is_saved_beside_a_traces_time(audit, out):
     assert [(r.answer, r.run.time.day) for r in read_reports(out)] == [("\ud800", 1)]
 
 
+def generation(name, prompt, reply):
+    return {"id": name, "type": "GENERATION", "input": prompt, "output": reply}
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "answer"),
+    [
+        ([], [generation("a", FEE, INVENTED), generation("b", INVENTED, "YES")], INVENTED),
+        ([generation("a", "And it?", QUESTION)], [generation("b", QUESTION, "$950")], "$950"),
+    ],
+)
+def test_with_no_output_of_its_own_a_trace_ends_in_the_answering_call(
+    audit, out, first, last, answer
+):
+    found = {"id": "r", "type": "RETRIEVER", "output": [FEE]}
+    audit(lines([{"id": "t", "observations": [*first, found, *last]}]))
+    assert [(report.answer, report.passed) for report in read_reports(out)] == [(answer, False)]
+
+
 def test_a_label_is_found_in_a_traces_metadata(audit):
     found = {"id": "r", "type": "RETRIEVER", "output": [FEE]}
     trace = {"id": "t", "output": INVENTED, "metadata": {"bad": True}, "observations": [found]}
