@@ -1,4 +1,4 @@
-"""The rules alone beside the rules with the NLI reviewer, on SummEdits and RAGTruth."""
+"""Fits the NLI reviewer's score, and cross-validates it beside the rules alone."""
 
 from __future__ import annotations
 
@@ -7,26 +7,40 @@ import hashlib
 import json
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.data import Row, check_row, read_set
-from benchmarks.ragtruth_data import read_ragtruth
-from benchmarks.scoring import Scores, flagged, print_table, score
-from grounding_core import Checker, Report
-from grounding_core.evidence.content import CONTENT_CACHE
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.cases import Case, read_cases
+from benchmarks.scoring import flagged, print_table, score
+from grounding_core import Report
+from grounding_core.review.case import Case as UnderReview
 from grounding_core.review.entailment import EntailmentModel, Inference, Pair
-from grounding_core.review.nli import DEFAULT_MODEL, NLIReviewer
+from grounding_core.review.nli import DEFAULT_MODEL, WEIGHTS_FILE, NLIReviewer, features
+from grounding_core.review.statements import assertions, statements
+from grounding_core.text.sentences import Sentence
 
-SUMMEDITS, RAGTRUTH = "SummEdits", "RAGTruth QA and summaries"
 _FOLDS = 5
-_THRESHOLDS = (0.15, 0.3, 0.6)
-_BAR_GROWTHS = (1.0, 3.0, 8.0)
+_RESAMPLES = 500
+# Faults were planted in about 60% of SummEdits. This brings them to RAGTruth's natural 30%, so
+# that the score does not learn that a short answer is probably wrong.
+_WEIGHT_OF_EDITED = 0.3
 
-Flags = dict[str, list[bool]]
-"""For each set, whether each of its answers is flagged."""
+
+class Judged(NamedTuple):
+    """An answer, the rules' report, and each judged sentence's features and label."""
+
+    case: Case
+    report: Report
+    sentences: list[tuple[dict[str, float], bool]]
+
+    @property
+    def fold(self) -> int:
+        return zlib.crc32(self.case.group.encode()) % _FOLDS
 
 
 class CachedModel:
@@ -55,85 +69,82 @@ class CachedModel:
         return [self._scores[self.key(pair)] for pair in pairs]
 
 
-def reviewed(reports: dict[str, list[Report]], reviewer: NLIReviewer) -> Flags:
-    """What is flagged after a review."""
-
-    def is_flagged(report: Report) -> bool:
-        result = reviewer.review(report)
-        if result.review and result.review.failure:
-            raise SystemExit(f"the model failed: {result.review.detail}")
-        return flagged(result)
-
-    return {name: list(map(is_flagged, part)) for name, part in reports.items()}
-
-
-def cross_validated(
-    sets: dict[str, list[Row]], reports: dict[str, list[Report]], model: CachedModel
-) -> Flags:
-    """Each answer as flagged by the settings that did best on the other folds' sources."""
-    candidates = []
-    for threshold, growth in product(_THRESHOLDS, _BAR_GROWTHS):
-        reviewer = NLIReviewer(model, threshold=threshold)
-        reviewer._bar_growth = growth
-        candidates.append(reviewed(reports, reviewer))
-
-    def merit(flags: Flags, held_out: int) -> float:
-        edits, answers = (
-            _scores(sets[name], flags[name], without_fold=held_out)
-            for name in (SUMMEDITS, RAGTRUTH)
-        )
-        return edits.balanced_accuracy + answers.f1
-
-    best = [max(candidates, key=lambda flags: merit(flags, fold)) for fold in range(_FOLDS)]
+def sample(folder: Path, answers: int) -> dict[str, list[Case]]:
+    """A fixed sample of the open part: some RAGTruth answers, and two thirds as many edits."""
+    prose = [case for case in read_cases(folder, "ragtruth") if case.row["task"] != "Data2txt"]
     return {
-        name: [best[_fold(row)][name][number] for number, row in enumerate(rows)]
-        for name, rows in sets.items()
+        "RAGTruth QA and summaries": sorted(prose, key=_drawn)[:answers],
+        "SummEdits": sorted(read_cases(folder, "summedits"), key=_drawn)[: answers * 2 // 3],
     }
 
 
-def _fold(row: Row) -> int:
-    return zlib.crc32(row["group"].encode()) % _FOLDS
+def _drawn(case: Case) -> str:
+    return hashlib.sha256(case.id.encode()).hexdigest()
 
 
-def _scores(rows: list[Row], flags: list[bool], without_fold: int | None = None) -> Scores:
-    kept = [number for number, row in enumerate(rows) if _fold(row) != without_fold]
-    return score((flags[at] for at in kept), (rows[at]["hallucinated"] for at in kept))
+def judge(case: Case, model: CachedModel) -> Judged:
+    under_review = UnderReview(report := case.check())
+    found = list(statements(assertions(under_review.context.answer), under_review))
+    sentences = [
+        (features(one, inference, under_review, len(found)), _is_faulty(one.sentence, case))
+        for one, inference in zip(found, model([one.pair for one in found]), strict=True)
+    ]
+    return Judged(case, report, sentences)
 
 
-def print_accuracy(sets: dict[str, list[Row]], model: CachedModel) -> None:
-    reports = {name: [check_row(row, Checker()) for row in rows] for name, rows in sets.items()}
-    systems = {
-        "rules": {name: list(map(flagged, part)) for name, part in reports.items()},
-        "rules + NLI, cross-validated": cross_validated(sets, reports, model),
-        "rules + NLI, as shipped": reviewed(reports, NLIReviewer(model)),
-    }
-    lines = []
-    for (name, rows), (system, flags) in product(sets.items(), systems.items()):
-        got = _scores(rows, flags[name])
-        figures = got.balanced_accuracy, got.f1, got.precision, got.recall, got.false_alarms
-        lines.append([name, len(rows), system, *figures])
-    header = "set, answers, system, balanced accuracy, F1, precision, recall, clean flagged"
-    print_table(header.split(", "), lines)
+def _is_faulty(sentence: Sentence, case: Case) -> bool:
+    if original := case.row.get("original_answer"):
+        return case.faulty and sentence.text not in original
+    spans = case.row["spans"]
+    return any(span["start"] < sentence.end and sentence.start < span["end"] for span in spans)
 
 
-def print_times(sets: dict[str, list[Row]], model: CachedModel, count: int) -> None:
-    """Mean CPU time on evenly spaced answers, with no cache of scores or sources."""
-    reviewer, checker = NLIReviewer(model.model), Checker()
-    lines = []
-    for name, rows in sets.items():
-        sample = rows[:: max(len(rows) // count, 1)][:count]
-        rules = _mean_ms(sample, lambda row: check_row(row, checker))
-        both = _mean_ms(sample, lambda row: reviewer.review(check_row(row, checker)))
-        lines.append([name, len(sample), rules, both])
-    print_table(["set", "answers timed", "rules, ms", "rules + NLI, ms"], lines)
+def fit(answers: Sequence[Judged]) -> dict[str, float]:
+    """The weights of a logistic regression over the answers' sentences."""
+    rows, labels = zip(*(sentence for one in answers for sentence in one.sentences), strict=True)
+    fitted = LogisticRegression(fit_intercept=False, C=10, max_iter=1_000)
+    weights = [
+        _WEIGHT_OF_EDITED if one.case.faulty and "original_answer" in one.case.row else 1.0
+        for one in answers
+        for _ in one.sentences
+    ]
+    fitted.fit([list(row.values()) for row in rows], labels, sample_weight=weights)
+    return dict(zip(rows[0], fitted.coef_[0].round(4).tolist(), strict=True))
 
 
-def _mean_ms(rows: list[Row], run: Callable[[Row], Report]) -> float:
+def cross_validated(answers: Sequence[Judged], model: CachedModel) -> dict[str, bool]:
+    """Whether each answer is flagged by a reviewer that was fitted on the other folds' sources."""
+    reviewers = [NLIReviewer(model) for _ in range(_FOLDS)]
+    for fold, reviewer in enumerate(reviewers):
+        reviewer._weights = fit([one for one in answers if one.fold != fold])
+    return {one.case.id: flagged(reviewers[one.fold].review(one.report)) for one in answers}
+
+
+def table_rows(answers: Sequence[Judged], reviewed: dict[str, bool]) -> Iterator[list[object]]:
+    """The rules, the rules with the model, and the 95% interval of the gain, by source."""
+    flags = np.array([(flagged(a.report), reviewed[a.case.id], a.case.faulty) for a in answers])
+
+    def figures(rows: np.ndarray, system: int) -> np.ndarray:
+        got = score(rows[:, system].tolist(), rows[:, -1].tolist())
+        return np.array([got.balanced_accuracy, got.f1, got.false_alarms])
+
+    yield ["rules", *figures(flags, 0).tolist()]
+    yield ["rules + NLI", *figures(flags, 1).tolist()]
+    groups = np.array([one.case.group for one in answers])
+    by_group = [flags[groups == group] for group in np.unique(groups)]
+    draws = np.random.default_rng(0).integers(len(by_group), size=(_RESAMPLES, len(by_group)))
+    resamples = (np.concatenate([by_group[at] for at in draw]) for draw in draws)
+    gains = [figures(rows, 1) - figures(rows, 0) for rows in resamples]
+    bounds = np.nanpercentile(gains, [2.5, 97.5], axis=0).T
+    yield ["gain, 95% interval", *(f"{low:+.1f} to {high:+.1f}" for low, high in bounds)]
+
+
+def print_time(cases: Sequence[Case], model: CachedModel) -> None:
+    reviewer, reports = NLIReviewer(model.model), [case.check() for case in cases]
     started = time.process_time()
-    for row in rows:
-        CONTENT_CACHE.clear()
-        run(row)
-    return 1000 * (time.process_time() - started) / len(rows)
+    for report in reports:
+        reviewer.review(report)
+    print(f"{(time.process_time() - started) / len(cases):.1f} s of CPU for each RAGTruth answer")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -141,18 +152,26 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("data", type=Path, help="the folder that holds the data")
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--cache", type=Path, metavar="FILE", help="keep the model's scores here")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="take each N-th row")
-    parser.add_argument("--timed", type=int, default=12, metavar="N", help="answers to time a set")
+    parser.add_argument("--answers", type=int, default=300, metavar="N", help="from RAGTruth")
+    parser.add_argument("--timed", type=int, default=0, metavar="N", help="answers to time")
+    parser.add_argument("--write", action="store_true", help="save the weights fitted on them all")
     options = parser.parse_args(arguments)
-    prose = [row for row in read_ragtruth(options.data) if row["task"] != "Data2txt"]
-    sets = {
-        SUMMEDITS: read_set(options.data, "summedits")[:: options.every],
-        RAGTRUTH: prose[:: options.every],
-    }
-    model = CachedModel(options.model, options.cache)
-    print_accuracy(sets, model)
+    model, cases = CachedModel(options.model, options.cache), sample(options.data, options.answers)
+    sets = {name: [judge(case, model) for case in part] for name, part in cases.items()}
+    answers = [one for part in sets.values() for one in part]
+    if options.write:
+        WEIGHTS_FILE.write_text(json.dumps(fit(answers), indent=2) + "\n")
+    reviewed = cross_validated(answers, model)
+    print_table(
+        ["set", "answers", "system", "balanced accuracy", "F1", "clean flagged"],
+        (
+            [name, len(part), *row]
+            for name, part in sets.items()
+            for row in table_rows(part, reviewed)
+        ),
+    )
     if options.timed:
-        print_times(sets, model, options.timed)
+        print_time([one.case for one in answers[: options.timed]], model)
 
 
 if __name__ == "__main__":

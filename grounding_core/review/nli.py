@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
+import json
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Unpack
 
-from grounding_core.model import Finding, FindingKind, ReviewFailure, Stage
+from grounding_core.model import Claim, Finding, FindingKind, ReviewFailure, Stage
 from grounding_core.review.base import BaseReviewer, Opinion, RoutingOptions
 from grounding_core.review.case import Case
 from grounding_core.review.entailment import EntailmentModel, Inference, Pair
 from grounding_core.review.routing import require_share
 from grounding_core.review.statements import Statement, assertions, statements
+from grounding_core.text.lexicon import DATA_FOLDER
 
-DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-base"
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+WEIGHTS_FILE = DATA_FOLDER / "review" / "nli.json"
 
-_ENTAILED = 0.9
-_CONTRADICTED = 0.5
-# Against passages on another subject the model reports contradictions that are none.
-_LEAST_COVER = 0.5
-# However long the answer, these odds are enough.
-_HIGHEST_BAR = 1_000.0
-# Keeps the model's doubt below a rule's proof when answers are ranked by risk.
-_HIGHEST_SCORE = 0.8
+_LIKELY = 0.5
+_LEAST_PROBABILITY = 0.001
+# For a sentence that the support check did not score.
+_USUAL_SUPPORT_SCORE = 0.05
 
 
 class NLIReviewer(BaseReviewer):
@@ -35,17 +35,13 @@ class NLIReviewer(BaseReviewer):
     Args:
         model: A three-way NLI model's name on Hugging Face, or its folder; or a function from
             (premise, hypothesis) pairs to their (entailment, contradiction) probabilities.
-        threshold: Flag a sentence when contradiction has more than this share of the two
-            probabilities. Higher flags less. The bar rises with the length of the answer.
+        threshold: Flag a sentence whose score is above this. The score is the fitted chance that
+            it is faulty, from the model's probabilities and the support score.
         max_sentences: Judge no more than these; `review.omitted` counts the rest.
         device: Where torch runs the model, such as "cuda".
         batch_size: The sentences that the model reads at once.
         routing: See `RoutingOptions`.
     """
-
-    # Each sentence is another chance of a false alarm, so each past the second multiplies the
-    # odds that a flag needs by this.
-    _bar_growth = 8.0
 
     def __init__(
         self,
@@ -65,6 +61,7 @@ class NLIReviewer(BaseReviewer):
         name = getattr(model, "__name__", "unnamed") if callable(model) else os.fspath(model)
         super().__init__(name, frozenset(), **routing)
         self._threshold = threshold
+        self._weights: dict[str, float] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
         self._max_sentences = max_sentences
         self._infer = (
             model
@@ -95,19 +92,31 @@ class NLIReviewer(BaseReviewer):
             opinion.failure = ReviewFailure.ERROR
             opinion.detail = f"{type(error).__name__}: {error}"
             return opinion
-        bar = self._bar(len(judged))
         for statement, inference in readings:
-            if _odds(inference) > bar and statement.cover >= _LEAST_COVER:
-                opinion.findings.append(_flag(statement, inference, bar))
-            elif inference.entailment > _ENTAILED:
-                opinion.findings += _clearings(statement, inference, case)
+            values = features(statement, inference, case, len(judged))
+            log_odds = sum(self._weights[name] * value for name, value in values.items())
+            score = round(0.5 + 0.5 * math.tanh(log_odds / 2), 3)
+            opinion.findings += self._findings(statement, inference, score, case)
         return opinion
 
-    def _bar(self, sentences: int) -> float:
-        """The odds of contradiction against entailment above which a sentence is flagged."""
-        lowest = _odds(Inference(1 - self._threshold, self._threshold))
-        raised = lowest * self._bar_growth ** min(max(sentences - 2, 0), 20)
-        return max(lowest, min(raised, _HIGHEST_BAR))
+    def _findings(
+        self, statement: Statement, inference: Inference, score: float, case: Case
+    ) -> Iterator[Finding]:
+        said = Finding(
+            kind=FindingKind.CONTRADICTED
+            if inference.contradiction > _LIKELY
+            else FindingKind.UNSUPPORTED,
+            quote=statement.sentence.text,
+            source_quote=statement.passages[0].text,
+            explanation="Entailment {:.4f}, contradiction {:.4f}.".format(*inference),
+            score=score,
+        )
+        if score > self._threshold:
+            yield said
+        elif inference.entailment > _LIKELY:
+            # Entailment settles a doubt about wording, not one about a number or a name.
+            for doubt in _of_wording(case.doubts, statement):
+                yield said.model_copy(update={"kind": FindingKind.SUPPORTED, "quote": doubt.text})
 
     def _omitted(self, judged: int, asserted: int) -> str | None:
         if judged == asserted:
@@ -118,35 +127,32 @@ class NLIReviewer(BaseReviewer):
         return f"The model judged {judged} of {asserted} sentences; {why}."
 
 
-def _odds(inference: Inference) -> float:
-    # Neutral is left out: it is high for any honest summary, and says little.
-    return inference.contradiction / max(inference.entailment, 1e-12)
+def features(
+    statement: Statement, inference: Inference, case: Case, sentences: int
+) -> dict[str, float]:
+    """What the score of one of an answer's sentences is fitted on."""
+    scores = (claim.score for claim in _of_wording(case.report.claims, statement))
+    support = max((score for score in scores if score is not None), default=_USUAL_SUPPORT_SCORE)
+    return {
+        "constant": 1.0,
+        "entailment": _log_odds(inference.entailment),
+        "contradiction": _log_odds(inference.contradiction),
+        "neutral": _log_odds(1 - sum(inference)),
+        "support_score": _log_odds(support),
+        "sentences": math.log(sentences),
+    }
 
 
-def _flag(statement: Statement, inference: Inference, bar: float) -> Finding:
-    contradicted = inference.contradiction > _CONTRADICTED
-    return Finding(
-        kind=FindingKind.CONTRADICTED if contradicted else FindingKind.UNSUPPORTED,
-        quote=statement.sentence.text,
-        source_quote=statement.passages[0].text,
-        explanation=_explained(inference),
-        score=round(_HIGHEST_SCORE * _odds(inference) / (_odds(inference) + bar), 3),
-    )
-
-
-def _clearings(statement: Statement, inference: Inference, case: Case) -> Iterator[Finding]:
-    """Entailment settles a doubt about wording, not one about a number or a name."""
+def _of_wording(claims: Sequence[Claim], statement: Statement) -> Iterator[Claim]:
     sentence = statement.sentence
-    for doubt in case.doubts:
-        if doubt.stage is Stage.SUPPORT and sentence.start <= doubt.start < sentence.end:
-            yield Finding(
-                kind=FindingKind.SUPPORTED,
-                quote=doubt.text,
-                source_quote=statement.passages[0].text,
-                explanation=_explained(inference),
-                score=round(1 - inference.entailment, 3),
-            )
+    for claim in claims:
+        if (
+            claim.stage is Stage.SUPPORT
+            and claim.start < sentence.end
+            and sentence.start < claim.end
+        ):
+            yield claim
 
 
-def _explained(inference: Inference) -> str:
-    return f"Entailment {inference.entailment:.4f}, contradiction {inference.contradiction:.4f}."
+def _log_odds(probability: float) -> float:
+    return math.log(max(probability, _LEAST_PROBABILITY) / max(1 - probability, _LEAST_PROBABILITY))

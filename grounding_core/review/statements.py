@@ -38,12 +38,6 @@ class Statement(NamedTuple):
         """What the model reads."""
         return premise_text(self.passages), self.hypothesis
 
-    @property
-    def cover(self) -> float:
-        """The share of the content stems that the passages hold."""
-        terms = content_terms(self.hypothesis)
-        return len(terms & content_terms(premise_text(self.passages))) / len(terms)
-
 
 def assertions(answer: Answer) -> list[Sentence]:
     """The sentences that assert something."""

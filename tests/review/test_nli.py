@@ -8,7 +8,7 @@ from grounding_core.review import NLIReviewer
 from grounding_core.review.entailment import _label_columns
 from tests.review.support import ANSWER, SOURCE, claim, drop_reasons, report_of
 
-ENTAILED, CONTRADICTED, LEANS_AGAINST = (0.99, 0.001), (0.0001, 0.999), (0.001, 0.01)
+ENTAILED, CONTRADICTED, NEUTRAL = (0.99, 0.001), (0.0001, 0.999), (0.01, 0.01)
 
 
 class Model:
@@ -64,13 +64,29 @@ def test_records_are_not_judged():
     assert "0 of 3 sentences" in report.review.omitted
 
 
-def test_a_long_answer_needs_a_stronger_signal():
+def score_of(answer, inference, support=None):
+    claims = [claim("Delivery", "supported", answer=answer, stage=Stage.SUPPORT, score=support)]
+    reviewer = NLIReviewer(Model(free=inference), threshold=0)
+    return reviewer.review(report_of(answer, claims=claims)).flags[0].score
+
+
+def test_one_score_weighs_the_model_the_support_score_and_the_answers_length():
     short, long = "Delivery is free.", "Delivery is free. " + "The pilot may lower costs. " * 9
-    weak, strong = NLIReviewer(Model(free=LEANS_AGAINST)), NLIReviewer(Model(free=CONTRADICTED))
-    assert [flag.code for flag in weak.review(report_of(short)).flags] == ["review_unsupported"]
-    assert not weak.review(report_of(long)).flags
-    assert strong.review(report_of(long)).flags
+    assert score_of(short, ENTAILED) < score_of(short, NEUTRAL) < score_of(short, CONTRADICTED)
+    assert score_of(short, NEUTRAL, support=0.02) < score_of(short, NEUTRAL, support=0.6)
+    assert score_of(long, NEUTRAL) < score_of(short, NEUTRAL)
     assert not NLIReviewer(Model(free=CONTRADICTED), threshold=1).review(report_of(short)).flags
+
+
+def test_a_required_model_that_could_judge_nothing_fails_the_answer():
+    report = report_of(sources=[{"delivery": "free", "pilot": "costs"}])
+    assert NLIReviewer(Model(), required=True).review(report).reason == "review_failed"
+
+
+@pytest.mark.parametrize("option", ["strict", "appeals"])
+def test_the_model_is_given_no_power_over_blocks(option):
+    with pytest.raises(TypeError, match=option):
+        NLIReviewer(Model(), **{option: True})
 
 
 def test_a_copied_sentence_is_never_flagged():
@@ -83,7 +99,7 @@ def test_entailment_clears_wording_but_not_specifics():
     report = NLIReviewer(Model()).review(report_of(claims=doubts))
     assert [each.code for each in report.claims] == ["test", "review_cleared"]
     neutral = NLIReviewer(Model(pilot=(0.01, 0.0001))).review(report_of(claims=doubts))
-    assert len(neutral.flags) == 2
+    assert all(doubt in neutral.flags for doubt in doubts)
 
 
 def test_the_limit_on_sentences_is_reported():
