@@ -49,7 +49,8 @@ def block_calls(answer: Answer) -> list[NameMention]:
 
 def _closings(code: str) -> dict[int, int]:
     """Where each opening parenthesis is closed, unless it is nested very deeply."""
-    opened, closings = [], {}
+    opened: list[int] = []
+    closings: dict[int, int] = {}
     for bracket in _BRACKET.finditer(code):
         if bracket[0] == "(":
             opened.append(bracket.start())
