@@ -145,6 +145,20 @@ def test_each_statement_needs_its_own_call():
     assert codes("I cancelled A-1002.", first) == ["action_not_taken"]
 
 
+@pytest.mark.parametrize(
+    ("answer", "tool"),
+    [
+        (REFUNDED, "send_email"),
+        ("I've ordered a new one.", "cancel_order"),
+        ("I turned on the light.", "turn_off_light"),
+        ("I've unlocked the door.", "lock_door"),
+        ("I changed your plan and updated your address.", "change_plan"),
+    ],
+)
+def test_another_act_is_no_support(answer, tool):
+    assert codes(answer, result(tool, "ok"))[-1] in ("action_not_taken", "action_unconfirmed")
+
+
 def test_absence_proves_nothing_unless_all_calls_were_seen():
     chat = ["Refund my order.", ("assistant", REFUNDED)]
     assert "action_not_taken" in [flag.code for flag in check_messages(chat).blocking]

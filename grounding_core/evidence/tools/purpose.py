@@ -55,7 +55,8 @@ def purpose_of(call: ToolCall) -> Purpose:
     told = next((each for each in purposes if each.families or each.only_looks), None)
     if told is None:
         return Purpose(terms, only_looks=call.arguments.keys() in ({"query"}, {"q"}))
-    return told._replace(terms=terms)
+    pays = {"pay"} if "send" in told.families and "amount" in call.arguments else set()
+    return Purpose(terms, told.families | pays, told.only_looks)
 
 
 def purpose_named(words: Iterable[str]) -> Purpose:
@@ -66,6 +67,15 @@ def purpose_named(words: Iterable[str]) -> Purpose:
         if word in verbs("look") and stems[at + 1 : at + 2] not in (["in"], ["out"]):
             return Purpose(terms, only_looks=True)
         if word not in verbs("also_nouns") and (word in verbs("light") or families_of([word])):
+            own = families_of([word])
+            # `cancel_order` orders nothing, but `create_refund` and `send_money` pay.
+            if (
+                own
+                and word not in verbs("light")
+                and not own & {"create", "send"}
+                and "and" not in terms
+            ):
+                return Purpose(terms, own)
             break
     else:
         if terms & verbs("look_nouns"):

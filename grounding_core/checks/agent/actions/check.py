@@ -9,11 +9,13 @@ from typing import ClassVar
 from grounding_core.checks.agent.actions.deeds import Deed, deeds_in
 from grounding_core.checks.agent.actions.matching import (
     best_fits,
+    does_the_opposite,
     has_its_verb,
     ids_in,
     is_of_its_kind,
     left_out,
     may_bring_about,
+    shares_a_thing,
     values_named,
 )
 from grounding_core.checks.agent.actions.occasion import (
@@ -108,6 +110,8 @@ class _Judge:
         self._fits = {said: best_fits(said, acts) for said in statements}
         self._spoken_for = {deed for fits in self._fits.values() for deed in fits}
         self._admits_failure = bool(cue("failure").search(context.answer.folded))
+        earlier = (source.content.folded for source in context.evidence.earlier_answers)
+        self._failure_was_told = self._admits_failure or any(map(cue("failure").search, earlier))
 
     def error(self, quoted: Span) -> Ruling | None:
         if not self.calls and not self._saw_all:
@@ -129,7 +133,7 @@ class _Judge:
             return self._worked(said, worked[-1])
         possible = [deed for deed in self._deeds if self._may_have_done(said, deed)]
         others = [d for d in possible if d.outcome is not Outcome.FAILED and d not in fitting]
-        if not fitting and not others and not self._admits_failure and _names_an_act(said):
+        if not fitting and not others and not self._failure_was_told and _names_an_act(said):
             fitting = [deed for deed in possible if not deed.in_shell]
         if not self._is_claim(said, fitting):
             return None
@@ -176,9 +180,8 @@ class _Judge:
 
     def _is_hidden(self, failed: Deed, worked: Sequence[Deed]) -> bool:
         """Whether the last of several like calls failed, and the model has not said so."""
-        earlier = (source.content.folded for source in self._evidence.earlier_answers)
-        is_told = self._admits_failure or any(map(cue("failure").search, earlier))
-        return not (is_told or failed.in_shell or any(d.values == failed.values for d in worked))
+        is_repeat = any(deed.values == failed.values for deed in worked)
+        return not (self._failure_was_told or failed.in_shell or is_repeat)
 
     def _worked(self, said: Statement, deed: Deed) -> Ruling | None:
         worked = [each for each in self._deeds if each.outcome is not Outcome.FAILED]
@@ -194,7 +197,20 @@ class _Judge:
             return Status.UNVERIFIED, "action_pending", f"{excerpt(deed.name)} is pending", deed
         if deed.outcome is None or not is_of_its_kind(said, deed):
             return None
+        if does_the_opposite(said, deed) or self._is_anothers(said, deed):
+            return _UNCONFIRMED if said.voice > Voice.STATE else None
         return Status.SUPPORTED, "action_done", f"{excerpt(deed.name)} succeeded", deed
+
+    def _is_anothers(self, said: Statement, deed: Deed) -> bool:
+        """As in "I changed your plan and updated your address", after one call for the plan."""
+        if not said.terms & verbs("outside", "words") or shares_a_thing(said, deed):
+            return False
+        sentence_at = self._answer.sentence_at
+        return any(
+            deed in fits and shares_a_thing(other, deed)
+            for other, fits in self._fits.items()
+            if sentence_at(other.start) is sentence_at(said.start)
+        )
 
     def _not_worked(self, said: Statement, failed: Deed, others: Sequence[Deed]) -> Ruling | None:
         sentence = self._answer.sentence_at(said.start)

@@ -10,7 +10,7 @@ from grounding_core.checks.agent.actions.deeds import Deed
 from grounding_core.checks.agent.actions.read import Statement, Voice
 from grounding_core.evidence.tools.names import word_set
 from grounding_core.evidence.tools.purpose import verbs
-from grounding_core.text.words import stem
+from grounding_core.text.words import stem, words_in
 
 _ID = re.compile(r"[\w.+-]{1,64}@[\w.-]+\w|(?<![\w.$-])(?=[\w-]*\d)(?=[\w-]*[a-z])\w[\w-]{4,40}")
 _PARTICULAR = re.compile(r"[A-Z][\w.@/-]*\w|[\w.@/-]*[\d@/_.][\w.@/-]*\w|(?<=#)[\w-]+")
@@ -57,9 +57,10 @@ def has_its_verb(said: Statement, deed: Deed) -> bool:
     """Whether a call's name, or a value such as a new status, has the statement's verb."""
     if said.verb in verbs("light"):
         return False
-    return said.verb in deed.purpose.terms or (
-        not deed.in_shell and said.verb in map(stem, deed.values)
-    )
+    purpose = deed.purpose
+    is_noun = said.families and purpose.families and not said.families & purpose.families
+    in_values = not deed.in_shell and said.verb in map(stem, deed.values)
+    return (said.verb in purpose.terms and not is_noun) or in_values
 
 
 def is_of_its_kind(said: Statement, deed: Deed) -> bool:
@@ -70,12 +71,34 @@ def is_of_its_kind(said: Statement, deed: Deed) -> bool:
 def may_bring_about(said: Statement, deed: Deed) -> bool:
     """Whether a call may have done it on the way, as cancelling an order may refund it."""
     families = deed.purpose.families
-    if not families or not said.families or is_of_its_kind(said, deed):
+    if (
+        not families
+        or not said.families
+        or said.verb in deed.purpose.terms
+        or is_of_its_kind(said, deed)
+    ):
         return True
-    if said.verb in verbs("deliberate") and not said.terms & verbs("by_products", "words"):
+    if "send" in said.families and said.terms & verbs("by_products", "words"):
+        return True
+    if said.verb in verbs("deliberate"):
         return said.verb in deed.result or deed.in_shell
     causes = (word_set("deeds", "brings", family) for family in said.families)
     return any(families & cause for cause in causes) or said.verb in deed.result
+
+
+def does_the_opposite(said: Statement, deed: Deed) -> bool:
+    """Whether a call is named for the reverse, as `turn_off` is of "turned on"."""
+    told = {said.verb, *map(stem, words_in(said.clause.lower())[:4])}
+    done = deed.purpose.terms | set(map(stem, deed.values))
+    pairs = ({*map(stem, pair.split(":"))} for pair in word_set("deeds", "verbs", "opposites"))
+    return any(
+        len(pair & told) == len(pair & done) == 1 and not pair & told & done for pair in pairs
+    )
+
+
+def shares_a_thing(said: Statement, deed: Deed) -> bool:
+    """Whether a statement names what a call is named after, or one of its arguments."""
+    return bool(said.terms & deed.purpose.terms or values_named(said, deed))
 
 
 def ids_in(said: Statement) -> list[str]:

@@ -160,6 +160,9 @@ def _statement(sentence: Sentence, found: re.Match[str], voice: Voice) -> Statem
         families |= families_of(map(stem, named))
     if verb == "run" and (not families or "`" in after):  # which the command check reads
         return None
+    is_present = voice is Voice.STATE and words[0] not in ("was", "were")
+    if is_present and families and families <= {"create", "pay", "send"}:  # "it is imported from"
+        return None
     clause = after if voice is Voice.OWN else " ".join([before, *words[:-1], after])
     terms = content_terms(clause) - verbs("adverbs", "words")
     start = end - len(_JOINT.sub("", found[0]))
