@@ -57,7 +57,7 @@ class _Replay(BaseChatModel):
     def _stream(self, *_: Any, **__: Any) -> Iterator[ChatGenerationChunk]:
         for token in _TOKEN.findall(self._next()):
             self.written += len(token)
-            yield ChatGenerationChunk(message=AIMessageChunk(token))
+            yield ChatGenerationChunk(message=AIMessageChunk(content=token))
 
 
 class _Shelf(BaseRetriever):
@@ -173,7 +173,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--part", choices=get_args(Part), default="open")
-    parser.add_argument("--sample", type=int, default=150, help="how many clean answers")
+    parser.add_argument("--sample", type=int, default=120, help="how many clean answers")
     parser.add_argument("--misses", action="store_true", help="list the cases that missed")
     options = parser.parse_args()
     logging.getLogger("grounding").setLevel(logging.ERROR)

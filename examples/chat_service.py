@@ -84,7 +84,7 @@ class StandIn(BaseChatModel):
     ) -> AsyncIterator[ChatGenerationChunk]:
         for word in re.findall(r"\s*\S+", self._answer(messages)):
             await asyncio.sleep(0.02)
-            yield ChatGenerationChunk(message=AIMessageChunk(word))
+            yield ChatGenerationChunk(message=AIMessageChunk(content=word))
 
 
 class Asked(BaseModel):
