@@ -8,10 +8,14 @@ EXTRAS := langchain,llamaindex,notebook,audit,tables,documents,sql,otel
 BENCH ?= ragtruth
 DATALESS := handler handler_llamaindex hostile workspace
 
-.PHONY: demo test lint test-models test-browser test-install test-lowest docs bench
+.PHONY: demo example test lint test-models test-browser test-install test-lowest docs bench
 
 demo: $(VENV)/.demo
 	$(BIN)/grounding demo
+
+# A streaming chat service on http://127.0.0.1:8000. It needs no key.
+example: $(VENV)/.example
+	$(BIN)/python examples/chat_service.py $(ARGS)
 
 test: $(VENV)/.test
 	$(PYTEST)
@@ -58,6 +62,10 @@ $(VENV)/.created:
 
 $(VENV)/.demo: pyproject.toml $(VENV)/.created
 	$(PIP) --editable ".[langchain]"
+	@touch $@
+
+$(VENV)/.example: pyproject.toml $(VENV)/.created
+	$(PIP) --editable ".[langchain,otel]" --group example
 	@touch $@
 
 $(VENV)/.test: pyproject.toml $(VENV)/.created

@@ -24,7 +24,7 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
 from grounding_core import Checker, Report, Workspace
-from grounding_core.evidence.content import CONTENT_CACHE
+from grounding_core.evidence.cache import CONTENT_CACHE
 from grounding_core.turn import Turn
 from grounding_li import GroundingCallbackHandler
 

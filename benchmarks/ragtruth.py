@@ -15,7 +15,7 @@ from benchmarks.data import Row, check_row
 from benchmarks.ragtruth_data import read_ragtruth
 from benchmarks.scoring import blocked, flagged, percent, print_table, score
 from grounding_core import Checker, Claim, Report
-from grounding_core.evidence.content import CONTENT_CACHE
+from grounding_core.evidence.cache import CONTENT_CACHE
 
 _RISKIEST_SHARE = 0.05
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.data import Row, read_set
 from benchmarks.scoring import print_table
 from grounding_core import check
-from grounding_core.evidence.content import CONTENT_CACHE
+from grounding_core.evidence.cache import CONTENT_CACHE
 
 _IMPORT_RUNS = 12
 _TIMED_IMPORT = (

@@ -29,14 +29,22 @@ def _line(name: str, cases: Sequence[Case]) -> list[object]:
         fault_of(case).is_blocked_by(report) if case.faulty else blocked(report)
         for case, report in zip(cases, reports, strict=True)
     )
-    return [name, len(cases), *(percent(n, len(cases)) for n in (blocks, sum(map(flagged, reports))))]
+    return [
+        name,
+        len(cases),
+        *(percent(n, len(cases)) for n in (blocks, sum(map(flagged, reports)))),
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("open", "aside", "all"), default="aside")
     part = parser.parse_args().part
-    cases = [c for c in read_twins(PAIRS) if part == "all" or c.id.startswith(_SET_ASIDE) == (part == "aside")]
+    cases = [
+        c
+        for c in read_twins(PAIRS)
+        if part == "all" or c.id.startswith(_SET_ASIDE) == (part == "aside")
+    ]
     faulty = [case for case in cases if case.faulty]
     kinds = sorted({case.row["kind"] for case in faulty})
     lines = [_line("honest", [case for case in cases if not case.faulty]), _line("faulty", faulty)]

@@ -27,6 +27,12 @@ def git(*arguments: str) -> bytes:
     return subprocess.check_output(["git", *arguments], cwd=ROOT)
 
 
+def export_core(commit: str, folder: Path) -> None:
+    """Write a commit's `grounding_core` into a folder."""
+    with tarfile.open(fileobj=io.BytesIO(git("archive", commit, "grounding_core"))) as tar:
+        tar.extractall(folder, filter="data")
+
+
 def write_outcomes(folder: Path, name: str, every: int) -> None:
     """Print a line for each case of a set, as the `grounding_core` on the path judges it."""
     for case in read_cases(folder, name, part="all")[::every]:
@@ -57,8 +63,7 @@ def outcomes(commit: str | None, name: str, options: argparse.Namespace) -> list
     kept = options.cache / f"{tree}-{name}-{options.every}.jsonl"
     if not kept.exists():
         with tempfile.TemporaryDirectory() as exported:
-            with tarfile.open(fileobj=io.BytesIO(git("archive", commit, "grounding_core"))) as tar:
-                tar.extractall(exported, filter="data")
+            export_core(commit, Path(exported))
             lines = run(exported, ROOT)
         kept.parent.mkdir(parents=True, exist_ok=True)
         kept.write_bytes(lines)

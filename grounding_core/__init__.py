@@ -8,6 +8,7 @@ from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.claims import classify_claims, extract_claims
 from grounding_core.editing.citing import Citation
 from grounding_core.editing.repair import Repair
+from grounding_core.evidence.cache import set_cache_size
 from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.extras import lazy_exports
 from grounding_core.model import (
@@ -117,5 +118,6 @@ __all__ = [
     "extract_claims",
     "read_reports",
     "risk_threshold",
+    "set_cache_size",
     "validation_context",
 ]

@@ -185,13 +185,16 @@ class Checker:
     def _context(
         self, turn: Turn, sources: Sequence[Source], workspace: Workspace | None
     ) -> Context:
+        answer = Answer(plain_answer(turn.answer))
         return Context(
-            answer=Answer(plain_answer(turn.answer)),
+            answer=answer,
             evidence=EvidenceIndex(
                 sources,
                 question=turn.question,
                 history=turn.history,
                 numbering_known=turn.numbering_known,
+                # What a user's own check looks for in the sources cannot be known.
+                about=None if self.extra_checks else answer.text,
             ),
             question=turn.question,
             workspace=workspace,

@@ -26,7 +26,7 @@ def test_case(case):
 
     assert report.failure is None, report.detail
     assert report.verdict in case["verdicts"], report
-    if "flag" in case:
+    if case.get("flag"):
         start = case["answer"].index(case["flag"])
         end = start + len(case["flag"])
         assert any(flag.start < end and start < flag.end for flag in report.flags), report

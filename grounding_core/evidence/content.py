@@ -1,20 +1,19 @@
-"""What is read from one source, kept between checks so that an agent's turns share it."""
+"""One source as plain text, with what the checks have read from it."""
 
 from __future__ import annotations
 
 import re
-from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache
 
 from grounding_core.evidence.authorship import without_echoes
-from grounding_core.locks import ProcessLock
-from grounding_core.model import Role, Source
+from grounding_core.model import Source
 from grounding_core.text.cues import pooled
-from grounding_core.text.edits import Edited
+from grounding_core.text.edits import Edit, Edited
 from grounding_core.text.lexicon import any_of, lexicon
 from grounding_core.text.markup import plain_source
 from grounding_core.text.sentences import Sentence, split_sentences
+from grounding_core.text.spans import Located, Span
 from grounding_core.text.views import Viewable, lazy
 from grounding_core.text.words import fold
 
@@ -30,40 +29,47 @@ _SAMPLE_CHARS = 3_000
 _ESCAPE = re.compile(r"\\.")
 _UNESCAPED = {r"\n": " \n", r"\r": "  ", r"\t": " \t", r"\"": ' "'}
 
-CACHE_BYTES = 256_000_000
-# An upper estimate of what all the views of a text take.
-_BYTES_PER_CHARACTER = 200
-_BYTES_PER_SOURCE = 8_000
-
 
 class Content(Viewable):
     """A source's text and what checks have read from it. It does not know its position.
 
     Attributes:
         source: The source as given.
-        markup: The map between the texts below and the source's own.
         printed: Its plain text, with real lines where a tool wrapped its output in JSON.
         text: `printed`, blank where it only echoes the model's arguments.
         path: The file that it comes from, by its own field or its metadata.
+        is_excerpt: Whether the texts hold only the parts of a large source that bear on an answer.
     """
 
-    def __init__(self, source: Source, echoes: Sequence[str] = ()) -> None:
+    def __init__(
+        self, source: Source, echoes: Sequence[str] = (), cuts: Sequence[Edit] = ()
+    ) -> None:
         super().__init__()
         self.source = source
-        self.path = _path_of(source)
-        printed = _unwrapped(source.text) if source.tool_call else source.text
+        self.path = path_of(source)
+        self.is_excerpt = bool(cuts)
+        self._excerpt = Edited(source.text, cuts)
+        printed = _unwrapped(self._excerpt.text) if source.tool_call else self._excerpt.text
         text = without_echoes(printed, echoes)
-        if _is_verbatim(source, self.path):
-            self.markup, self.printed, self.text = Edited(text), printed, text
+        if not text or _is_verbatim(source, self.path):
+            self._markup, self.printed, self.text = Edited(text), printed, text
         else:
             keeps_lines = (
                 source.whole_file
                 or source.start_line is not None
                 or bool(self.path and self.path.endswith(".md"))
             )
-            self.markup = plain_source(text, keeps_lines=keeps_lines)
-            self.text = self.markup.text
+            self._markup = plain_source(text, keeps_lines=keeps_lines)
+            self.text = self._markup.text
             self.printed = printed if self.text == text else self.text
+
+    def to_written(self, span: Located) -> Span:
+        """The stretch of the source's own text that a stretch of `text` stands for."""
+        return self._excerpt.to_written(self._markup.to_written(span))
+
+    def to_text(self, span: Located) -> Span:
+        """The stretch of `text` that stands for a stretch of the source's own."""
+        return self._markup.to_text(self._excerpt.to_text(span))
 
     @lazy
     def folded(self) -> str:
@@ -88,7 +94,8 @@ class Content(Viewable):
         return holding
 
 
-def _path_of(source: Source) -> str | None:
+def path_of(source: Source) -> str | None:
+    """The file that a source comes from, by its own field or its metadata."""
     named = (source.path, *map(source.metadata.get, _PATH_KEYS))
     return next((at for at in named if at and isinstance(at, str) and "://" not in at), None)
 
@@ -127,46 +134,3 @@ def _wrapped_output() -> re.Pattern[str]:
         rf"""["']{keys}["']: ?"""
         r"""(?:"(?P<double>(?:[^"\\]++|\\.)*+)"|'(?P<single>(?:[^'\\]++|\\.)*+)')"""
     )
-
-
-_Key = tuple[str, str | None, int | None, Role, bool, str]
-
-
-class ContentCache:
-    """The most recently used contents, within a budget of bytes."""
-
-    def __init__(self, max_bytes: int) -> None:
-        self._max_bytes = max_bytes
-        self._bytes = 0
-        self._entries: OrderedDict[_Key, Content] = OrderedDict()
-        self._lock = ProcessLock()  # a finaliser may start a check at any allocation
-
-    def read(self, source: Source, echoes: Sequence[str] = ()) -> Content:
-        """The source's content, shared with any equal source seen lately."""
-        # The id and label say where a source stands in one turn, so they are no part of this.
-        extras = repr((source.tool_call, source.metadata, echoes))
-        key = source.text, source.path, source.start_line, source.role, source.whole_file, extras
-        if _estimated_bytes(key) > self._max_bytes:
-            return Content(source, echoes)
-        with self._lock:
-            if key in self._entries:
-                self._entries.move_to_end(key)
-                return self._entries[key]
-            content = self._entries[key] = Content(source, echoes)
-            self._bytes += _estimated_bytes(key)
-            while self._bytes > self._max_bytes:
-                self._bytes -= _estimated_bytes(self._entries.popitem(last=False)[0])
-            return content
-
-    def clear(self) -> None:
-        """Forget every source."""
-        with self._lock:
-            self._entries.clear()
-            self._bytes = 0
-
-
-def _estimated_bytes(key: _Key) -> int:
-    return _BYTES_PER_SOURCE + (len(key[0]) + len(key[-1])) * _BYTES_PER_CHARACTER
-
-
-CONTENT_CACHE = ContentCache(CACHE_BYTES)

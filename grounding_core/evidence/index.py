@@ -9,9 +9,12 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from grounding_core.evidence.authorship import Author, author_of, echoes_in
-from grounding_core.evidence.content import CONTENT_CACHE, Content
+from grounding_core.evidence.cache import CONTENT_CACHE
+from grounding_core.evidence.content import Content, path_of
+from grounding_core.evidence.narrowing import LARGE_EVIDENCE_CHARS, cuts_around, narrow
 from grounding_core.evidence.tools.effects import effects_of
 from grounding_core.model import Evidence, Role, Source
+from grounding_core.text.edits import Edit
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
 from grounding_core.text.views import Viewable, lazy
@@ -23,6 +26,8 @@ _LONGEST_METADATA_LIST = 50
 _SENTENCES_SCORED = 1_000
 _TABLES_SEARCHED_APART = 200
 _CLOSEST = 5
+_LONGEST_QUESTION = 2_000
+_LONGEST_KEPT_WHOLE = 100_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,7 +42,7 @@ class IndexedSource:
 
     def quote(self, start: int, end: int) -> Evidence:
         """A stretch of the content's text, as a claim's evidence."""
-        return self.quote_written(*self.content.markup.to_written(Span(start, end)))
+        return self.quote_written(*self.content.to_written(Span(start, end)))
 
     def quote_written(self, start: int, end: int) -> Evidence:
         """A stretch of the source's own text, as a claim's evidence."""
@@ -74,7 +79,7 @@ _as_passage = partial(tuple.__new__, Passage)  # several times quicker than Pass
 
 
 class EvidenceIndex(Viewable):
-    """The evidence for one answer.
+    """The evidence for one answer. Of a very large one, only what bears on `about` is parsed.
 
     Attributes:
         documents: Retrieved documents and tool results, in order. Only these can be cited.
@@ -93,25 +98,34 @@ class EvidenceIndex(Viewable):
         question: str | None = None,
         history: Sequence[str] = (),
         numbering_known: bool = True,
+        about: str | None = None,
     ) -> None:
         super().__init__()
         self.documents: list[IndexedSource] = []
         self.background: list[IndexedSource] = []
         self.earlier_answers: list[IndexedSource] = []
+        cuts, is_searched = _narrowed(
+            sources, about and f"{about}\n{(question or '')[-_LONGEST_QUESTION:]}"
+        )
         for position, echoes in enumerate(echoes_in(sources)):
-            self._add(sources[position], position, echoes)
+            source, left_out = sources[position], cuts.get(position)
+            content = (
+                Content(source, echoes, left_out)
+                if left_out
+                else CONTENT_CACHE.read(source, echoes)
+            )
+            self._add(source, content, position)
         for number, message in enumerate(history, start=1):
             self._add_background(Source(text=message, role=Role.USER), f"history {number}")
         self._add_background(Source(text=question or "", role=Role.USER), "question")
         self.supporting = self.documents + self.background
-        self.readable = all(source.readable for source in sources)
+        self.readable = is_searched and all(source.readable for source in sources)
         self.numbering_known = numbering_known
         self._closest: dict[frozenset[str], list[Passage]] = {}
         self._passages: dict[str, list[Passage]] = {}
 
-    def _add(self, source: Source, position: int, echoes: Sequence[str]) -> None:
+    def _add(self, source: Source, content: Content, position: int) -> None:
         id, author = source.id or str(position + 1), author_of(source)
-        content = CONTENT_CACHE.read(source, echoes)
         indexed = IndexedSource(content, id, position, source.label, author)
         if author is Author.MODEL:
             self.earlier_answers.append(indexed)
@@ -208,6 +222,22 @@ class _SentenceSearch:
             if score >= floor
         ]
         return [entry[-1] for entry in sorted(best)[:_CLOSEST]]
+
+
+def _narrowed(sources: Sequence[Source], about: str | None) -> tuple[dict[int, list[Edit]], bool]:
+    """What to leave out of each source, and whether all was searched for all of the answer."""
+    if not about or sum(len(source.text) for source in sources) <= LARGE_EVIDENCE_CHARS:
+        return {}, True
+    stretches, is_searched = narrow([source.text for source in sources], about)
+    cuts = {}
+    for position, source in enumerate(sources):
+        is_tool = source.tool_call is not None or source.text.startswith("$ ")
+        # Lines and definitions can be checked only in a file that is all there.
+        name = (path_of(source) or "").rpartition("/")[2]
+        is_needed = (name and name in about) or (stretches[position] and (name or is_tool))
+        if not is_needed or len(source.text) > _LONGEST_KEPT_WHOLE:
+            cuts[position] = cuts_around(source.text, stretches[position], with_ends=is_tool)
+    return cuts, is_searched
 
 
 def _naming_lines(source: Source) -> Iterator[str]:

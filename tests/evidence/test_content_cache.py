@@ -2,7 +2,7 @@ import gc
 import tracemalloc
 
 from grounding_core import Source, check
-from grounding_core.evidence import content, index
+from grounding_core.evidence import cache, index
 from tests.tool_results import bash, read
 
 
@@ -12,10 +12,8 @@ def test_an_agents_fiftieth_turn_reads_only_its_new_source(monkeypatch):
         return check("`step_3` is in `src/part3.py:1`.", [bash("ls", "src"), *files], "Where?")
 
     turn(49)
-    made, original = [], content.Content
-    monkeypatch.setattr(
-        content, "Content", lambda *given: made.append(given[0]) or original(*given)
-    )
+    made, original = [], cache.Content
+    monkeypatch.setattr(cache, "Content", lambda *given: made.append(given[0]) or original(*given))
 
     assert turn(50).verdict == "grounded"
     assert ["step_49" in source.text for source in made] == [True]
@@ -23,7 +21,7 @@ def test_an_agents_fiftieth_turn_reads_only_its_new_source(monkeypatch):
 
 def test_the_cache_stays_within_its_bytes(monkeypatch):
     budget = 1_000_000
-    monkeypatch.setattr(index, "CONTENT_CACHE", content.ContentCache(budget))
+    monkeypatch.setattr(index, "CONTENT_CACHE", cache.ContentCache(budget))
     answer = (
         'Ada Byrne paid $41 on 3 May 2021 for `load_all` in app/x.py, and said "it is not bad".'
     )

@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     r"|\{(?P<separator>[.,])\}|(?P<degree>\^\{?\\circ\}?)|(?P<alignment>&(?= ?(?:=|\\approx)))|[{}]"
 )
 _SURELY_LATEX = re.compile(
-    r"\\(?:[dt]?frac|text\w{0,2} ?\{|math|times|approx|boxed|[(\[%$,])|\d\{,\}"
+    r"\\(?:[dt]?frac|text\w{0,2} ?\{|math|(?<![A-Za-z]\\)times|approx|boxed|[(\[%$,])|\d\{,\}"
 )
 
 

@@ -44,6 +44,7 @@ def counted(mention: Mention, rows: Sequence[Rows], evidence: EvidenceIndex) -> 
         count
         for sheet in rows
         if not number.unit
+        and not sheet.source.content.is_excerpt
         and (noun in sheet.vocabulary | label_terms(mention.question) or not noun)
         for count in sheet.counts()
     )
@@ -52,10 +53,9 @@ def counted(mention: Mention, rows: Sequence[Rows], evidence: EvidenceIndex) -> 
 
 def miscounted(mention: Mention, rows: Sequence[Rows]) -> Operand | None:
     """The right count, where the words name one list, at most one value in it, and nothing else."""
-    noun = noun_after(mention.answer.folded, mention.value)
-    named = [
-        at for at in rows if noun and noun in label_terms(at.sheet.title) and at.explains(mention)
-    ]
+    following = mention.answer.text[mention.end : mention.clause.after.end].split()[:2]
+    nouns = frozenset() if mention.value.unit else label_terms(" ".join(following))
+    named = [at for at in rows if nouns & label_terms(at.sheet.title) and at.explains(mention)]
     counts = (
         named[0].counts()
         if len(named) == 1 and not cue("figures", "contrasting").search(mention.said)

@@ -148,7 +148,12 @@ class Mention(Wording[Quantity]):
     @lazy
     def is_called_result(self) -> bool:
         """Whether words such as "comes to" leave no doubt that it is calculated."""
-        return cue("figures", "results").search(self.own_words) is not None
+        return self.is_rescaled or cue("figures", "results").search(self.own_words) is not None
+
+    @property
+    def is_rescaled(self) -> bool:
+        """Whether the question asks for every figure to be changed, as of a recipe."""
+        return cue("figures", "scaling").search(fold(self.question)) is not None
 
     @lazy
     def is_put_as_result(self) -> bool:

@@ -33,9 +33,19 @@ def users_numbers(evidence: EvidenceIndex) -> list[Operand]:
         operand_of(source, number)
         for source in evidence.written_by(Author.USER)
         for number in (*source.content.view(amounts), *source.content.view(in_words))
-        if not is_in_name(source.content, number) and (number.value != 1 or not number.in_words)
+        if number.start >= _own_words_start(source.content.text, evidence)
+        and not is_in_name(source.content, number)
+        and (number.value != 1 or not number.in_words)
     ]
     return typed[-_MOST_FROM_USER:]
+
+
+def _own_words_start(message: str, evidence: EvidenceIndex) -> int:
+    """Where a message goes on after the material that was pasted into it, and is a document."""
+    pasted = (source.content.text for source in evidence.documents[:_MOST_FROM_USER])
+    return max(
+        (len(text) for text in pasted if "\n" in message and message.startswith(text)), default=0
+    )
 
 
 def distinct(*operands: Iterable[Operand]) -> list[Operand]:
@@ -170,8 +180,9 @@ class Pools:
         meant = {own} if own else set(map(unit_named, words_in(said)))
         rates = {at.per for at in (*self.own, *self.typed, *self.near, *self._held)}
         factors.update(filter(None, starmap(_times, product(rates, meant))))
+        is_rest = mention.value.is_share and cue("figures", "the_rest").search(said) is not None
         whole = Operand(Quantity(0, 0, 100, unit=unit_named("%")), 100, "100%")
-        return [*map(Operand.plain, sorted(factors)), *[whole] * mention.value.is_share]
+        return [*map(Operand.plain, sorted(factors)), *[whole] * is_rest]
 
 
 def _times(one: Unit | None, other: Unit | None) -> int | None:

@@ -57,7 +57,11 @@ def is_elsewhere(mention: Mention, figure: Figure, evidence: EvidenceIndex) -> b
         return False
     for source, sentence in evidence.closest(said)[:1]:
         best = said & _words_around(source, sentence)
-        is_apart = source is not figure.source or abs(sentence.start - figure.value.start) > _FAR
+        is_apart = (
+            (not shared and bool(noun))
+            or source is not figure.source
+            or abs(sentence.start - figure.value.start) > _FAR
+        )
         return is_apart and len(best) >= max(2 * len(shared) + 1, len(said) / 2, 2)
     return False
 

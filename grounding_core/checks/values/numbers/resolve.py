@@ -17,7 +17,7 @@ from grounding_core.checks.values.figures import (
     same_value,
     typed_figures,
 )
-from grounding_core.checks.values.hedges import admitted_range
+from grounding_core.checks.values.hedges import admitted_range, hedge_of
 from grounding_core.checks.values.numbers import findings
 from grounding_core.checks.values.numbers.conflicts import (
     conflict_in_prose,
@@ -219,6 +219,13 @@ class NumberResolver:
         for figure in self._documents.near(number, *reach) if reach else ():
             is_bare = number.unit and not figure.value.unit and number.value < 1e3
             is_alike = (is_specific and not is_bare) or stands_alike(mention, figure)
+            side = hedge_of(figure.source.content.folded, figure.value)
+            if (
+                side in ("above", "below")
+                and side == hedge_of(self._answer.folded, number)
+                and number.round_step == number.step
+            ):
+                continue  # one limit does not stand for another
             if is_alike and could_be(mention, figure) and self._doubt(mention, [figure]) is None:
                 return findings.found(mention.written, figure)
         return None
@@ -272,7 +279,7 @@ class NumberResolver:
     def _conflict(self, mention: Mention) -> Figure | None:
         if mention.value.is_year and self._answer.folded.startswith("s", mention.end):
             return None  # a decade stands for any of its years
-        if cue("figures", "scaling").search(mention.question.lower()):
+        if mention.is_rescaled:
             return None  # every figure is meant to differ
         calculated = mention.may_be_result
         in_sheets = None if calculated else conflict_in_sheets(mention, self._evidence)

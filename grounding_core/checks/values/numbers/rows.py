@@ -79,7 +79,10 @@ class Rows:
     @property
     def is_whole(self) -> bool:
         """Whether nothing in the source says that there are more rows than it shows."""
-        return not any(word in self.source.content.folded for word in pooled("figures", "paging"))
+        content = self.source.content
+        return not content.is_excerpt and not any(
+            word in content.folded for word in pooled("figures", "paging")
+        )
 
     def counts(self) -> list[Operand]:
         """The size of each selection."""

@@ -110,7 +110,9 @@ class Search:
         )
         if not self.is_calculating:
             if self._mention.is_put_as_result or (self._question and self._is_telling):
-                yield target.from_pairs(widest[:_MOST_PAIRED], _STEPS)
+                beside = distinct(pools.own, *pools.passages[:1])
+                narrow = (beside, pools.widening[1], widest) if pools.own else (widest,)
+                yield from (target.from_pairs(pool[:_MOST_PAIRED], _STEPS) for pool in narrow)
             return
         runs = (row[:size] for row in pools.passages[:1] for size in range(3, len(row) + 1))
         yield from (target.from_series(items, _SUM) for items in (*pools.lists, *runs))
@@ -198,7 +200,12 @@ class Search:
     @lazy
     def _has_table(self) -> bool:
         words = content_of(self._mention.subject)
-        at_hand = {operand.source for operand in self._pools.widening[-1] if operand.is_cell}
+        documents, passages = self._evidence.documents, self._pools.passages
+        at_hand = (
+            {at.source for some in passages for at in some if at.is_cell}
+            if documents[1:]
+            else documents
+        )
         return any(
             rows.source in at_hand or words & rows.vocabulary or rows.sheet.named_by(words)
             for rows in self._pools.rows
@@ -226,14 +233,17 @@ class Search:
         for terms in dict.fromkeys(
             [*named, mention.subject, mention.subject | label_terms(mention.lead_in)]
         ):
-            for operands, paired in sheet_groups(self._evidence, terms):
+            is_of_table = self._has_table or mention.is_put_as_result
+            for operands, paired in sheet_groups(self._evidence, terms) if is_of_table else ():
                 find = (
                     target.from_pairs
                     if paired and len(operands) <= _MOST_PAIRED
                     else target.from_series
                 )
                 yield find(operands, wanted)
-        for rows in self._pools.rows if self._fits_cells else ():
+        for rows in (
+            at for at in self._pools.rows if self._fits_cells and not at.source.content.is_excerpt
+        ):
             columns: list[list[Operand]] = [*rows.sums(), rows.counts()]
             for sums in columns:
                 yield from (target.as_is(total) for total in sums if total.source is None)

@@ -1,0 +1,95 @@
+"""Of large evidence only a part is parsed, and the verdict is the one that all of it gives."""
+
+import json
+import random
+
+import pytest
+
+from grounding_core import Source, check
+from grounding_core.evidence import index
+
+FACTS = (
+    "The ferry to Holmsund carries 1,240 passengers. Captain Ingrid Solberg has run it since "
+    "March 4, 2019. A dose of Calmex is 250mg. Write to help@ferry.example about ticket TK-48213."
+)
+chance = random.Random(0)
+WORDS = [
+    "garden",
+    "maple",
+    "window",
+    "copper",
+    "river",
+    "stone",
+    "market",
+    "winter",
+    "letter",
+    "orange",
+    "bridge",
+]
+FILLER = [
+    " ".join(
+        f"The {' '.join(chance.sample(WORDS, 4))} had {chance.randrange(99)} rooms."
+        for _ in range(20)
+    )
+    for _ in range(12)
+]
+ROWS = [
+    {"order": f"A-{1000 + n}", "region": WORDS[n % 11], "amount": 100.25 + 7 * n}
+    for n in range(300)
+]
+CSV = "\n".join(["order,region,amount", *(",".join(map(str, row.values())) for row in ROWS)])
+
+
+@pytest.fixture(autouse=True)
+def small_limit(monkeypatch):
+    monkeypatch.setattr(index, "LARGE_EVIDENCE_CHARS", 5_000)
+
+
+@pytest.mark.parametrize(
+    "join", [list, lambda texts: ["\n\n".join(texts)], lambda texts: [" ".join(texts)]]
+)
+@pytest.mark.parametrize(
+    ("honest", "fault"),
+    [
+        (
+            "The Holmsund ferry carries 1240 passengers.",
+            "The Holmsund ferry carries 1,420 passengers.",
+        ),
+        ("The ferry carries about 1,200 passengers.", "The ferry carries 57 passengers."),
+        ("Solberg has run it since 4 March 2019.", "Solberg has run it since March 9, 2019."),
+        ("Take 250 mg.", "Take 350 mg."),
+        ("Write to help@ferry.example.", "Write to sales@ferry.example."),
+        ("The ticket is TK48213.", "The ticket is TK-48312."),
+    ],
+)
+def test_a_fact_is_found_wherever_it_stands(join, honest, fault):
+    sources = join([*FILLER[:7], FACTS, *FILLER[7:]])
+
+    report = check(honest, sources)
+
+    assert report.blocking == []
+    assert check(fault, sources).verdict == "ungrounded", fault
+    for quote in (quote for claim in report.claims for quote in claim.evidence):
+        assert sources[quote.source_index][quote.start : quote.end] == quote.text
+
+
+@pytest.mark.parametrize("rows", [CSV, json.dumps(ROWS)])
+def test_a_row_keeps_its_columns(rows):
+    assert check("The amount of order A-1200 is 1500.25.", [rows]).blocking == []
+    assert check("The amount of order A-1200 is 1503.75.", [rows]).verdict == "ungrounded"
+
+
+def test_a_sum_over_rows_that_were_not_parsed_is_doubted_and_passes():
+    total = sum(row["amount"] for row in ROWS)
+
+    assert (
+        check(f"The total amount is ${total:,.2f}.", [CSV], "Total amount?").verdict == "contested"
+    )
+
+
+def test_a_file_that_the_answer_names_keeps_its_lines():
+    code = "\n".join(f"def step_{n}():\n    pass" for n in range(200))
+    sources = [*FILLER, Source(text=code, path="src/steps.py", whole_file=True)]
+
+    assert check("`step_150` is in `src/steps.py:301`.", sources).flags == []
+    assert check("`step_150` is in `src/steps.py:901`.", sources).verdict == "ungrounded"
