@@ -138,9 +138,9 @@ def _ends_a_period(flag: Flag[Date]) -> bool:
         bounded = cue("calendar", "named_periods")
         if any(bounded.search(source.content.folded) for source in evidence.supporting):
             return True
-    if is_in_reach and (day.day or 0) >= _SHORTEST_MONTH:
+    if (day.day or 0) >= _SHORTEST_MONTH:
         firsts = (at.month for at in evidence.view(written_calendar).by_day if at.day == 1)
-        if _follows(flag, "period_ends") or day.month % 12 + 1 in firsts:
+        if _follows(flag, "period_ends") or (is_in_reach and day.month % 12 + 1 in firsts):
             return True
     return any(one.missed_by <= 1 for one in sums_near(flag.found, _own_sentence(flag), evidence))
 
