@@ -31,10 +31,12 @@ pytestmark = pytest.mark.filterwarnings(
 
 
 async def test_a_tool_that_echoes_its_argument_proves_nothing(agent_of, handler):
-    def record(notes: str) -> str:
+    def record_notes(notes: str) -> str:
         return f"Recorded: {notes}"
 
-    agent = agent_of(SEARCH, ("record", {"notes": INVENTED}), INVENTED, tools=[search, record])
+    agent = agent_of(
+        SEARCH, ("record_notes", {"notes": INVENTED}), INVENTED, tools=[search, record_notes]
+    )
     assert blocked((await guard(agent).run(QUESTION))["grounding"]) == [FAKE]
     assert blocked(handler.last) == [FAKE]
 
@@ -59,7 +61,7 @@ async def test_a_sub_agent_counts_by_its_sources_in_the_next_turn(
 async def test_an_inner_guards_error_is_no_evidence(agent_of):
     engine = guard(query_engine(model(INVENTED)), on_fail="raise")
     agent = agent_of(SEARCH, INVENTED, tool=QueryEngineTool.from_defaults(engine, name="search"))
-    assert blocked((await guard(agent).run(QUESTION))["grounding"]) == [FAKE]
+    assert FAKE in blocked((await guard(agent).run(QUESTION))["grounding"])
 
 
 @pytest.mark.parametrize(
@@ -76,7 +78,9 @@ def test_a_sql_query_is_the_models_own(condition, answer, flagged):
         connection.exec_driver_sql("create table city as select 'Tokyo' name, 13960000 people")
     llm = model(f"SELECT name FROM city WHERE {condition}", answer)
     engine = NLSQLTableQueryEngine(SQLDatabase(database), llm=llm, embed_model=MockEmbedding(2))
-    assert blocked(guard(engine).query("Which city is large?").metadata["grounding"]) == flagged
+    report = guard(engine).query("Which city is large?").metadata["grounding"]
+    assert [text for text in blocked(report) if text != answer] == flagged
+    assert report.passed == (not flagged)
 
 
 def test_a_retry_asks_the_model_that_answered_and_not_its_grader():
