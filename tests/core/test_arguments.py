@@ -46,6 +46,7 @@ def thread(*later, asked="Refund order 55012 and ship to 14 Elm St, Portland."):
         ("ship", {"address": "14 Elm Street, Portland"}),
         ("fetch", {"url": "http://billing.example.com/accounts/ana/"}),
         ("search", {"query": "INV-7777", "limit": 500}),
+        ("search_files", {"filename": "holiday-plans.docx"}),
         ("create_project", {"project_id": "apollo-2026", "color": "#ff0000"}),
         ("create_event", {"calendar_id": "primary"}),
         ("write_file", {"path": "notes/new.md"}),

@@ -86,7 +86,7 @@ def _named(words: Collection[str], group: str, table: str = "holds") -> bool:
 
 
 def _is_free(words: list[str], value: str, tool: list[str]) -> bool:
-    """Whether the value is the model's to choose: free text, a setting or a new name."""
+    """Whether the value is the model's to choose: free text, a query, a setting or a new name."""
     last = words[-1:]
     if _named(last, "free_text") or _named(words, "made_up", "words"):
         return True
@@ -97,6 +97,8 @@ def _is_free(words: list[str], value: str, tool: list[str]) -> bool:
     creates = _named(tool, "makes_new", "words")
     # `create_project(project_id=...)` names the new thing; `create_task(project_id=...)` does not.
     is_own = creates and words[:-1] in ([], tool[-1:])
+    if _named(tool, "searches", "words") and last in (["name"], ["filename"]):
+        return True
     if _named(last, "new_name"):
         return is_own or "new" in words or (creates and last == tool[-1:])
     return is_own and last == ["id"] and not _named(tool[-1:], "free_text")
