@@ -33,7 +33,9 @@ class Case:
     def context(self) -> Context:
         """The parsed answer and the indexed evidence."""
         report = self.report
-        evidence = EvidenceIndex(report.sources, question=report.question, history=report.history)
+        evidence = EvidenceIndex(
+            report.sources, question=report.question, history=report.history, about=report.answer
+        )
         return Context(answer=Answer(report.answer), evidence=evidence)
 
     @cached_property

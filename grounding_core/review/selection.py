@@ -24,8 +24,8 @@ def select_evidence(
     """Each source to show with its text and, when that is not everything, a sentence saying so."""
     sources = list(headings)
     overhead = {source: _CHARS_PER_SOURCE + len(headings[source]) for source in sources}
-    total = sum(len(source.content.text) for source in sources)
-    if total + sum(overhead.values()) <= max_chars:
+    size = sum(len(source.content.text) + overhead[source] for source in sources)
+    if size <= max_chars and not any(source.content.is_excerpt for source in sources):
         return [(source, source.content.text) for source in sources], None
     chosen: dict[IndexedSource, list[Excerpt]] = {}
     seen: set[Passage] = set()
@@ -43,6 +43,7 @@ def select_evidence(
             room -= cost
         elif room < 2 * _CHARS_PER_SOURCE:
             break
+    total = sum(len(source.content.source.text) for source in sources)
     size = sum(len(quoted.text) for quoted in chain.from_iterable(chosen.values()))
     return [(source, _joined(source, chosen[source])) for source in sources if source in chosen], (
         f"The reviewer saw {size:,} of {total:,} characters of evidence, chosen by relevance; "

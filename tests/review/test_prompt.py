@@ -102,6 +102,13 @@ def test_large_evidence_is_chosen_by_relevance(joint):
     assert "chosen by relevance" in report.review.omitted
 
 
+def test_evidence_too_large_to_parse_whole_is_known_to_be_partial():
+    filler = "\n\n".join(f"Warehouse {number} stocks timber." for number in range(9_000))
+    report, prompt = prompt_for(report_of(sources=[f"{filler}\n\n{SOURCE}"]))
+    assert "Delivery costs five euros" in prompt
+    assert "chosen by relevance" in report.review.omitted
+
+
 def test_guard_reads_the_evidence_that_the_reviewer_was_not_shown():
     script = Script(reply(finding("unsupported", "Returns are accepted within 30 days")))
     report = reviewer(script, max_evidence_chars=10).review(report_of())
