@@ -24,6 +24,7 @@ _BOUND_AXIS = "bound"
 _LONGEST_PHRASE_WORDS = 3
 _LONGEST_SENTENCE_WORDS = 150
 _CONTEXT_WORDS = 5
+_CUE_REACH = 4
 _NEARBY_WORDS = 8
 _FIGURE_REACH = 4
 
@@ -139,10 +140,11 @@ def read_terms(sentence: Sentence) -> list[Term]:
 def cued_stems(sentence: Sentence) -> set[str]:
     """The stems that a denial, an obligation or a bound may govern: a cheap, generous reading."""
     words, cues = sentence.words, polar_words("cues")
-    governed = _NEGATING_PREFIX.findall(sentence.folded)
+    prefixed = (word for word in words if word.startswith(("un", "non")))
+    governed = _NEGATING_PREFIX.findall(" ".join(prefixed))
     for position, word in enumerate(() if cues.isdisjoint(words) else words):
         if word in cues:
-            governed += words[position + 1 : position + 1 + _CONTEXT_WORDS]
+            governed += words[position + 1 : position + 1 + _CUE_REACH]
     return set(map(stem, governed))
 
 

@@ -86,6 +86,12 @@ def _rightful(wording: Wording[Time], context: Context) -> Held[Time] | None:
     evidence, time = context.evidence, wording.value
     if len(wording.peers) > _MOST_COMPARED or evidence.view(Vocabulary).of_records:
         return None
+    # A rival is another marked time, and most evidence has none.
+    if all(
+        _agree(time, held.value) or not held.value.marked
+        for held in evidence.view(clock_of).values()
+    ):
+        return None
     places = [
         Held(source, other)
         for source in evidence.supporting
