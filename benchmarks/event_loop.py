@@ -1,8 +1,9 @@
 """The event loop's longest stall while four async runs are checked against 150 chunks each.
 
-python -m benchmarks.event_loop DATA [--rounds 5] [--no-full-collections]
+python -m benchmarks.event_loop DATA [--rounds 5] [--no-full-collections] [--cpu]
 
 Every round has chunks that no check has seen. "unchecked" is the framework's own share.
+`--cpu` counts the process's CPU time during a stall, for a machine that is busy with other work.
 """
 
 import argparse
@@ -87,12 +88,12 @@ def prepared(way: str, answer: str, chunks: list[str], handlers: dict[str, Any])
     return observed
 
 
-async def longest_stall(runs: list[Run]) -> float:
+async def longest_stall(runs: list[Run], clock: Callable[[], float]) -> float:
     work, longest = asyncio.gather(*(run() for run in runs)), 0.0
     while not work.done():
-        started = time.perf_counter()
+        started = clock()
         await asyncio.sleep(0.001)
-        longest = max(longest, time.perf_counter() - started)
+        longest = max(longest, clock() - started)
     await work
     return longest * 1000
 
@@ -105,7 +106,7 @@ def fresh_runs(folder: Path) -> Iterator[tuple[str, list[str]]]:
         yield case.answer, [case.sources[0].text, *(text[at : at + CHUNK_CHARS] for at in starts)]
 
 
-async def measure(folder: Path, rounds: int) -> None:
+async def measure(folder: Path, rounds: int, clock: Callable[[], float]) -> None:
     fresh = fresh_runs(folder)
     handlers = {
         "LangChain": grounding_lc.GroundingCallbackHandler(),
@@ -118,7 +119,7 @@ async def measure(folder: Path, rounds: int) -> None:
     for way in ["LangChain unchecked", *ways]:
         await prepared(way, *next(fresh), handlers)()  # imports and word lists
         stalls = [
-            await longest_stall([prepared(way, *next(fresh), handlers) for _ in range(RUNS)])
+            await longest_stall([prepared(way, *next(fresh), handlers) for _ in range(RUNS)], clock)
             for _ in range(rounds)
         ]
         print(f"{way:20} median {median(stalls):4.0f} ms, worst {max(stalls):4.0f} ms")
@@ -129,8 +130,10 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--no-full-collections", action="store_true")
+    parser.add_argument("--cpu", action="store_true")
     arguments = parser.parse_args()
     if arguments.no_full_collections:  # each stops every thread while it walks the whole heap
         gc.set_threshold(*gc.get_threshold()[:2], 1_000_000)
     logging.disable(logging.WARNING)
-    asyncio.run(measure(arguments.data, arguments.rounds))
+    clock = time.process_time if arguments.cpu else time.perf_counter
+    asyncio.run(measure(arguments.data, arguments.rounds, clock))

@@ -38,7 +38,7 @@ from grounding_li.tools import gave_up
 _REJECTED_KEY = "grounding_rejected_v1"
 
 
-class _NotAnAnswer(Exception):
+class NotAnAnswer(Exception):
     """The model called a tool or broke its format, which the agent's own loop must handle."""
 
 
@@ -83,7 +83,7 @@ class AgentGate:
             if not results:
                 report = self._output[REPORT_KEY]
                 note_no_calls(agent_run(), report.question, report.answer)
-        except _NotAnAnswer:
+        except NotAnAnswer:
             await self._check_questions()
             if self._output.tool_calls:
                 self._held.release(self._sent)
@@ -107,7 +107,7 @@ class AgentGate:
         """Keep the model's step, and give its answer."""
         self._output = output
         if output.tool_calls or output.retry_messages:
-            raise _NotAnAnswer
+            raise NotAnAnswer
         why = why_unfinished(output.raw, *self._held.last_chunks)
         if self._reacts:  # the answer, without the thought before it
             return Draft(str((await self._store.get(self._steps_key))[-1].response), why)
@@ -171,7 +171,7 @@ class AgentGate:
         try:
             with tracing.muted():
                 yield
-        except _NotAnAnswer:
+        except NotAnAnswer:
             raise
         except BaseException:
             # The context may be used again, and the next turn must not inherit the draft.

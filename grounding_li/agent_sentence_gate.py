@@ -19,7 +19,7 @@ from grounding_core.runtime.policy import REPORT_KEY, Policy
 from grounding_core.runtime.release import Release
 from grounding_core.runtime.retries import RetryState
 from grounding_li.agent_events import TappedContext
-from grounding_li.agent_gate import AgentGate, Ask
+from grounding_li.agent_gate import AgentGate, Ask, NotAnAnswer
 
 
 class AgentSentenceGate(AgentGate):
@@ -41,12 +41,18 @@ class AgentSentenceGate(AgentGate):
 
         texts = release.astream(self._texts(self._started(first())), again, lambda: self._why)
         streamed = ""
-        async with self._settling(), aclosing(texts):
-            async for text in texts:
-                delta = text if streamed else self._held.opening + text
-                streamed += delta
-                self._sent += len(delta)
-                self._write(delta, streamed)
+        try:
+            async with self._settling(), aclosing(texts):
+                async for text in texts:
+                    delta = text if streamed else self._held.opening + text
+                    streamed += delta
+                    self._sent += len(delta)
+                    self._write(delta, streamed)
+        except NotAnAnswer:
+            narration = replace(turn, answer=release.draft)
+            if (await self._policy.off_loop(lambda: self._policy.check(narration))).blocking:
+                self._sent = len(narration.answer)  # so that the rest is left out
+            raise
         was_edited = release.attempts or release.outcome.replacement is not None
         await self._replace_last_step(self._output, release.released if was_edited else None)
         self._output[REPORT_KEY] = release.outcome.report

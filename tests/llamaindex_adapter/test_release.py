@@ -139,9 +139,12 @@ async def test_an_agent_goes_on_after_a_failure(agent_of, on_fail, release, rest
     assert FAKE not in f"{streamed(events)} {saved(memory)}"
 
 
-async def test_narration_before_a_call_arrives_once_in_a_workflow():
-    events, narration = [], "One moment. I will look that up. Please wait."
-    llm = model(calls("search", narration, input="refunds"), HONEST)
+@pytest.mark.parametrize(
+    ("rest", "shown"), [(" Please wait.", " Please wait."), (f" {INVENTED}", "")]
+)
+async def test_narration_before_a_call_arrives_as_far_as_it_passes(rest, shown):
+    events, opening = [], "One moment. I will look that up."
+    llm = model(calls("search", opening + rest, input="refunds"), HONEST)
     agent = guard(FunctionAgent(llm=llm, tools=[TOOL]), on_fail="raise", release="sentence")
     await watch(AgentWorkflow([agent]).run(QUESTION), events)
-    assert streamed(events) == narration + HONEST
+    assert streamed(events) == opening + shown + HONEST
