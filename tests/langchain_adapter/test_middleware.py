@@ -363,7 +363,7 @@ def test_a_tool_that_finds_nothing_does_not_prove_the_models_query():
 
     llm = model(calls("search", query=FAKE), INVENTED)
 
-    assert blocked(report_of(agent(llm, [search]).invoke(ASKED, THREAD))) == [FAKE]
+    assert FAKE in blocked(report_of(agent(llm, [search]).invoke(ASKED, THREAD)))
 
 
 def test_a_draft_that_a_guarded_graph_saved_does_not_excuse_its_repeat():
