@@ -65,6 +65,8 @@ class Content(Viewable):
 
     def to_written(self, span: Located) -> Span:
         """The stretch of the source's own text that a stretch of `text` stands for."""
+        if self.text is self.source.text:
+            return Span(span.start, span.end)
         return self._excerpt.to_written(self._markup.to_written(span))
 
     def to_text(self, span: Located) -> Span:

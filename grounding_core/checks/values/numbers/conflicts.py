@@ -21,6 +21,7 @@ from grounding_core.checks.values.value_in_context import Wording
 from grounding_core.checks.values.wrong_subject import Held
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.records import read_fields
 from grounding_core.evidence.sheets import Slot, Slots
 from grounding_core.evidence.subjects import Terms, clause_of, label_terms, light_terms, years_in
 from grounding_core.text.cues import cue
@@ -82,6 +83,8 @@ def conflict_in_prose(
     found: list[tuple[int, str, Figure]] = []
     for source, twin in evidence.closest(sentence.terms | said)[:3]:
         content = source.content
+        if not stated.unit and not strict and content.view(read_fields):
+            continue  # a remark within a record is no rival to its fields
         shared = len(said & twin.terms)
         cover = _STRICT_COVER if strict else _LEAST_COVER
         fewest = _FEWEST_SHARED_TERMS + 1 if strict else min(_FEWEST_SHARED_TERMS, len(said))

@@ -45,9 +45,21 @@ def closeness(mention: Mention, figure: Figure) -> int:
     return len(_words_near(mention) & _own_words(figure))
 
 
+def is_plainly_about(mention: Mention, figure: Figure) -> bool:
+    """Whether a figure is alone in a sentence that has all the words of the number's clause."""
+    content = figure.source.content
+    sentence = holding(content.sentences, figure.value.start)
+    said = content_of(mention.terms)
+    if sentence is None or not said or not said <= sentence.terms:
+        return False
+    return len(within(content.view(amounts), sentence, 2)) < 2
+
+
 def is_elsewhere(mention: Mention, figure: Figure, evidence: EvidenceIndex) -> bool:
     """Whether some passage is about the number's subject, and the figure stands far from it."""
     said = _words_near(mention)
+    if 2 * len(said & _own_words(figure)) >= len(said):
+        return False
     around = _words_around(figure.source, figure.value)
     shared, asked = said & around, content_of(label_terms(mention.question))
     if 2 * len(shared) >= len(said) or 2 * len(asked & around) >= len(asked) > 0:
@@ -75,7 +87,8 @@ def better_fit(
     """
     said = content_of(mention.terms)
     if (
-        len(places) > MOST_PLACES
+        places[0].value.unit is None
+        or len(places) > MOST_PLACES
         or not said
         or not mention.clause.apart
         or cue("figures", "contrasting").search(mention.said)

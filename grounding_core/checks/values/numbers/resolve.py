@@ -34,6 +34,7 @@ from grounding_core.checks.values.numbers.relevance import (
     closeness,
     could_be,
     is_elsewhere,
+    is_plainly_about,
 )
 from grounding_core.checks.values.numbers.working_out import pools_for, work_out
 from grounding_core.checks.values.quantities import Quantity
@@ -73,7 +74,9 @@ class NumberResolver:
         """Each number with what was found. Constants that claim nothing are left out."""
         settled = self._ledger.settled
         for mention in mentions:
-            settled[mention.value] = self._look_up(mention) or self._typed(mention)
+            settled[mention.value] = (
+                self._look_up(mention) or self._typed(mention) or self._approximate(mention)
+            )
         pending = [at for at in mentions if not (found := settled[at.value]) or found.status.hard]
         # Again while it helps, as a result is often stated before its working.
         for _ in range(3):
@@ -118,7 +121,7 @@ class NumberResolver:
             return findings.misread(written, places[0])
         if all(is_in_other_unit(mention.value, place) for place in places):
             return findings.contradicted("number_wrong_unit", written, places[0])
-        if self._ledger.is_operand(mention.value):
+        if self._ledger.is_operand(mention.value) or is_plainly_about(mention, places[0]):
             return None
         # Subjects in prose are told apart by English stems and function words.
         if (
@@ -190,7 +193,7 @@ class NumberResolver:
         number, written = mention.value, mention.written
         if self._ledger.is_constant(number):
             return None
-        if finding := self._approximate(mention) or self._in_metadata(mention):
+        if finding := self._in_metadata(mention):
             return finding
         if finding := self._ledger.unproven_result(mention) or self._ledger.repeated(number):
             self._ledger.record_result(number, finding)
