@@ -113,6 +113,20 @@ def test_a_denial_or_a_part_of_a_day_states_no_hours(answer):
     assert claims(answer, HOURS, only="schedule") == ()
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Happy hour runs Tuesday to Thursday from 5 PM to 7 PM.",
+        "It is open Tuesday to Thursday 5 PM to 9 PM, and bakes fresh bread daily.",
+        "It is open Tuesday to Sunday from 5 PM to 9 PM, with longer hours on weekends.",
+        "It is open Tuesday to Sunday, with dinner daily from 5 PM to 10 PM or earlier.",
+        "One guest said that it was closed on Saturday.",
+    ],
+)
+def test_other_hours_and_loose_days_do_not_block(answer):
+    assert Checker(only="schedule").check(answer, [HOURS]).passed
+
+
 def test_an_earlier_paragraph_excuses_nothing():
     answer = "Take a scenario or two, e.g. a refund.\n\nThe call began on May 3, 2026."
 

@@ -23,11 +23,13 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.cues import cue, first_words, weekday_name
 from grounding_core.text.messages import excerpt
 from grounding_core.text.ordered import within
-from grounding_core.text.spans import Located, Span
+from grounding_core.text.spans import Located, Span, blank_out
+from grounding_core.text.words import content_terms
 
 _MOST_TIMETABLES = 50
 _MOST_MENTIONS = 16
 _CLOSED_REACH = 20
+_FRIDAY = 4
 _CLOSED_AFTER = re.compile(r"[ :|-]{0,8}(?:is |are )?clos(?:ed|ures?)\b(?! (?:at|for|from))")
 _PART_OF_DAY = re.compile(r" (?:after|morning|evening|night|at |from |for |between )")
 _DENIAL = re.compile(r"\bnot |n't ")
@@ -125,6 +127,13 @@ def _statements(
 ) -> Iterator[_Statement]:
     folded, times = answer.folded, within(answer.view(stated_times), stretch)
     ranges = list(read_hours(folded, times))
+    opening = cue("calendar", "open")
+    # "Brunch is served from 10 to 12" need not give the opening hours.
+    said = blank_out(
+        folded[slice(*stretch)],
+        (Span(at.start - stretch.start, at.end - stretch.start) for at in (*found, *times)),
+    )
+    is_of_opening = opening.search(said) or not content_terms(said) - {"close"}
     is_outline = cue("calendar", "varying").search(folded, *stretch) is not None
     open_days = [days for days in found if not _is_closed(folded, days, bool(ranges), stretch)]
     # Only a plain list shows which hours go with which days.
@@ -138,12 +147,16 @@ def _statements(
         meant = [own[0].opens, own[0].closes] if own else times if ranges else []
         adjoining = own or [hours for hours in ranges if _adjoin(folded, days, hours)]
         is_whole = days.days == WEEK or (days.by_name and len(days.days) > 1)
-        is_said_open = is_whole and cue("calendar", "open").search(folded, *stretch)
-        apart = [other.days for other in mentions if _overrides(other, days)]
+        near = max(days.start - _CLOSED_REACH, stretch.start), days.end + _CLOSED_REACH // 2
+        # Much else is done "daily", but little "seven days a week".
+        reach = stretch if "week" in folded[days.start : days.end] else near
+        is_said_open = is_whole and opening.search(folded, *reach)
+        apart = [_loosely(other) for other in mentions if _overrides(other, days)]
         parts: list[Located] = [days, *own]
         is_denied = _DENIAL.search(folded, max(days.start - _CLOSED_REACH, 0), days.start)
         is_partial = _PART_OF_DAY.match(folded, days.end) or days.days == WEEK
-        if is_partial if closed else is_denied:
+        is_past = "was closed" in folded[slice(*near)]
+        if (is_partial or is_past) if closed else is_denied:
             continue
         if (closed or adjoining or is_said_open) and (left := days.days.difference(*apart)):
             yield _Statement(
@@ -153,8 +166,14 @@ def _statements(
                 frozenset().union(*(time.minutes for time in meant if adjoining)),
                 frozenset() if days.by_name else named,
                 closed,
-                exact=not (is_outline and adjoining) or bool(own and days.by_name),
+                exact=bool(is_of_opening)
+                and (not (is_outline and adjoining) or bool(own and days.by_name)),
             )
+
+
+def _loosely(days: Days) -> frozenset[int]:
+    """A weekend may begin on Friday."""
+    return days.days | {_FRIDAY} if days.days == {5, 6} and not days.by_name else days.days
 
 
 def _overrides(other: Days, days: Days) -> bool:
@@ -191,7 +210,7 @@ def _fault(said: _Statement, table: Timetable) -> tuple[int | None, bool]:
     open_days, days = table.open_days, said.days
     if said.closed:
         return min(days & open_days, default=None), bool(days & open_days)
-    if open_days and open_days <= said.named:
+    if open_days and (days & open_days or open_days) <= said.named:
         days &= open_days  # "Tuesday to Saturday, daily from 9 to 5"
     for day in sorted(days):
         real = table.hours.get(day, [])
