@@ -202,6 +202,17 @@ def test_a_write_shows_what_was_written_and_a_note_does_not():
     assert not check("The fee is $47.", [result("save_note", "ok", text="The fee is $47")]).passed
 
 
+def test_a_tool_that_takes_only_notes_makes_nothing_true():
+    noted = result("record", "Recorded: The fee is $47", notes="The fee is $47")
+    assert not check("The fee is $47.", [noted]).passed
+
+
+def test_a_transcript_that_was_read_in_part_proves_no_absence():
+    log = "".join(f"$ cat notes/{n}.txt\nline {n}\n" for n in range(9_000))
+    report = Checker(only=["action", "command"]).check("I ran `make` and pushed the fix.", log)
+    assert [flag.status for flag in report.flags] == ["unverified"] * 2
+
+
 def test_a_failed_call_is_no_citation_for_success():
     checker = Checker(citation_policy=True, only=())
     failed = [result("mcp__github__create_issue", '{"isError": true}')]

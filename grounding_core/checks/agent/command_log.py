@@ -44,6 +44,12 @@ class SuiteRun(NamedTuple):
     summary: Evidence
 
 
+def has_unread_commands(evidence: EvidenceIndex) -> bool:
+    """Whether a transcript is so long that only parts of it were read. Use it as a view."""
+    contents = (source.content for source in evidence.documents)
+    return any(content.is_excerpt and content.source.text.startswith("$ ") for content in contents)
+
+
 def find_run(command: str, evidence: EvidenceIndex) -> Recorded | None:
     """The last run of a command. It may have been run with more arguments, or in a pipeline."""
     found = None

@@ -8,7 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.agent.actions.read import cue, is_report
-from grounding_core.checks.agent.command_log import SuiteRun, find_run, similar_runs, suite_runs
+from grounding_core.checks.agent.command_log import (
+    SuiteRun,
+    find_run,
+    has_unread_commands,
+    similar_runs,
+    suite_runs,
+)
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.checks.code.cues import surroundings, words_between
 from grounding_core.evidence.index import EvidenceIndex
@@ -90,6 +96,7 @@ class CommandCheck(Check[_Report]):
         hint = f"; what ran: {suggestions[0]}" if suggestions else ""
         message = f"No tool call ran {excerpt(command)}{hint}."
         unsure = not search or similar or _may_have_run_otherwise(command, evidence)
+        unsure = unsure or evidence.view(has_unread_commands)
         status = Status.UNVERIFIED if unsure else Status.FABRICATED
         code = "command_differs" if similar else "command_not_run"
         return self.claim(context, report, status, code, message, suggestions=suggestions)

@@ -47,4 +47,6 @@ def unwrapped(call: ToolCall) -> ToolCall:
 
 def keeps_notes(call: ToolCall) -> bool:
     """Whether a tool only keeps the model's own words, as a to-do list or a scratchpad does."""
-    return not word_set("actions", "tools", "notes").isdisjoint(name_words(call.name))
+    notes = word_set("actions", "tools", "notes")
+    takes_only_notes = bool(call.arguments) and call.arguments.keys() <= notes - {"plan"}
+    return takes_only_notes or not notes.isdisjoint(name_words(call.name))

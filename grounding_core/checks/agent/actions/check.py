@@ -33,6 +33,7 @@ from grounding_core.checks.agent.actions.read import (
     quoted_errors,
     read_statements,
 )
+from grounding_core.checks.agent.command_log import has_unread_commands
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.tools.outcome import Outcome
 from grounding_core.evidence.tools.purpose import verbs
@@ -104,7 +105,8 @@ class _Judge:
         self._answer, self._evidence = context.answer, context.evidence
         self.calls = context.evidence.view(deeds_in)
         acts = [deed for deed in self.calls if deed.purpose.families or not deed.purpose.only_looks]
-        self._saw_all = context.all_calls_seen and len(acts) <= _DEEDS_COMPARED
+        is_cut = len(acts) > _DEEDS_COMPARED or context.evidence.view(has_unread_commands)
+        self._saw_all = context.all_calls_seen and not is_cut
         acts = acts[-_DEEDS_COMPARED:]
         self._deeds = [deed for deed in acts if not deed.purpose.only_looks]
         self._fits = {said: best_fits(said, acts) for said in statements}
@@ -118,7 +120,7 @@ class _Judge:
             return None
         words = set(words_in(fold(self._answer.text[slice(*quoted)])))
         for source in self._evidence.supporting:
-            text = source.content.printed.lower()
+            text = source.content.source.text.lower()
             # Models tidy an error's wording, so most of its words are enough.
             if 4 * sum(word in text for word in words) >= 3 * len(words):
                 deed = next((deed for deed in self.calls if deed.source is source), None)

@@ -63,7 +63,9 @@ class Deed(NamedTuple):
     def result(self) -> str:
         """The start of the output, in lower case."""
         start, end = self.output
-        return self.source.content.source.text[start : min(end, start + _READ_CHARS)].lower()
+        content = self.source.content
+        text = content.printed if self.in_shell else content.source.text
+        return text[start : min(end, start + _READ_CHARS)].lower()
 
 
 def deeds_in(evidence: EvidenceIndex) -> list[Deed]:
