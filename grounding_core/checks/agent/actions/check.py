@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import ClassVar
 
 from grounding_core.checks.agent.actions.deeds import Deed, deeds_in
@@ -19,6 +20,7 @@ from grounding_core.checks.agent.actions.matching import (
     values_named,
 )
 from grounding_core.checks.agent.actions.occasion import (
+    asks_for_an_act,
     is_about_own_text,
     is_shown,
     relays_look_up,
@@ -30,6 +32,7 @@ from grounding_core.checks.agent.actions.read import (
     Statement,
     Voice,
     cue,
+    may_tell_of_an_act,
     quoted_errors,
     read_statements,
 )
@@ -41,6 +44,7 @@ from grounding_core.model import Claim, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.messages import excerpt
 from grounding_core.text.spans import Span
+from grounding_core.text.statements import read_statements as assertions
 from grounding_core.text.words import fold, words_in
 
 _HAS_MORE_TO_DO = re.compile(
@@ -54,11 +58,12 @@ _DEEDS_COMPARED = 500
 Ruling = tuple[Status, str, str, Deed | None]
 
 
-class ActionCheck(Check[Statement | Span]):
+class ActionCheck(Check[Span]):
     """Matches by the words of a tool's name, description and arguments."""
 
     name = "action"
     phase = Phase.NAME
+    whole_sentences = True
     codes: ClassVar[Mapping[str, str]] = {
         "action_done": "A call that does what the answer says succeeded.",
         "action_failed": "The call that would have done it failed, and no later try succeeded.",
@@ -69,19 +74,27 @@ class ActionCheck(Check[Statement | Span]):
         "error_not_reported": "No tool gave the quoted error.",
     }
 
-    def find(self, answer: Answer) -> Iterator[Statement | Span]:
-        yield from read_statements(answer)
-        yield from quoted_errors(answer)
+    def find(self, answer: Answer) -> list[Span]:
+        """Only the first statement: `judge` reads the answer, and only if tools are in play."""
+        parts = answer.view(assertions) or filter(may_tell_of_an_act, answer.sentences)
+        return [Span(part.start, part.end) for part in islice(parts, 1)]
 
     def unread(self, context: Context) -> Iterator[str]:
         language = context.answer.language
         if language not in ("en", "und") and context.evidence.view(deeds_in):
             yield f"reads only en, not {language}"
 
-    def judge(self, found: Sequence[Statement | Span], context: Context) -> Iterator[Claim]:
-        statements = [each for each in found if isinstance(each, Statement)]
+    def judge(self, found: Sequence[Span], context: Context) -> Iterator[Claim]:
+        evidence = context.evidence
+        if not (context.all_calls_seen or evidence.view(deeds_in) or asks_for_an_act(evidence)):
+            return
+        statements = list(read_statements(context.answer))
         judge = _Judge(statements[:_STATEMENTS_JUDGED], context)
-        for number, each in enumerate(found):
+        told: list[Statement | Span] = [
+            *statements,
+            *islice(quoted_errors(context.answer), _STATEMENTS_JUDGED),
+        ]
+        for number, each in enumerate(told):
             if not isinstance(each, Statement):
                 ruling = judge.error(each)
             elif number < _STATEMENTS_JUDGED:
@@ -91,8 +104,8 @@ class ActionCheck(Check[Statement | Span]):
             if ruling:
                 status, code, finding, deed = ruling
                 message = f'"{excerpt(context.answer.text[each.start : each.end])}": {finding}.'
-                evidence = [deed.quote()] if deed else []
-                yield self.claim(context, each, status, code, message, evidence=evidence)
+                quotes = [deed.quote()] if deed else []
+                yield self.claim(context, each, status, code, message, evidence=quotes)
 
 
 _UNCONFIRMED: Ruling = Status.UNVERIFIED, "action_unconfirmed", "no tool result shows this", None

@@ -43,6 +43,11 @@ def _requests(evidence: EvidenceIndex) -> frozenset[str]:
     )
 
 
+def asks_for_an_act(evidence: EvidenceIndex) -> bool:
+    """Whether the user asked for anything that takes a tool."""
+    return bool(families_of(evidence.view(_requests) - nouns_for_acts() - verbs("writing")))
+
+
 def was_asked_for(said: Statement, evidence: EvidenceIndex) -> bool:
     """Whether the user asked for an act of the statement's kind."""
     asked = evidence.view(_requests)

@@ -84,6 +84,11 @@ _VOICES = {
 }
 
 
+def may_tell_of_an_act(sentence: Sentence) -> bool:
+    """Whether a sentence has the form of a statement that something was done, or of an error."""
+    return bool(_forms().search(sentence.folded) or _QUOTED_ERROR.search(fold(sentence.text)))
+
+
 def read_statements(answer: Answer) -> Iterator[Statement]:
     """The statements that something was done: no plans, offers, conditions or denials."""
     for sentence in answer.sentences:
