@@ -129,10 +129,9 @@ def _statements(
     ranges = list(read_hours(folded, times))
     opening = cue("calendar", "open")
     # "Brunch is served from 10 to 12" need not give the opening hours.
-    said = blank_out(
-        folded[slice(*stretch)],
-        (Span(at.start - stretch.start, at.end - stretch.start) for at in (*found, *times)),
-    )
+    parts: list[Located] = [*found, *times]
+    taken = (Span(at.start - stretch.start, at.end - stretch.start) for at in parts)
+    said = blank_out(folded[slice(*stretch)], taken)
     is_of_opening = opening.search(said) or not content_terms(said) - {"close"}
     is_outline = cue("calendar", "varying").search(folded, *stretch) is not None
     open_days = [days for days in found if not _is_closed(folded, days, bool(ranges), stretch)]
@@ -152,7 +151,7 @@ def _statements(
         reach = stretch if "week" in folded[days.start : days.end] else near
         is_said_open = is_whole and opening.search(folded, *reach)
         apart = [_loosely(other) for other in mentions if _overrides(other, days)]
-        parts: list[Located] = [days, *own]
+        parts = [days, *own]
         is_denied = _DENIAL.search(folded, max(days.start - _CLOSED_REACH, 0), days.start)
         is_partial = _PART_OF_DAY.match(folded, days.end) or days.days == WEEK
         is_past = "was closed" in folded[slice(*near)]
