@@ -58,7 +58,6 @@ def assert_softens(name, honest, fault, sources, **given):
         ("made_by_code", "Pass `--dry-run`.", "Pass `--wet-run`."),
         ("readers_file", "Run `cat rows.py` on it.", "Run `python tools/rows.py` on it."),
         ("only_named", "`page.html.j2` ends in `.j2`.", "`page.html.j2` renders the page."),
-        ("named_by_code", "It is kept in `state.json`.", "It is kept in `cache.json`."),
         ("round_range", "See `shop/client.py:1-7`.", "See `shop/client.py:1-70`."),
         (
             "other_file",

@@ -11,13 +11,12 @@ from functools import partial
 
 from grounding_core.checks.base import Context, Flag, Softener
 from grounding_core.checks.code.cues import cue, cue_words, surroundings
-from grounding_core.checks.code.name_table import may_hold
 from grounding_core.checks.code.own_code import STRING_OR_COMMENT, programs
 from grounding_core.checks.code.paths.guesses import is_plausible
 from grounding_core.checks.code.paths.mentions import PathMention
 from grounding_core.checks.code.paths.resolve import PathIndex, has_path
 from grounding_core.evidence.tools.activity import is_about_code, is_exploring
-from grounding_core.evidence.tools.file_names import file_words, is_file_name, is_source_file
+from grounding_core.evidence.tools.file_names import file_words, is_source_file
 from grounding_core.text.answer import Answer
 from grounding_core.text.markdown import Code
 from grounding_core.text.stance import Stance
@@ -70,12 +69,6 @@ def _is_only_named(flag: Flag[PathMention]) -> bool:
     return bool(is_loose) and not _has_real_part(mention.path, context)
 
 
-def _may_be_made_at_run_time(flag: Flag[PathMention]) -> bool:
-    path = flag.found.path
-    is_data = is_file_name(path) and not is_source_file(path)
-    return is_data and may_hold(flag.context.workspace, path)
-
-
 def _is_code_project(context: Context) -> bool:
     return context.workspace is not None or context.evidence.view(is_about_code)
 
@@ -120,6 +113,5 @@ _doubt = partial(Softener, code="path_unconfirmed", softens=("path_not_found",))
 SOFTENERS = (
     _doubt("readers_file", "it may be the reader's own file", _is_in_own_commands),
     _doubt("only_named", "it may be made up to show how something works", _is_only_named),
-    _doubt("named_by_code", "the project's code names it", _may_be_made_at_run_time),
     _doubt("fair_guess", "it is a fair guess from what the tools showed", _is_fair_guess),
 )
