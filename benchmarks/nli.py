@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.cases import Case, read_cases
 from benchmarks.scoring import flagged, print_table, score
-from grounding_core import Report
+from grounding_core import Report, Stage
 from grounding_core.review.case import Case as UnderReview
 from grounding_core.review.entailment import EntailmentModel, Inference, Pair
 from grounding_core.review.nli import DEFAULT_MODEL, WEIGHTS_FILE, NLIReviewer, features
@@ -85,9 +85,12 @@ def _drawn(case: Case) -> str:
 def judge(case: Case, model: CachedModel) -> Judged:
     under_review = UnderReview(report := case.check())
     found = list(statements(assertions(under_review.context.answer), under_review))
+    by_rule = [(flag.start, flag.end) for flag in report.flags if flag.stage is Stage.RULE]
     sentences = [
         (features(one, inference, under_review, len(found)), _is_faulty(one.sentence, case))
         for one, inference in zip(found, model([one.pair for one in found]), strict=True)
+        # The score is for the faults that no rule finds.
+        if not _overlaps(one.sentence, by_rule)
     ]
     return Judged(case, report, sentences)
 
@@ -95,8 +98,11 @@ def judge(case: Case, model: CachedModel) -> Judged:
 def _is_faulty(sentence: Sentence, case: Case) -> bool:
     if original := case.row.get("original_answer"):
         return case.faulty and sentence.text not in original
-    spans = case.row["spans"]
-    return any(span["start"] < sentence.end and sentence.start < span["end"] for span in spans)
+    return _overlaps(sentence, [(span["start"], span["end"]) for span in case.row["spans"]])
+
+
+def _overlaps(sentence: Sentence, spans: Sequence[tuple[int, int]]) -> bool:
+    return any(start < sentence.end and sentence.start < end for start, end in spans)
 
 
 def fit(answers: Sequence[Judged]) -> dict[str, float]:
@@ -112,9 +118,11 @@ def fit(answers: Sequence[Judged]) -> dict[str, float]:
     return dict(zip(rows[0], fitted.coef_[0].round(4).tolist(), strict=True))
 
 
-def cross_validated(answers: Sequence[Judged], model: CachedModel) -> dict[str, bool]:
+def cross_validated(
+    answers: Sequence[Judged], model: CachedModel, threshold: float
+) -> dict[str, bool]:
     """Whether each answer is flagged by a reviewer that was fitted on the other folds' sources."""
-    reviewers = [NLIReviewer(model) for _ in range(_FOLDS)]
+    reviewers = [NLIReviewer(model, threshold=threshold) for _ in range(_FOLDS)]
     for fold, reviewer in enumerate(reviewers):
         reviewer._weights = fit([one for one in answers if one.fold != fold])
     return {one.case.id: flagged(reviewers[one.fold].review(one.report)) for one in answers}
@@ -152,7 +160,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("data", type=Path, help="the folder that holds the data")
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--cache", type=Path, metavar="FILE", help="keep the model's scores here")
-    parser.add_argument("--answers", type=int, default=300, metavar="N", help="from RAGTruth")
+    parser.add_argument("--answers", type=int, default=230, metavar="N", help="from RAGTruth")
+    parser.add_argument("--threshold", type=float, default=0.3)
     parser.add_argument("--timed", type=int, default=0, metavar="N", help="answers to time")
     parser.add_argument("--write", action="store_true", help="save the weights fitted on them all")
     options = parser.parse_args(arguments)
@@ -161,7 +170,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     answers = [one for part in sets.values() for one in part]
     if options.write:
         WEIGHTS_FILE.write_text(json.dumps(fit(answers), indent=2) + "\n")
-    reviewed = cross_validated(answers, model)
+    reviewed = cross_validated(answers, model, options.threshold)
     print_table(
         ["set", "answers", "system", "balanced accuracy", "F1", "clean flagged"],
         (

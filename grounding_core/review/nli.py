@@ -23,7 +23,7 @@ WEIGHTS_FILE = DATA_FOLDER / "review" / "nli.json"
 _LIKELY = 0.5
 _LEAST_PROBABILITY = 0.001
 # For a sentence that the support check did not score.
-_USUAL_SUPPORT_SCORE = 0.05
+_USUAL_SUPPORT_SCORE = 0.01
 
 
 class NLIReviewer(BaseReviewer):
@@ -115,7 +115,8 @@ class NLIReviewer(BaseReviewer):
             yield said
         elif inference.entailment > _LIKELY:
             # Entailment settles a doubt about wording, not one about a number or a name.
-            for doubt in _of_wording(case.doubts, statement):
+            doubts = [doubt for doubt in case.doubts if doubt.stage is Stage.SUPPORT]
+            for doubt in _within(doubts, statement):
                 yield said.model_copy(update={"kind": FindingKind.SUPPORTED, "quote": doubt.text})
 
     def _omitted(self, judged: int, asserted: int) -> str | None:
@@ -131,7 +132,8 @@ def features(
     statement: Statement, inference: Inference, case: Case, sentences: int
 ) -> dict[str, float]:
     """What the score of one of an answer's sentences is fitted on."""
-    scores = (claim.score for claim in _of_wording(case.report.claims, statement))
+    claims = _within(case.report.claims, statement)
+    scores = (claim.score for claim in claims if claim.stage is Stage.SUPPORT)
     support = max((score for score in scores if score is not None), default=_USUAL_SUPPORT_SCORE)
     return {
         "constant": 1.0,
@@ -143,15 +145,9 @@ def features(
     }
 
 
-def _of_wording(claims: Sequence[Claim], statement: Statement) -> Iterator[Claim]:
+def _within(claims: Sequence[Claim], statement: Statement) -> Iterator[Claim]:
     sentence = statement.sentence
-    for claim in claims:
-        if (
-            claim.stage is Stage.SUPPORT
-            and claim.start < sentence.end
-            and sentence.start < claim.end
-        ):
-            yield claim
+    return (claim for claim in claims if claim.start < sentence.end and sentence.start < claim.end)
 
 
 def _log_odds(probability: float) -> float:
