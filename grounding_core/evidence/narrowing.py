@@ -111,7 +111,7 @@ class _Search:
         holding += map(self._scan, _UNSPACED_PAIR.findall(sentence)[::2])
         scores: Counter[_Block] = Counter()
         for blocks in filter(None, holding):
-            scores.update(dict.fromkeys(blocks, 1 / math.log2(2 + len(blocks))))  # type: ignore[arg-type]
+            scores.update(dict.fromkeys(blocks, 1 / math.log2(2 + len(blocks))))
         kept.update(nlargest(_BEST_PER_SENTENCE, scores, key=scores.__getitem__))
         for specific in _SPECIFIC.findall(sentence):
             for spelling in _spellings(specific):

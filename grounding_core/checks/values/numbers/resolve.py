@@ -307,6 +307,8 @@ class NumberResolver:
 
 def _has_other_unit(number: Quantity, best: Match, conflict: Figure | None) -> bool:
     held = best.figure.value
+    if held.in_words and held.value == held.step == 1:
+        return False  # "centuries ago"
     if conflict:
         return conflict.value is held
     return number.digits > 2 and same_dimension(number, held) and not number.is_share

@@ -108,6 +108,8 @@ class Search:
         yield from (
             target.from_pairs(pair, frozenset({Operation.PRODUCT})) for pair in pools.examples
         )
+        if not self._number.unit:
+            yield target.from_pairs(pools.own[:_MOST_PAIRED], _SUM | {Operation.CHANGE})
         if not self.is_calculating:
             if self._mention.is_put_as_result or (self._question and self._is_telling):
                 beside = distinct(pools.own, *pools.passages[:1])

@@ -92,8 +92,10 @@ def _is_off_the_calendar(flag: _Flag) -> bool:
         return False
     if unit.name == "year":
         return any(year + number.value + slip in years for year in years for slip in (-1, 0, 1))
-    reader = times_of if unit.name in ("hour", "minute") else dates_of
-    return sum(len(source.content.view(reader)) for source in evidence.supporting) > 1
+    contents = [source.content for source in evidence.supporting]
+    if unit.name in ("hour", "minute"):
+        return sum(len(content.view(times_of)) for content in contents) > 1
+    return sum(len(content.view(dates_of)) for content in contents) > 1
 
 
 def _may_be_spelled_otherwise(flag: _Flag) -> bool:
@@ -118,7 +120,7 @@ def _unconfirmed(name: str, reason: str, applies: Callable[[_Flag], bool]) -> So
     return Softener(name, reason, applies, code="number_unconfirmed")
 
 
-SOFTENERS = (
+SOFTENERS: tuple[Softener[Mention], ...] = (
     Softener(
         "within_reach",
         "it may be calculated from the figures near it",
