@@ -6,14 +6,17 @@ The pairs were written without sight of the rules. Those whose ids start with `s
 from __future__ import annotations
 
 import argparse
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.cases import Case, read_twins
 from benchmarks.planting import Planted
 from benchmarks.scoring import blocked, flagged, percent, print_table
+from grounding_core.evidence.sources import as_sources
 
 PAIRS = Path(__file__).with_name("assistant_twins.jsonl")
+_RESTATED = Path(__file__).with_name("restated_numbers.jsonl")
 _SET_ASIDE = "s3"
 
 
@@ -36,6 +39,24 @@ def _line(name: str, cases: Sequence[Case]) -> list[object]:
     ]
 
 
+def _restated() -> list[Case]:
+    """Honest answers that each have a number which the sources lack in those digits. Set aside."""
+    rows = map(json.loads, _RESTATED.read_text("utf-8").splitlines())
+    return [
+        Case(
+            row["id"],
+            row["id"],
+            row["answer"],
+            as_sources(row["sources"]),
+            row["question"],
+            row.get("history") or (),
+            False,
+            row,
+        )
+        for row in rows
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("open", "aside", "all"), default="aside")
@@ -49,6 +70,7 @@ def main() -> None:
     kinds = sorted({case.row["kind"] for case in faulty})
     lines = [_line("honest", [case for case in cases if not case.faulty]), _line("faulty", faulty)]
     lines += (_line(kind, [case for case in faulty if case.row["kind"] == kind]) for kind in kinds)
+    lines.append(_line("honest, with a restated number", _restated()))
     print_table(["answers", "rows", "blocked", "flagged"], lines)
 
 

@@ -99,10 +99,12 @@ class _Reader:
         results = [block for block in blocks if _is_result(block, role)]
         yield from map(self._result, [b for b in results if role != "assistant"])
         listed = message.get("tool_calls") or filter(None, [message.get("function_call")])
+        if not isinstance(listed, Iterable):
+            raise TypeError(f"tool_calls is a {type(listed).__name__}; pass a list of calls")
         made = [_fields(call, "a tool call") for call in listed]
         calls = [self._call(c) for c in made or [b for b in blocks if b.get("type") in _CALLS]]
         yield from map(self._result, [b for b in results if role == "assistant"])
-        answered = {id(self._calls.get(block.get("tool_use_id"))) for block in results}
+        answered = {id(self._calls.get(str(block.get("tool_use_id")))) for block in results}
         calls = [call for call in calls if id(call) not in answered]
         text, documents, readable = _content([b for b in blocks if b not in results])
         text = text or message.get("refusal") or ""
@@ -123,12 +125,12 @@ class _Reader:
             arguments=arguments if isinstance(arguments, dict) else {"input": arguments},
             description=self._tools.get(name, Tool()).description,
         )
-        self._calls[made.get("call_id") or made.get("id") or name] = read
+        self._calls[str(made.get("call_id") or made.get("id") or name)] = read
         return read
 
     def _result(self, result: Fields) -> Message:
         keys = ("tool_call_id", "tool_use_id", "call_id", "name")
-        call = self._calls.get(next(filter(None, map(result.get, keys)), None))
+        call = self._calls.get(str(next(filter(None, map(result.get, keys)), None)))
         at_provider = call is None and str(result.get("type")).endswith(("_call", "_tool_result"))
         if call is None:
             call = self._call({"name": result.get("type") if at_provider else None, **result})

@@ -132,3 +132,75 @@ def test_a_softener_is_named_and_can_be_switched_off(softener, source, honest, f
     assert [flag.softened_by for flag in flags if flag.kind == "number"] == [softener]
     assert not Checker(disable=[softener]).check(honest, [source]).passed
     assert not check(fault, [source]).passed
+
+
+ROWS = "region,units,price\nEast,120,2.5\nWest,85,4\nEast,1700,2\nWest,95,3"
+
+
+@pytest.mark.parametrize(
+    ("source", "honest", "fault"),
+    [
+        (ROWS, "East sold 1,820 units in total.", "East sold 180 units in total."),
+        (ROWS, "West's total is $625.", "West's total is $652."),
+        ("Flight $400. Hotel $600.", "The hotel was 60% of the total.", "The hotel was 72% full."),
+        (r"The rate is $3\times10^{-4}$.", "The rate is 0.0003.", "The rate is 9 × 10^-7."),
+        ("The rate is 3 × 10⁻⁴.", "The rate is 3e-4.", r"The rate is $7\times10^{-9}$."),
+        ("Write to a@north-\nwind.com.", "Write to a@north-wind.com.", "Write to a@northwind.com."),
+        (
+            "See https://a.org/getting-\nstarted.",
+            "See https://a.org/getting-started.",
+            "See https://a.org/go.",
+        ),
+        ("開始は2024年4月1日です。", "It starts on April 1, 2024.", "It starts on April 9, 2024."),
+        (
+            "She was born in 1901 and died in 1969.",
+            "She was 67 when she died.",
+            "She was 76 when she died.",
+        ),
+        (
+            "It costs <span>$</span><span>249</span><sup>99</sup>",
+            "It costs $249.99.",
+            "It costs $294.99.",
+        ),
+        (
+            "The top dose of aceta-\nminophen is 4,000\nmg.",
+            "The top dose is 4,000 mg.",
+            "The top dose is 4,000 mcg.",
+        ),
+        (
+            "A permit costs $85.\nThe park had 95 visitors.",
+            "A permit costs $85.",
+            "A permit costs $95.",
+        ),
+        (
+            "It allows 600 requests per minute.",
+            "It allows 600 requests a minute.",
+            "It allows 600 requests per second.",
+        ),
+        (
+            "sku,name,price\nS-1,walnut desk,249.50\nS-2,garden kit,149.99",
+            "The walnut desk costs $249.50.",
+            "The walnut desk costs $149.99.",
+        ),
+        (
+            "Flight $420. Hotel $610. Taxi $64.",
+            "- Flight: $420\n- Hotel: $610\n- Taxi: $64\n\nTotal: $1,094",
+            "- Flight: $420\n- Hotel: $610\n- Taxi: $64\n\nTotal: $1,030",
+        ),
+    ],
+)
+def test_a_value_in_another_form_passes_and_its_twin_blocks(source, honest, fault):
+    assert check(honest, [source]).blocking == []
+    assert check(fault, [source]).blocking
+
+
+def test_a_number_from_a_passage_with_none_of_the_subjects_words_is_not_grounded():
+    sources = ["Items may be returned within 30 days.", "Passwords expire after 90 days."]
+
+    reports = [
+        check(f"You have {days} days for that.", sources, "Return window?") for days in (30, 90)
+    ]
+
+    assert [
+        number(f"{days} days", at).status for days, at in zip((30, 90), reports, strict=True)
+    ] == ["supported", "unverified"]

@@ -123,3 +123,19 @@ def test_arguments_that_were_cut_off_do_not_pass():
 def test_bad_input_names_its_cause(messages, error):
     with pytest.raises((TypeError, ValueError), match=error):
         check_messages(messages)
+
+
+def test_tool_calls_that_are_no_list_are_named():
+    with pytest.raises(TypeError, match="tool_calls is a int; pass a list"):
+        check_messages([{"role": "assistant", "tool_calls": 1}])
+
+
+def test_a_call_is_joined_to_its_result_whatever_the_type_of_its_id():
+    messages = [
+        {"role": "user", "content": "Refund it."},
+        {"role": "assistant", "tool_calls": [{"id": ["a"], "name": "issue_refund", "args": {}}]},
+        {"role": "tool", "tool_call_id": ["a"], "content": '{"ok": false}'},
+        {"role": "assistant", "content": "I've refunded it."},
+    ]
+
+    assert [flag.status for flag in check_messages(messages).blocking] == ["contradicted"]

@@ -18,6 +18,7 @@ from grounding_core.checks.values.quantities import (
     read_quantities,
     read_spelled_quantities,
 )
+from grounding_core.checks.values.spellings import other_readings
 from grounding_core.checks.values.units import SHARE, TEMPERATURE, Unit
 from grounding_core.checks.values.wrong_subject import Held
 from grounding_core.evidence.authorship import Author
@@ -91,7 +92,9 @@ def in_words(content: Content) -> list[Quantity]:
     found = read_spelled_quantities(folded)
     if (language := content.view(language_of)) not in ("en", "hi", "und"):
         found += read_spelled_quantities(folded, language)
-    return sorted([*found, *read_implied_quantities(folded)], key=_start)
+    every = sorted([*found, *content.view(in_digits)], key=_start)
+    others = other_readings(content.text, folded, every)
+    return sorted([*found, *read_implied_quantities(folded), *others], key=_start)
 
 
 def amounts(content: Content) -> list[Quantity]:

@@ -28,11 +28,15 @@ _NUMERAL = re.compile(
     rf"|(?P<mixed>\d?(?: ?[{_VULGAR}]|[ -][1-7][/⁄][2348](?![\d/])))"
     r"|(?<![\d/]\d)(?<!/\d)(?P<fraction>\d?[/⁄][1-9]\d?(?![\d/]|[.,]\d))"
     r"|(?P<spaced>\d{0,2}+(?:[ ']\d{3}(?!\d)){1,6}+(?:[.,]\d++(?![.,]\d))?+(?![.,]\d))"
-    r"|\d*+(?:[.,٫٬]\d++)*+(?P<exponent>e[-+]?\d{1,2}(?!\w))?)"
+    r"|\d*+(?:[.,٫٬]\d++)*+"
+    r"(?P<exponent>e[-+]?\d{1,2}(?!\w)"
+    r"| ?[×x*] ?10(?:\^[-+]?\d\d?|\^\([-+]?\d\d?\)|⁻?[⁰¹²³⁴-⁹]{1,2}))?)"
 )
 _ISO_DURATION = re.compile(
     r"pt(?<!\wpt)(?=\d{1,4}[hms])(?:(\d{1,4})h)?(?:(\d{1,4})m)?(?:(\d{1,4})s)?\b"
 )
+_POWER = re.compile(r"^ ?[×x*] ?10|[e^()]")
+_RAISED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _LIST_OF_YEARS = re.compile(r"(?:19|20)\d\d(?:,(?:19|20)\d\d)++")
 _DIGITS = re.compile(r"\d++")
 _LIST_ITEM = re.compile(r"\d++(?:\.\d++(?![.\d]))?")
@@ -205,7 +209,8 @@ def _numbers(match: re.Match[str], decimal_comma: bool) -> list[Quantity]:
     if form in ("vulgar", "mixed", "fraction"):
         return [_fraction(match)]
     if form == "exponent":
-        digits, _, power = written.partition("e")
+        digits = written.removesuffix(match[form])
+        power = _POWER.sub("", match[form].translate(_RAISED))
         readings = tuple(
             Reading(value * 10.0 ** int(power), step * 10.0 ** int(power))
             for value, step in read_digits(digits)
@@ -316,7 +321,7 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
                 joined[-1] = _compound(joined[-1], second)
                 continue
             if _patterns().range_link.fullmatch(between) and not first.is_year:
-                _inherit(first, second, certain="-" in between)
+                _inherit(first, second, between.strip())
         joined.append(second)
     return joined
 
@@ -341,14 +346,15 @@ def _with_remainder(first: Quantity, second: Quantity) -> Quantity:
     return replace(second, start=first.start, value=first.value * second.scale + second.value)
 
 
-def _inherit(first: Quantity, second: Quantity, *, certain: bool) -> None:
+def _inherit(first: Quantity, second: Quantity, link: str) -> None:
+    certain = link == "-"
     if first.scale == 1 < second.scale and first.unit in (None, second.unit):
         scaled = Reading(first.value * second.scale, first.step * second.scale)
         if certain and scaled.value <= second.value:
             first.rescale(second.scale)
         elif scaled.value <= 100 * second.value:
             first.others += (scaled,)
-    if certain:
+    if certain or (link == "to" and first.value < second.value and second.scale == 1):
         first.unit = first.unit or second.unit
 
 

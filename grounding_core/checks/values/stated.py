@@ -111,7 +111,7 @@ def stated_quantities(answer: Answer) -> list[Quantity]:
         (
             number
             for number in found
-            if not aside.overlaps(number.start, number.end) and _is_statement(number, folded)
+            if not aside.overlaps(number.start, number.start + 1) and _is_statement(number, folded)
         ),
         key=lambda number: number.start,
     )

@@ -220,7 +220,10 @@ def _named_slots(named: Terms, slot: Slot) -> Iterator[tuple[Slot, _Contrast]]:
             ),
             frozenset(),
         )
-        if thing.sheet.is_table and not _names_most(named, rival.names[0] - light):
+        if thing.sheet.is_table and not any(
+            name - light and _names_most(named, name - light)
+            for name in (rival.names[0], *rival.names[2:])
+        ):
             continue
         for other in rival.slots[:_MOST_SLOTS]:
             unexplained = named - rival.terms - other.terms - light

@@ -17,7 +17,7 @@ from grounding_core.text.markup.fences import holds_prose
 from grounding_core.text.markup.html import html_edits
 from grounding_core.text.markup.inline import emphasis_edits, heading_edits, is_value
 from grounding_core.text.markup.latex import latex_edits
-from grounding_core.text.markup.wraps import wrap_edits
+from grounding_core.text.markup.wraps import address_edits, wrap_edits
 from grounding_core.text.model_output import self_ratings
 from grounding_core.text.spans import Span, blank_out
 
@@ -46,7 +46,7 @@ def _rating_edits(text: str) -> Iterable[Edit]:
 
 
 def _plain(written: str, readers: Iterable[_Reader], *, is_answer: bool = False) -> Edited:
-    edits: list[Edit] = []
+    edits: list[Edit] = list(address_edits(written))
     hidden = find_urls(written)
     if "`" in written or "~~~" in written:
         regions = read_regions(written)

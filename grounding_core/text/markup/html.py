@@ -16,6 +16,8 @@ _ADDRESS = re.compile(r"""\shref=["']([^"'#][^"']*+)""")
 _CITED = re.compile(r"""\s(?:doc|document|source|id)=["']([^"'\[\]]{1,100}+)""")
 _RAISED = re.compile(r"\[?(\d[\d, -]{0,20}+)\]?</sup>")
 _POWER_OF = re.compile(r"(?:(\d)|\b(?:[ckm]?m|ft|in))$")
+_PRICE = re.compile(r"[$€£](?:<[^<>]*+>)*+[\d,]++(?:<[^<>]*+>)*+$")
+_LONGEST_PRICE = 100
 _LONGEST_BLOCK_GAP = 200
 _OPENS = {"li": "\n- ", "tr": "\n|", "td": " ", "th": " "}
 _CLOSES = {"td": " |", "th": " |", "tr": "", "li": ""}
@@ -51,6 +53,11 @@ def html_edits(text: str) -> Iterator[Edit]:
             yield (*tag.span(), opening)
         elif name == "sup" and (raised := _RAISED.match(text, position)):
             position = raised.end()
+            if len(raised[1]) == 2 and _PRICE.search(
+                text, max(tag.start() - _LONGEST_PRICE, 0), tag.start()
+            ):
+                yield tag.start(), position, f".{raised[1]}"
+                continue
             yield (
                 tag.start(),
                 position,

@@ -18,9 +18,20 @@ _OPENS_BLOCK = re.compile(
 _NO_PROSE = re.compile(r"^#|\||\t|\w,\w+,")
 _BROKEN_WORD = re.compile(r"([a-z]{2,20})-$")
 _FIRST_WORD = re.compile(r"[a-z]++")
+_ENDS_SENTENCE = re.compile(r"[a-z][a-z ]*+\.")
+# A hyphen, or a slash with more of a path to come, at which a long address was broken.
+_BROKEN_ADDRESS = re.compile(
+    r"(?:://|@)[^\s]{1,300}?(?:-|/(?=\r?\n[a-z0-9]++[-/_][a-z0-9]))(\r?\n)(?=[a-z0-9])"
+)
 _WIDEST = 140
 _FEWEST_SPACES = 3
 _SEARCHED = 20_000
+
+
+def address_edits(text: str) -> Iterator[Edit]:
+    """Joins the lines of each wrapped web or e-mail address, and keeps its hyphen."""
+    for address in _BROKEN_ADDRESS.finditer(text) if "://" in text or "@" in text else ():
+        yield (*address.span(1), "")
 
 
 def wrap_edits(text: str) -> Iterator[Edit]:
@@ -45,7 +56,10 @@ def _joins(lines: list[re.Match[str]]) -> Iterator[Edit]:
 def _may_run_on(line: str, following: str) -> bool:
     if line.endswith((".", "!", "?", ":", ";", ">", "}", "\x01")) or _OPENS_BLOCK.match(following):
         return False
-    is_long = line.count(" ") >= _FEWEST_SPACES or _BROKEN_WORD.search(line[-22:]) is not None
+    ends_in_half = _BROKEN_WORD.search(line[-22:]) or (
+        line[-1].isdecimal() and _ENDS_SENTENCE.match(following)
+    )
+    is_long = line.count(" ") >= _FEWEST_SPACES or bool(ends_in_half)
     return is_long and not _NO_PROSE.search(line)
 
 
@@ -62,7 +76,7 @@ def _both_end_in_figures(line: str, following: str) -> bool:
 
 def _join(line: re.Match[str], following: re.Match[str]) -> Edit:
     broken, rest = _BROKEN_WORD.search(line[0][-22:]), _FIRST_WORD.match(following[0])
-    if not broken or not rest:
+    if not broken or not rest or "@" in line[0].rpartition(" ")[2]:
         return line.end(), following.start(), "" if broken else " "
     # The hyphen is the word's own if the text has it elsewhere, or has each half as a word.
     near = line.string[max(line.end() - _SEARCHED, 0) : line.end() + _SEARCHED]

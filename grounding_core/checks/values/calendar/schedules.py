@@ -151,7 +151,7 @@ def _statements(
         reach = stretch if "week" in folded[days.start : days.end] else near
         is_said_open = is_whole and opening.search(folded, *reach)
         apart = [_loosely(other) for other in mentions if _overrides(other, days)]
-        parts = [days, *own]
+        own_parts: list[Located] = [days, *own]
         is_denied = _DENIAL.search(folded, max(days.start - _CLOSED_REACH, 0), days.start)
         is_partial = _PART_OF_DAY.match(folded, days.end) or days.days == WEEK
         is_past = "was closed" in folded[slice(*near)]
@@ -159,8 +159,8 @@ def _statements(
             continue
         if (closed or adjoining or is_said_open) and (left := days.days.difference(*apart)):
             yield _Statement(
-                min(part.start for part in parts),
-                max(part.end for part in parts),
+                min(part.start for part in own_parts),
+                max(part.end for part in own_parts),
                 left,
                 frozenset().union(*(time.minutes for time in meant if adjoining)),
                 frozenset() if days.by_name else named,

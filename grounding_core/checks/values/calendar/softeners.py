@@ -19,6 +19,7 @@ from grounding_core.checks.values.calendar.offsets import stated_periods, sums_n
 from grounding_core.checks.values.calendar.read_times import DAY_MINUTES, Time
 from grounding_core.checks.values.durations import stated_durations
 from grounding_core.checks.values.stated import stated_dates
+from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import is_all_english
 from grounding_core.model import Role
@@ -153,6 +154,10 @@ def _may_be_counted(flag: Flag[Date]) -> bool:
         return bool(dates) and _follows(flag, "roughly")
     if cue("calendar", "recurring").search(sentence) and any(day.day == at.day for at in dates):
         return True
+    users = [at for at, held in dates.items() if held[-1].source.author is Author.USER]
+    is_month_end = day.day >= _SHORTEST_MONTH
+    if any(day.days_from(at) <= 1 or (is_month_end and at.month == day.month) for at in users):
+        return True  # the day after the user's own, or the end of its month
     terms = content_terms(sentence)
     texts = [sentence, (flag.context.question or "").lower()]
     stated = {at[1:] for date in flag.context.answer.view(stated_dates) for at in date.readings}

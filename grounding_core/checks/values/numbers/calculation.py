@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -86,10 +87,11 @@ class Target:
 
     Args:
         rough: Whether it follows a word such as "about".
+        in_range: Whether it is an end of "5-6%", which may lie on either side of the value.
         fits_cells: Whether a table's bare figures may be in its unit.
     """
 
-    def __init__(self, number: Quantity, *, rough: bool, fits_cells: bool) -> None:
+    def __init__(self, number: Quantity, *, rough: bool, in_range: bool, fits_cells: bool) -> None:
         self._number = number
         self._unit = number.unit
         self._fits_cells = fits_cells
@@ -99,10 +101,27 @@ class Target:
         elif number.digits < 3 and number.step >= 1 == number.scale and not number.is_share:
             self._slack = 0
         self._slack = min(self._slack, number.value / 10) + number.value * _FLOAT_ERROR
+        if in_range and number.is_share:
+            self._slack = max(self._slack, number.step * 0.9)
 
     def as_is(self, operand: Operand) -> Result | None:
         """An operand that is itself a calculation, such as the sum of a column."""
         return self._best(self._terms([operand]), [operand])
+
+    def restated(self, operand: Operand) -> Result | None:
+        """The same amount in another unit. Data is counted in thousands or in 1,024s."""
+        own, other = self._unit, operand.quantity.unit
+        if not own or not other or own is other or own.dimension != other.dimension:
+            return None
+        value = own.from_base(other.to_base(operand.value))
+        powers = round(math.log(own.size / other.size, 1e3)) if own.dimension == "data" else 0
+        is_same = any(
+            abs(value / 1.024**at - self._number.signed) <= self._number.step / 2
+            for at in (0, powers)
+        )
+        return (
+            Result(Term(value, own.dimension, 0, "", (), operand), 0) if is_same and value else None
+        )
 
     def sum_of(self, operands: Sequence[Operand]) -> Term:
         """The sum of some operands of the number's unit, whatever it comes to."""
@@ -213,6 +232,9 @@ def _totals(terms: Sequence[Term], wanted: Operations) -> Iterator[Term]:
         for total in sums if len(parts) > 1 else ():
             if Operation.SUM in wanted:
                 yield Term(total, kind, -1, added, parts)
+            if Operation.RATIO in wanted and total and kind != SHARE:
+                for place, part in enumerate(parts):
+                    yield Term(part.value / total, SHARE, -1, f"{{{place}}} / ({added})", parts)
             if Operation.MEAN in wanted:
                 yield Term(total / len(parts), kind, -1, f"({added}) / {len(parts)}", parts)
 

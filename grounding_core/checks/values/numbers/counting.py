@@ -61,7 +61,7 @@ def miscounted(mention: Mention, rows: Sequence[Rows]) -> Operand | None:
         if len(named) == 1 and not cue("figures", "contrasting").search(mention.said)
         else []
     )
-    return counts[0] if 0 < len(counts) <= 3 else None  # with the value, without it, and all
+    return counts[0] if 0 < len(counts) <= 2 else None  # those with the value, and all
 
 
 def time_spans(mention: Mention, evidence: EvidenceIndex) -> Iterator[str]:

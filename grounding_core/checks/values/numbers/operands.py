@@ -7,7 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from grounding_core.checks.values.figures import amounts, in_words, is_in_name
+from grounding_core.checks.values.figures import (
+    amounts,
+    declared_scales,
+    in_digits,
+    in_words,
+    is_in_name,
+)
 from grounding_core.checks.values.numbers.calculation import Operand
 from grounding_core.checks.values.quantities import Quantity
 from grounding_core.checks.values.stored_units import unit_in
@@ -52,7 +58,8 @@ def operand_of(source: IndexedSource, quantity: Quantity) -> Operand:
     written = content.text[quantity.start : quantity.end]
     around = content.text[max(quantity.start - 1, 0) : quantity.end + 1]
     slot = content.view(Slots).at(quantity)
-    is_cell = slot is not None
+    # A heading such as "(in millions)" shows a table, though it may have lost its shape.
+    is_cell = slot is not None or (not quantity.unit and bool(content.view(declared_scales)))
     if (
         slot
         and not quantity.unit
@@ -102,7 +109,7 @@ def _columns(things: Sequence[Thing]) -> list[list[Slot]]:
 
 def slot_operands(source: IndexedSource, slots: Sequence[Slot]) -> list[Operand]:
     """The number in each slot that holds just one."""
-    values = source.content.view(amounts)
+    values = source.content.view(in_digits)  # 1700 in a column of amounts is no year
     found = (within(values, slot) for slot in slots if slot.key != 0)
     return [operand_of(source, held[0]) for held in found if len(held) == 1]
 

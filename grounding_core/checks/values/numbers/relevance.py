@@ -7,19 +7,22 @@ from collections.abc import Sequence
 
 from grounding_core.checks.values.figures import Figure, amounts, is_in_name, same_value
 from grounding_core.checks.values.numbers.mention import LIST_LINE, Mention, content_of, noun_after
+from grounding_core.checks.values.units import unit_named
 from grounding_core.checks.values.wrong_subject import MOST_PLACES, Held
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.language import language_of
 from grounding_core.evidence.sheets import Slots
 from grounding_core.evidence.subjects import Terms, clause_of, label_terms
 from grounding_core.text.cues import cue, pooled
 from grounding_core.text.ordered import holding, within
 from grounding_core.text.spans import Located
-from grounding_core.text.words import terms_of, words_in
+from grounding_core.text.words import stopwords, terms_of, words_in
 
 _NEAR_NUMBER = 120
 _AROUND_FIGURE = 400
 _CLOSEST = 3
 _MOST_IN_SENTENCE = 8
+_NEXT_WORDS = re.compile(r"(?: [a-z]++){1,3}")
 _FAR = 12_000
 _HEADING = re.compile(r"[^\n]{0,120}+(?=\n)")
 
@@ -33,10 +36,39 @@ def could_be(mention: Mention, figure: Figure) -> bool:
         return False
     slot = content.view(Slots).at(figure.value)
     is_amount = number.is_share or number.unit.is_money
+    if is_amount and not slot and _counts_something(figure):
+        return False
     return not (
         is_amount
         and slot
         and slot.title.lower().rpartition(" ")[2] in pooled("figures", "counting_keys")
+    )
+
+
+def _counts_something(figure: Figure) -> bool:
+    """Whether a plural follows a bare figure, as in "95 visitors", and no unit comes after."""
+    following = _NEXT_WORDS.match(figure.source.content.folded, figure.value.end)
+    words = following[0].split() if following else []
+    is_plural = bool(words) and words[0].endswith("s") and words[0] not in stopwords()
+    return (
+        is_plural
+        and figure.source.content.view(language_of) == "en"
+        and not any(map(unit_named, words))
+    )
+
+
+def is_unrelated(mention: Mention, figure: Figure, evidence: EvidenceIndex) -> bool:
+    """Whether a figure has none of the subject's words near it, while a like figure has."""
+    named = content_of(mention.subject) - label_terms(mention.written)
+    if not named or not named.isdisjoint(
+        _words_around(figure.source, figure.value, reach=_NEAR_NUMBER)
+    ):
+        return False
+    stated = {peer.value for peer in mention.peers}
+    return any(
+        other.unit is figure.value.unit and other.value not in stated
+        for source, sentence in evidence.closest(named)[:1]
+        for other in within(source.content.view(amounts), sentence, _MOST_IN_SENTENCE)
     )
 
 
@@ -186,12 +218,9 @@ def _own_words(figure: Figure) -> Terms:
     return sentence.terms if sentence else frozenset()
 
 
-def _words_around(source: IndexedSource, span: Located) -> Terms:
+def _words_around(source: IndexedSource, span: Located, reach: int = _AROUND_FIGURE) -> Terms:
     folded = source.content.folded
-    around = folded[
-        max(span.start - _AROUND_FIGURE, 0) : min(span.end, span.start + _AROUND_FIGURE)
-        + _AROUND_FIGURE
-    ]
+    around = folded[max(span.start - reach, 0) : min(span.end, span.start + reach) + reach]
     slot = source.content.view(Slots).at(span)
     names = (
         slot.terms | slot.thing.terms | label_terms(slot.thing.sheet.title) if slot else frozenset()

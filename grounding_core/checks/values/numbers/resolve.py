@@ -35,6 +35,7 @@ from grounding_core.checks.values.numbers.relevance import (
     could_be,
     is_elsewhere,
     is_plainly_about,
+    is_unrelated,
 )
 from grounding_core.checks.values.numbers.working_out import pools_for, work_out
 from grounding_core.checks.values.quantities import Quantity
@@ -134,7 +135,13 @@ class NumberResolver:
         )
         if rival := self._rightful(mention, places, is_off=is_off):
             return findings.contradicted("number_wrong_subject", written, rival, places[0])
-        return findings.only_elsewhere(written, places[0]) if is_off else None
+        if is_off:
+            return findings.only_elsewhere(written, places[0])
+        if not mention.value.is_year and all(is_unrelated(mention, at, evidence) for at in places):
+            return findings.unconfirmed(
+                written, "is in the sources, but perhaps for something else"
+            )
+        return None
 
     def _rightful(self, mention: Mention, places: list[Figure], *, is_off: bool) -> Figure | None:
         number = mention.value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from math import prod
 from typing import NamedTuple
 
 from grounding_core.checks.values.numbers.calculation import Operand
@@ -13,7 +14,7 @@ from grounding_core.checks.values.quantities import Quantity
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.sheets import Sheet, Slot, Thing
 from grounding_core.evidence.subjects import Terms, label_terms
-from grounding_core.text.cues import pooled
+from grounding_core.text.cues import cue, pooled
 from grounding_core.text.views import lazy
 
 ALL_BUT = "all but"
@@ -33,10 +34,13 @@ class Selection(NamedTuple):
 class Rows:
     """One sheet, as some words divide it."""
 
-    def __init__(self, source: IndexedSource, sheet: Sheet, terms: Terms) -> None:
+    def __init__(
+        self, source: IndexedSource, sheet: Sheet, terms: Terms, *, leaves_out: bool
+    ) -> None:
         self.source = source
         self.sheet = sheet
         self._terms = terms
+        self._leaves_out = leaves_out
 
     @lazy
     def _named(self) -> dict[str, list[Thing]]:
@@ -47,6 +51,11 @@ class Rows:
                     named.setdefault(label, []).append(thing)
         return dict(list(named.items())[:_MOST_FILTERS])
 
+    @property
+    def is_filtered(self) -> bool:
+        """Whether the words name a value that several rows share, and no row by itself."""
+        return bool(self._named) and all(len(things) > 1 for things in self._named.values())
+
     @lazy
     def selections(self) -> list[Selection]:
         """The rows with each named value, with two, with either, without one, and all."""
@@ -55,7 +64,7 @@ class Rows:
         for (first, ours), (second, theirs) in combinations(named.items(), 2):
             both = list(set(ours).intersection(theirs))
             found.append(Selection(f"the {first} and {second} rows", both or [*ours, *theirs]))
-        for label, rows in named.items():
+        for label, rows in named.items() if self._leaves_out else ():
             found.append(
                 Selection(f"{ALL_BUT} the {label} rows", list(set(things).difference(rows)))
             )
@@ -74,7 +83,12 @@ class Rows:
             - self.vocabulary
             - label_terms(" ".join(pooled("figures", "querying")))
         )
-        return not left and self.is_whole
+        figures = {term for term in (*mention.subject, *self.vocabulary) if term[0].isdigit()}
+        has_bounds = figures - label_terms(
+            " ".join(at.written for at in (mention, *mention.neighbours))
+        )
+        has_totals = any("total" in thing.terms for thing in self.sheet.things)
+        return not left and not has_totals and not has_bounds and self.is_whole
 
     @property
     def is_whole(self) -> bool:
@@ -89,30 +103,41 @@ class Rows:
         return [Operand.plain(len(rows), f"the count of {name}") for name, rows in self.selections]
 
     def sums(self) -> Iterator[list[Operand]]:
-        """For each column of numbers, its sum over each selection."""
-        for column in self.sheet.things[0].slots[:_MOST_COLUMNS]:
-            sums = [self._sum(column, selection) for selection in self.selections]
+        """For each column of numbers, alone or times a quantity, its sum over each selection."""
+        columns = self.sheet.things[0].slots[:_MOST_COLUMNS]
+        weights = [at for at in columns if at.title.lower() in pooled("figures", "quantity_keys")]
+        products = [
+            (weight, column) for weight in weights for column in columns if column is not weight
+        ]
+        for factors in (*zip(columns), *products):
+            sums = [self._sum(factors, selection) for selection in self.selections]
             if found := [total for total in sums if total]:
                 yield found
 
-    def _sum(self, column: Slot, selection: Selection) -> Operand | None:
-        slots = [
-            slot for thing in selection.things for slot in thing.slots if slot.key == column.key
+    def _sum(self, factors: Sequence[Slot], selection: Selection) -> Operand | None:
+        slots = [slot for thing in selection.things for slot in thing.slots]
+        columns = [
+            slot_operands(self.source, [at for at in slots if at.key == factor.key])
+            for factor in factors
         ]
-        cells = slot_operands(self.source, slots)
-        if not cells or len(cells) < len(slots):
+        if any(len(cells) != len(selection.things) or not cells for cells in columns):
             return None
-        if len(cells) == 1:
-            return cells[0]
-        written = f"the sum of {column.title or 'a column'} over {selection.name}"
-        total = sum(cell.value for cell in cells)
-        return Operand(
-            Quantity(0, 0, total, unit=cells[0].quantity.unit), total, written, is_cell=True
-        )
+        if len(factors) == len(selection.things) == 1:
+            return columns[0][0]
+        total = sum(prod(cell.value for cell in row) for row in zip(*columns, strict=True))
+        titles = " × ".join(factor.title or "a column" for factor in factors)
+        number = Quantity(0, 0, total, unit=columns[-1][0].quantity.unit)
+        return Operand(number, total, f"the sum of {titles} over {selection.name}", is_cell=True)
 
 
 def rows_for(mention: Mention, evidence: EvidenceIndex) -> list[Rows]:
     """The latest sheets of several rows that a number's words may speak of."""
     terms = mention.subject | label_terms(mention.lead_in)
     sheets = [pair for pair in evidence.view(sheets_of) if len(pair[1].things) > 1]
-    return [Rows(source, sheet, terms) for source, sheet in reversed(sheets[-_MOST_SHEETS:])]
+    leaves_out = bool(
+        cue("figures", "the_rest").search(f"{mention.said} {mention.question.lower()}")
+    )
+    return [
+        Rows(source, sheet, terms, leaves_out=leaves_out)
+        for source, sheet in reversed(sheets[-_MOST_SHEETS:])
+    ]

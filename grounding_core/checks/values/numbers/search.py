@@ -6,6 +6,7 @@ own sentence outwards, and each result says how easily it could have come about 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from grounding_core.checks.values.figures import same_dimension
@@ -30,6 +31,7 @@ from grounding_core.text.words import fold
 _SUM = frozenset({Operation.SUM})
 _STEPS = frozenset(Operation) - {Operation.MEAN}
 _TOTALLING = _SUM | {Operation.PRODUCT}
+_RANGE = re.compile(r"\d-\W?\d")
 _MOST_PAIRED = 14
 _MOST_IN_TWO_STEPS = 9
 _NEAR_MISS = 0.15
@@ -64,7 +66,13 @@ class Search:
         self._fits_cells = (
             not unit or unit.is_money or mention.value.is_share or mention.is_put_as_result
         )
-        self._target = Target(mention.value, rough=self._is_rough, fits_cells=self._fits_cells)
+        around = mention.answer.folded[max(mention.start - 2, 0) : mention.end + 2]
+        self._target = Target(
+            mention.value,
+            rough=self._is_rough,
+            in_range=not mention.clause.apart and bool(_RANGE.search(around)),
+            fits_cells=self._fits_cells,
+        )
 
     @lazy
     def is_calculating(self) -> bool:
@@ -72,7 +80,9 @@ class Search:
         is_asked = announced_in(self._question, surely=True) or self._answers_how_much
         is_announced = announced_in(self._mention.own_words, surely=True) and self._mention.is_reply
         has_data = (
-            self._mention.is_called_result or is_announced or (self._question and self._has_table)
+            self._mention.is_called_result
+            or is_announced
+            or ((self._question or self._mention.is_put_as_result) and self._has_table)
         )
         return bool(self._pools.typed or self._has_results or is_asked or has_data)
 
@@ -86,13 +96,17 @@ class Search:
             shown, frozenset(Operation) if self._is_telling or is_worked else wanted
         )
         yield target.from_series(pools.bracketed, _SUM)
+        yield from (target.restated(operand) for operand in pools.own[:_MOST_PAIRED])
         if is_worked or self._is_telling:
             yield from (target.from_series(items, wanted | _SUM) for items in pools.lists)
         yield from (
             target.from_pairs(pair, frozenset({Operation.PRODUCT})) for pair in pools.conversions
         )
         if wanted:
+            yield from self._in_rows()
             yield from self._in_groups()
+        if self._is_total_of_rows:
+            return
         if is_worked or (self.is_calculating and self._is_telling and not mention.is_introduced):
             yield from (
                 target.from_pairs(pool[:_MOST_PAIRED], _STEPS | wanted) for pool in pools.widening
@@ -105,6 +119,8 @@ class Search:
     def lucky_results(self) -> Iterator[Result | None]:
         """What a wider search finds. It may excuse the number, and proves nothing."""
         target, pools, widest = self._target, self._pools, self._pools.widening[-1]
+        if self._is_total_of_rows:
+            return
         yield from (
             target.from_pairs(pair, frozenset({Operation.PRODUCT})) for pair in pools.examples
         )
@@ -135,6 +151,8 @@ class Search:
         ):
             return None
         for items in self._pools.lists:
+            if "=" in mention.said and items[0] in self._pools.own:
+                continue  # the inputs of other working
             total = sum(item.value for item in items)
             gap = abs(total - number.value)
             extras = (
@@ -142,20 +160,17 @@ class Search:
                 for at in self._pools.widening[-1]
                 if at not in items and (at.quantity.is_share or at.quantity.unit is number.unit)
             )
-            if number.step < gap <= total * _NEAR_MISS and all(
-                abs(gap - at) > number.step for at in extras
-            ):
+            if gap <= number.step:
+                return None
+            if gap <= total * _NEAR_MISS and all(abs(gap - at) > number.step for at in extras):
                 return self._target.sum_of(items)
         return None
 
     def may_be_result(self) -> bool:
         """Whether words say that the number is calculated, and figures on its subject allow it."""
         mention, number, pools = self._mention, self._number, self._pools
-        is_plain_total = self._wanted <= _TOTALLING | {Operation.MEAN}
-        if not self.is_calculating or (
-            is_plain_total and any(at.explains(mention) for at in pools.rows)
-        ):
-            return False  # every sum over those rows has been tried
+        if not self.is_calculating or self._is_total_of_rows:
+            return False
         if not (mention.is_put_as_result or self._is_implied()):
             return False
         figures = distinct(pools.widening[-1], pools.everything if mention.is_reply else ())
@@ -224,13 +239,15 @@ class Search:
     def _wanted(self) -> Operations:
         wanted = announced_in(f"{self._mention.said} {self._mention.lead_in} {self._question}")
         if not self._number.is_share:
-            return wanted
+            return wanted or (_TOTALLING if self._mention.is_called_result else wanted)
         is_total = not wanted.isdisjoint((Operation.MEAN, Operation.SUM))
         return wanted | {Operation.RATIO, *([] if is_total else [Operation.CHANGE])}
 
     def _in_groups(self) -> Iterator[Result | None]:
         """Within the row, the column or the passage that the words name."""
         mention, target, wanted = self._mention, self._target, self._wanted
+        # A sum over the rows that the words select is no sum of any two.
+        is_filtered = wanted <= _TOTALLING and any(rows.is_filtered for rows in self._pools.rows)
         named = [mention.sentence_terms] if content_of(mention.sentence_terms) else []
         for terms in dict.fromkeys(
             [*named, mention.subject, mention.subject | label_terms(mention.lead_in)]
@@ -239,10 +256,19 @@ class Search:
             for operands, paired in sheet_groups(self._evidence, terms) if is_of_table else ():
                 find = (
                     target.from_pairs
-                    if paired and len(operands) <= _MOST_PAIRED
+                    if paired and len(operands) <= _MOST_PAIRED and not is_filtered
                     else target.from_series
                 )
                 yield find(operands, wanted)
+        yield from (
+            target.from_pairs(passage, wanted)
+            for passage in self._pools.passages
+            if not is_filtered
+        )
+
+    def _in_rows(self) -> Iterator[Result | None]:
+        """Over the counts and sums of the rows that the words select."""
+        target, wanted = self._target, self._wanted
         for rows in (
             at for at in self._pools.rows if self._fits_cells and not at.source.content.is_excerpt
         ):
@@ -252,4 +278,13 @@ class Search:
                 yield target.from_pairs([at for at in sums if ALL_BUT not in at.written], wanted)
             for selection in zip(*columns, strict=False) if wanted - {Operation.CHANGE} else ():
                 yield target.from_pairs(selection, frozenset({Operation.RATIO, Operation.PRODUCT}))
-        yield from (target.from_pairs(passage, wanted) for passage in self._pools.passages)
+
+    @lazy
+    def _is_total_of_rows(self) -> bool:
+        """Whether the words ask for no more than a sum or a mean, of which all are tried."""
+        is_plain = self._wanted <= _TOTALLING | {Operation.MEAN} and self._mention.is_put_as_result
+        return (
+            is_plain
+            and not self._number.is_share
+            and any(rows.explains(self._mention) for rows in self._pools.rows)
+        )

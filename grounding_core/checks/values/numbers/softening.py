@@ -75,13 +75,18 @@ def _is_off_the_calendar(flag: _Flag) -> bool:
         terms = [
             at.value.value for at, unit in evidence.view(stated_durations) if unit.name == "year"
         ]
+        is_relative = any(
+            "year before" in at.content.folded or "year after" in at.content.folded
+            for at in evidence.documents
+        )
+        steps = (-2, -1, 1, 2) if is_relative else (-1, 1)
         stated = {other.value for other in flag.context.answer.view(stated_quantities)}
-        return any(number.value + step in years for step in (-1, 1)) or any(
+        return any(number.value + step in years for step in steps) or any(
             number.value - term in stated for term in terms
         )
     unit = (
         unit_named("year")
-        if not number.unit and cue("figures", "ages").search(mention.question)
+        if not number.unit and cue("figures", "ages").search(f"{mention.question} {mention.said}")
         else number.unit
     )
     if unit is None or unit.dimension != DURATION or folded.startswith("-old", number.end):

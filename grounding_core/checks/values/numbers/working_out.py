@@ -7,7 +7,7 @@ from grounding_core.checks.values.numbers.conflicts import conflict_in_prose
 from grounding_core.checks.values.numbers.counting import counted, miscounted, time_spans
 from grounding_core.checks.values.numbers.findings import Finding
 from grounding_core.checks.values.numbers.ledger import Ledger
-from grounding_core.checks.values.numbers.mention import Mention, Reach
+from grounding_core.checks.values.numbers.mention import Mention, Reach, content_of
 from grounding_core.checks.values.numbers.pools import Pools
 from grounding_core.checks.values.numbers.search import Search
 from grounding_core.evidence.authorship import Author
@@ -55,8 +55,8 @@ def work_out(
     chance, total = 1.0, search.missed_total()
     for result in filter(None, search.results()):
         operands = result.term.operands
-        if total and any(operand.source for operand in operands):
-            continue  # the answer's own list outweighs a lucky figure from elsewhere
+        if total and (not content_of(mention.terms) or any(at.source for at in operands)):
+            continue  # a plain "Total" is of the whole list, whatever else may give the number
         if result.chance <= _CHANCE_OF_PROOF and ledger.are_supported(operands):
             return findings.derived(written, result.term)
         chance = min(chance, result.chance)
