@@ -117,7 +117,7 @@ def cells_under_years(tables: list[Table]) -> Iterator[Cell]:
 
 def _tuples(text: str) -> Table:
     """A query's rows as a database driver prints them. They have no header."""
-    table = Table(0, len(text), "(")
+    table = Table(0, len(text), ",")
     for row in _TUPLE.finditer(text):
         items = enumerate(_TUPLE_ITEM.finditer(text, *row.span(1)), start=1)
         cells = [

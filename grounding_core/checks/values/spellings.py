@@ -13,7 +13,7 @@ from grounding_core.checks.values.units import unit_named
 _TORN = re.compile(r"\d(?<![\d.,]\d)\d{0,2}+(?:(?: ?, \d{3}(?!\d))++| ?\. \d{1,3}+(?!\d))")
 _ROMAN = re.compile(r"\b[IVXL]{2,8}\b")
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50}
-_HALF_OF = re.compile(r"half an? ([a-z]++)")
+_HALF_OF = re.compile(r"half an? ([a-z]++)|an? ([a-z]++) and a half")
 _KEYED = re.compile(r"_([a-z]{2,12}+)\b[a-z`:= ]{1,16}?(\d{1,15}+)(?![.,]\d)")
 _AROUND = 12
 
@@ -32,9 +32,9 @@ def other_readings(text: str, folded: str, numbers: Sequence[Quantity]) -> Itera
         values = [*map(_ROMAN_VALUES.__getitem__, roman[0]), 0]
         total = sum(-value if value < following else value for value, following in pairwise(values))
         yield Quantity(*roman.span(), total, in_words=True)
-    for half in _HALF_OF.finditer(folded):
-        if unit := unit_named(half[1]):
-            yield Quantity(*half.span(), 0.5, 0.1, unit=unit, in_words=True)
+    for half in _HALF_OF.finditer(folded) if "half" in folded else ():
+        if unit := unit_named(half[1] or half[2]):
+            yield Quantity(*half.span(), 0.5 if half[1] else 1.5, 0.1, unit=unit, in_words=True)
     for keyed in _KEYED.finditer(folded) if "_" in folded else ():
         if unit := unit_named(keyed[1]):
             yield Quantity(*keyed.span(2), float(keyed[2]), unit=unit, in_words=True)

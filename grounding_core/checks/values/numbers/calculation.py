@@ -14,8 +14,11 @@ from grounding_core.evidence.index import IndexedSource
 
 # Besides the dimensions of units: a bare number, a table's (which may have any unit), a quotient.
 _COUNT, _CELL, _RATIO = "count", "cell", "ratio"
+_LENGTH = "length"
+_WITH_LENGTH = {_LENGTH: "area", "area": "volume"}
 _FLOAT_ERROR = 1e-9
 _ROUGH_ERROR = 0.03
+_CHANCE_OF_ROUNDING = 0.2
 
 
 class Operand(NamedTuple):
@@ -121,6 +124,19 @@ class Target:
         )
         return (
             Result(Term(value, own.dimension, 0, "", (), operand), 0) if is_same and value else None
+        )
+
+    def rounded_from(self, operand: Operand) -> Result | None:
+        """A like amount, rounded up or down to the number's last digit that is not zero."""
+        gap, step = abs(operand.value - self._number.value), self._number.round_step
+        is_alike = (
+            operand.quantity.unit in (None, self._unit) and operand.quantity.round_step < step
+        )
+        is_near = 0 < gap < min(step, self._number.value / 5)
+        return (
+            Result(Term(operand.value, _COUNT, 0, "", (), operand), _CHANCE_OF_ROUNDING)
+            if is_alike and is_near
+            else None
         )
 
     def sum_of(self, operands: Sequence[Operand]) -> Term:
@@ -278,6 +294,8 @@ def _products(first: Term, second: Term) -> Iterator[Term]:
         results += [(a * (1 - b), "{0} × (1 - {1})"), (a / b, "{0} / {1}")]
     elif _counts(second.kind, first):
         results = [(a * b, "{0} × {1}"), (a / b, "{0} / {1}")]
+    if second.kind == _LENGTH and kind in _WITH_LENGTH:
+        results, kind = [(a * b, "{0} × {1}")], _WITH_LENGTH[kind]
     for value, template in results:
         yield Term(value, kind, first.used | second.used, template, (first, second))
 

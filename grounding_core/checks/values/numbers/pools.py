@@ -8,7 +8,7 @@ from itertools import islice, product, starmap
 
 from grounding_core.checks.values.figures import amounts, in_words, is_in_name
 from grounding_core.checks.values.numbers.calculation import Operand
-from grounding_core.checks.values.numbers.mention import LIST_LINE, Mention
+from grounding_core.checks.values.numbers.mention import LARGEST_COUNT, LIST_LINE, Mention
 from grounding_core.checks.values.numbers.operands import operand_of, passage_operands, rate_unit
 from grounding_core.checks.values.numbers.rows import Rows, rows_for
 from grounding_core.checks.values.quantities import Quantity
@@ -123,6 +123,16 @@ class Pools:
                 sentences.setdefault(answer.sentence_at(start), []).append(operand)
         listed = [list(items.values()) for items in lines.values() if len(items) > 1]
         return listed + [items for items in sentences.values() if len(items) > 2]
+
+    @property
+    def counts(self) -> list[Operand]:
+        """The small counts of its sentence, such as "three tickets", which need no source."""
+        numbers = (other.value for other in self._mention.neighbours)
+        return [
+            Operand.plain(at.value)
+            for at in numbers
+            if not at.unit and at.step == 1 < at.value <= LARGEST_COUNT
+        ]
 
     @property
     def bracketed(self) -> list[Operand]:

@@ -125,7 +125,14 @@ class Search:
             target.from_pairs(pair, frozenset({Operation.PRODUCT})) for pair in pools.examples
         )
         if not self._number.unit:
-            yield target.from_pairs(pools.own[:_MOST_PAIRED], _SUM | {Operation.CHANGE})
+            near = (
+                (pools.own, pools.widening[1])
+                if self._is_telling or self._number.digits > 2
+                else (pools.own,)
+            )
+            yield from (
+                target.from_pairs(pool[:_MOST_PAIRED], _SUM | {Operation.CHANGE}) for pool in near
+            )
         if not self.is_calculating:
             if self._mention.is_put_as_result or (self._question and self._is_telling):
                 beside = distinct(pools.own, *pools.passages[:1])
@@ -134,7 +141,8 @@ class Search:
             return
         runs = (row[:size] for row in pools.passages[:1] for size in range(3, len(row) + 1))
         yield from (target.from_series(items, _SUM) for items in (*pools.lists, *runs))
-        yield target.from_pairs(widest[:_MOST_PAIRED], _STEPS)
+        yield from map(target.rounded_from, pools.widening[1])
+        yield target.from_pairs(distinct(pools.counts, widest)[:_MOST_PAIRED], _STEPS)
         if self._is_telling and not self._mention.is_introduced:
             yield target.from_pairs(distinct(widest, pools.everything), frozenset(Operation))
             yield from (

@@ -82,7 +82,7 @@ def _is_off_the_calendar(flag: _Flag) -> bool:
         steps = (-2, -1, 1, 2) if is_relative else (-1, 1)
         stated = {other.value for other in flag.context.answer.view(stated_quantities)}
         return any(number.value + step in years for step in steps) or any(
-            number.value - term in stated for term in terms
+            number.value - term in stated or number.value + term in years for term in terms
         )
     unit = (
         unit_named("year")
@@ -93,12 +93,14 @@ def _is_off_the_calendar(flag: _Flag) -> bool:
         return False
     if unit.name == "year" and cue("figures", "until_now").search(mention.said):
         return any(year + number.value in _RECENT_YEARS for year in years)
-    if number.unit and not cue("figures", "spanning").search(mention.said):
+    if number.unit and not cue("figures", "spanning").search(
+        f"{mention.said} {mention.question.lower()}"
+    ):
         return False
     if unit.name == "year":
         return any(year + number.value + slip in years for year in years for slip in (-1, 0, 1))
     contents = [source.content for source in evidence.supporting]
-    if unit.name in ("hour", "minute"):
+    if unit.name in ("hour", "minute", "second"):
         return sum(len(content.view(times_of)) for content in contents) > 1
     return sum(len(content.view(dates_of)) for content in contents) > 1
 

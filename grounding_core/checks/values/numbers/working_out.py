@@ -20,6 +20,7 @@ _AHEAD = 300
 # How often a search may reach a number by luck, for its result to prove it, or to excuse it.
 _CHANCE_OF_PROOF = 0.1
 _CHANCE_OF_EXCUSE = 0.5
+_CHANCE_OF_UNEXPECTED = 0.15  # an excuse where nothing speaks of calculating
 
 
 def pools_for(mention: Mention, ledger: Ledger, evidence: EvidenceIndex) -> Pools:
@@ -72,7 +73,7 @@ def _note_excuses(mention: Mention, search: Search, chance: float, ledger: Ledge
         number
     )  # of written working, which vouches only for its result
     is_expected = search.is_calculating and not mention.is_introduced and not is_input
-    bound = _CHANCE_OF_EXCUSE if is_expected else _CHANCE_OF_PROOF
+    bound = _CHANCE_OF_EXCUSE if is_expected else _CHANCE_OF_UNEXPECTED
     mention.may_be_result = search.may_be_result() and not is_input
     if chance > bound and not mention.may_be_result:
         chances = (result.chance for result in search.lucky_results() if result)
