@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any
 
 from grounding_core import softening
@@ -20,6 +21,7 @@ from grounding_core.text.edits import Edited
 logger = logging.getLogger("grounding")
 
 _NUMERAL = re.compile(r"\d[\d.,:/-]{0,20}")
+_START = attrgetter("start")
 
 
 class _TooManyClaimsError(Exception):
@@ -47,11 +49,8 @@ class Pipeline:
             context = read()
         except Exception as error:
             return _crashed(report, "reading the answer and its sources", error)
-        if (
-            not context.answer.regions.visible.strip()
-            and "<" in report.answer
-            and "</" not in report.answer
-        ):
+        is_all_thinking = context.answer.text.strip() and not context.answer.regions.visible.strip()
+        if is_all_thinking and "</" not in report.answer:
             detail = "the answer ends within its reasoning; allow the model more tokens"
             return unchecked(report, Reason.INCOMPLETE_ANSWER, detail)
         try:
@@ -68,7 +67,7 @@ class Pipeline:
         written: list[Claim] = []
         skipped = [Skipped(check=name, reason=SWITCHED_OFF) for name in self.switched_off]
         markup, language = context.answer.markup, context.answer.language
-        for _, checks in groupby(self.checks, key=lambda check: check.phase):
+        for _, checks in groupby(self.checks, key=attrgetter("phase")):
             if len(plain) > len(context.claims):
                 context = replace(context, claims=tuple(plain))
             for check in checks:
@@ -98,7 +97,7 @@ class Pipeline:
         if not found:
             return []
         self._require_few(len(found), f"candidates for the {check.name} check")
-        in_order = sorted(found, key=lambda candidate: candidate.start)
+        in_order = sorted(found, key=_START)
         claims = []
         for claim in check.judge(found, context):
             if context.answer.text[claim.start : claim.end] != claim.text:
@@ -106,7 +105,7 @@ class Pipeline:
             if claim.status is Status.SUPPORTED:
                 claims.append(claim)
                 continue
-            last = bisect_left(in_order, claim.end, key=lambda candidate: candidate.start) - 1
+            last = bisect_left(in_order, claim.end, key=_START) - 1
             flag = Flag(claim, in_order[max(last, 0)], context)
             if reported := softening.as_reported(flag, check, self.allow, self.disabled):
                 claims.append(reported)

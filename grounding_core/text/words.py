@@ -74,7 +74,10 @@ class _Stems(dict[str, str]):
         with self._lock:
             if len(self) >= _STEM_CACHE_WORDS:
                 self.clear()
-            stemmed: str = self._stemmer.stemWord(word)
+            try:
+                stemmed: str = self._stemmer.stemWord(word)
+            except UnicodeEncodeError:  # a lone surrogate
+                stemmed = word
             self[word] = stemmed
         return stemmed
 

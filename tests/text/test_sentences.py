@@ -2,6 +2,7 @@ import pytest
 
 from grounding_core.text.language import detect_language
 from grounding_core.text.sentences import sentence_spans
+from grounding_core.text.words import stem
 
 LINE = "The pump must be drained before the first frost of the"
 
@@ -27,3 +28,7 @@ def test_an_indented_line_stands_alone():
 
 def test_a_few_latin_letters_do_not_decide_the_language_of_another_script():
     assert detect_language("जाँचें कि आपकी e-KYC पूरी है और e-mail पता सही है।") == "und"
+
+
+def test_a_word_with_a_lone_surrogate_is_its_own_stem():
+    assert stem("ls\udfff") == "ls\udfff"
