@@ -208,8 +208,11 @@ class _SentenceSearch:
         held = [(len(found), term, found) for term in terms if (found := holding(term))]
         for count, term, sentences in sorted(held):
             weight = 1 / math.log2(3 + count)
-            if count <= budget or not scores:
-                for sentence in sentences if count <= budget else sentences[:budget]:
+            if not scores:
+                scores = dict.fromkeys(sentences[:budget], weight)
+                budget -= count
+            elif count <= budget:
+                for sentence in sentences:
                     scores[sentence] = scores.get(sentence, 0.0) + weight
                 budget -= count
             else:

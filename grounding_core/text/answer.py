@@ -60,10 +60,21 @@ class Answer(Viewable):
 
     def stance_at(self, offset: int) -> Stance:
         """How the answer puts what stands at an offset."""
-        for stance, stretches in self.view(_stances):
+        for stance, stretches in self._stances:
             if stretches.overlaps(offset, offset + 1):
                 return stance
         return Stance.ASSERTED
+
+    @lazy
+    def _stances(self) -> list[tuple[Stance, SpanSet]]:
+        stretches: defaultdict[Stance, list[Span]] = defaultdict(list)
+        for sentence in self.sentences:
+            for span, stance in read_stances(sentence, self.language):
+                stretches[stance].append(span)
+        for span, stance in carried_stances(self.text, self.sentences, self.language):
+            stretches[stance].append(span)
+        in_order = sorted(stretches, key=lambda stance: stance.value)
+        return [(stance, SpanSet(stretches[stance])) for stance in in_order]
 
     def _with_code_neutralised(self) -> str:
         """The body with no full stops inside inline code."""
@@ -74,13 +85,3 @@ class Answer(Viewable):
             pieces += [body[position : code.start], "x" * len(code.text)]
             position = code.end
         return "".join(pieces) + body[position:]
-
-
-def _stances(answer: Answer) -> list[tuple[Stance, SpanSet]]:
-    stretches: defaultdict[Stance, list[Span]] = defaultdict(list)
-    for sentence in answer.sentences:
-        for span, stance in read_stances(sentence, answer.language):
-            stretches[stance].append(span)
-    for span, stance in carried_stances(answer.text, answer.sentences, answer.language):
-        stretches[stance].append(span)
-    return [(stance, SpanSet(stretches[stance])) for stance in Stance if stance in stretches]

@@ -70,8 +70,9 @@ def likely_languages(answer: Answer) -> list[str]:
     """The languages in which to look for set phrases, the likeliest first."""
     known = languages_of("asides")
     first = answer.language if answer.language in known else "en"
-    is_short = sum(len(sentence.words) for sentence in answer.sentences) < _SHORT_ANSWER_WORDS
-    return [first, *(other for other in known if is_short and other != first)]
+    if sum([len(sentence.words) for sentence in answer.sentences]) >= _SHORT_ANSWER_WORDS:
+        return [first]
+    return [first, *(other for other in known if other != first)]
 
 
 def asserting_clauses(sentence: Sentence, language: str) -> Iterator[Span]:
@@ -92,7 +93,7 @@ def _frame(answer: Answer, sentence: Sentence, language: str) -> Aside | None:
     """The asides that are known by their layout and punctuation."""
     if _is_heading(answer, sentence):
         return Aside.HEADING
-    if any(choice.span() == (0, len(sentence.text)) for choice in choices(sentence.text)):
+    if (0, len(sentence.text)) in map(re.Match.span, choices(sentence.text)):
         return Aside.CHOICE
     if is_question(sentence, language):
         return Aside.QUESTION

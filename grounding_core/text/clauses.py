@@ -17,6 +17,10 @@ _LONGEST_INTERRUPTED_SUBJECT = 4
 
 def clauses(sentence: Sentence, language: str) -> list[Span]:
     """The offsets of each clause within the sentence. Together they cover it."""
+    return sentence.view(_read_clauses, language)
+
+
+def _read_clauses(sentence: Sentence, language: str) -> list[Span]:
     folded = sentence.folded
     starts = [0]
     for joint in _joints(language).finditer(folded):

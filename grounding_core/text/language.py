@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
+
 from grounding_core.text.lexicon import languages_of
 from grounding_core.text.words import WORD, stopwords
 
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]++(?:'[A-Za-z0-9]++)*+")
 _SAMPLE_CHARS = 1_500
 _PAST_LATIN = "\u0370"
 # Plain English is known at once by how often it has these.
@@ -24,7 +27,7 @@ def detect_language(text: str) -> str:
     not_ascii = len(sample) - len(sample.encode("ascii", "ignore"))
     if commonest * _CHARS_PER_COMMONEST > len(sample) and not_ascii < commonest:
         return "en"
-    words = WORD.findall(sample)
+    words = (WORD if not_ascii else _ASCII_WORD).findall(sample)
     # A capital past the first word marks a name, as in "Los Angeles".
     common = [word.lower() for word in words[:1]] + [word for word in words[1:] if word.islower()]
     hits = {
@@ -36,7 +39,7 @@ def detect_language(text: str) -> str:
         return "und"  # the "e" of "e-KYC" does not make Hindi Italian
     if best != "en" and hits[best] >= 2:
         return best
-    foreign = sum(not word.isascii() for word in words)
+    foreign = len(words) - sum(map(str.isascii, words))
     if foreign > hits["en"] and foreign * 5 > len(words):
         return best if best != "en" else "und"
     is_prose = len(common) >= _WORDS_TO_RULE_OUT_ENGLISH and text.count(",") * 4 < len(common)

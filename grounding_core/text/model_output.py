@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from functools import cache
 from typing import Literal, get_args, get_origin
@@ -48,22 +48,34 @@ def values_text(parsed: object) -> str:
 
 def choices(text: str) -> Iterator[re.Match[str]]:
     """Each boolean or marked choice in structured output or JSON, with its `key`."""
-    return _CHOICE.finditer(text) if ":" in text else iter(())
+    may_choose = ": true" in text or ": false" in text or "(choice)" in text
+    return _CHOICE.finditer(text) if may_choose else iter(())
 
 
 def self_ratings(text: str) -> list[Span]:
     """The fields in which JSON, or a line such as "Confidence: 0.9", rates the answer itself."""
-    return [Span(*field.span()) for field in _fields("self_ratings").finditer(text)]
+    return [Span(*field.span()) for field in _fields_in(text, "self_ratings")]
 
 
 def cited_ids(text: str) -> list[Span]:
     """The ids in fields such as `"citations": ["faq", 2]`. Longer text there is a statement."""
     return [
         Span(*item.span(item.lastindex or 0))
-        for field in _fields("citation_fields").finditer(text)
+        for field in _fields_in(text, "citation_fields")
         for item in _ID.finditer(text, *field.span("value"))
         if item[item.lastindex or 0] not in ("", "null")
     ]
+
+
+def _fields_in(text: str, name: str) -> Iterable[re.Match[str]]:
+    may_have = ":" in text and any(map(text.lower().__contains__, _key_endings(name)))
+    return _fields(name).finditer(text) if may_have else ()
+
+
+@cache
+def _key_endings(name: str) -> frozenset[str]:
+    keys = lexicon("structured")[name]
+    return frozenset(key.split()[-1] + end for key in keys for end in (":", '":'))
 
 
 @cache

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import chain
+from typing import Any, TypeVar
 
 from grounding_core.text.lexicon import languages_of, lexicon
 from grounding_core.text.spans import Span
 from grounding_core.text.words import WORD, only_words, stem, stopwords, terms_of, word_pattern
+
+T = TypeVar("T")
 
 _MARKER = r"\[(?:[\w ^]{0,12}\d[\d, -]{0,20}|[Uu]nverified)\]"
 # A stop takes its closing quotes and citation markers with it.
@@ -18,7 +21,7 @@ _BOUNDARY = re.compile(
     r"(?:(?<=\n)\n*+|(?<=[。！？।؟])[」』”]?"
     rf"|[.!?]{{0,5}}+[\"'”’»)*_]{{0,4}}+(?: ?{_MARKER}){{0,8}}(?=\s|$))"
 )
-_WORD_BEFORE = re.compile(r"[^\W\d][\w.]*$|\d+$")
+_WORD_BEFORE = re.compile(r"[^\W\d][\w.]*+$|\d++$")
 _NEXT_CHARACTER = re.compile(r"\s{0,8}(.?)")
 _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
 _LONGEST_ABBREVIATION = 12
@@ -40,6 +43,7 @@ class Sentence:
     __slots__ = (
         "_spaced",
         "_stems",
+        "_views",
         "_word_spans",
         "end",
         "folded",
@@ -59,6 +63,7 @@ class Sentence:
         self.terms = terms_of(self.words)
         self._stems: list[str] | None = None
         self._word_spans: list[Span] | None = None
+        self._views: dict[object, Any] | None = None
 
     @property
     def stems(self) -> list[str]:
@@ -66,6 +71,15 @@ class Sentence:
         if self._stems is None:
             self._stems = list(map(stem, self.words))
         return self._stems
+
+    def view(self, reader: Callable[[Sentence, str], T], language: str) -> T:
+        """`reader(self, language)`, computed once. Never alter the result."""
+        if self._views is None:
+            self._views = {}
+        if (key := (reader, language)) not in self._views:
+            self._views[key] = reader(self, language)
+        result: T = self._views[key]
+        return result
 
     def word_span(self, position: int) -> Span:
         """The offsets of one word in the whole text."""

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple, Protocol
+
+_OFFSETS = attrgetter("start", "end")
 
 
 class Located(Protocol):
@@ -30,7 +33,7 @@ class SpanSet:
     def __init__(self, spans: Iterable[Located]) -> None:
         self._starts: list[int] = []
         self._ends: list[int] = []
-        for start, end in sorted((span.start, span.end) for span in spans):
+        for start, end in sorted(map(_OFFSETS, spans)):
             if self._ends and start <= self._ends[-1]:
                 self._ends[-1] = max(self._ends[-1], end)
             else:
@@ -47,7 +50,7 @@ def blank_out(text: str, spans: Iterable[Located], filler: str = " ") -> str:
     """The text with spaces in place of the spans, so that offsets still hold."""
     pieces = []
     position = 0
-    for start, end in sorted((span.start, span.end) for span in spans):
+    for start, end in sorted(map(_OFFSETS, spans)):
         if end > position:
             start = max(start, position)
             pieces += [text[position:start], filler * (end - start)]

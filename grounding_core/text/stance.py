@@ -96,7 +96,11 @@ def is_question(sentence: Sentence, language: str) -> bool:
 
 def lacking(sentence: Sentence, language: str) -> list[Span]:
     """The stretches, within a sentence, that say what the evidence or the model cannot tell."""
-    return list(_absences(sentence, language)) if _may_lack(sentence, language) else []
+    return sentence.view(_gaps, language) if _may_lack(sentence, language) else []
+
+
+def _gaps(sentence: Sentence, language: str) -> list[Span]:
+    return list(_absences(sentence, language))
 
 
 def _opens_supposition(sentence: Sentence, language: str) -> bool:

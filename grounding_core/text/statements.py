@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from grounding_core.text.answer import Answer
 from grounding_core.text.asides import Aside, read_asides
@@ -56,13 +57,14 @@ def _is_note(sentence: Sentence, answer: Answer) -> bool:
 
 def _is_about_answering(sentence: Sentence) -> bool:
     """Whether it only weighs how well the sources serve, or sends the reader for more help."""
-    if all(
-        word_set("support", name).isdisjoint(sentence.words) for name in ("answering", "helper")
-    ):
-        return False
-    if any(map(str.isdigit, sentence.words)):
+    if _answering_words().isdisjoint(sentence.words) or any(map(str.isdigit, sentence.words)):
         return False
     return bool(phrases("support", "about_answering", "en").search(sentence.folded))
+
+
+@cache
+def _answering_words() -> frozenset[str]:
+    return word_set("support", "answering") | word_set("support", "helper")
 
 
 def _is_only_intent(sentence: Sentence, answer: Answer) -> bool:

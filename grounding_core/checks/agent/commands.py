@@ -65,7 +65,7 @@ class CommandCheck(Check[_Report]):
     }
 
     def find(self, answer: Answer) -> Iterator[_Report]:
-        if "ran" in answer.folded or "run" in answer.folded or "executed" in answer.folded:
+        if not answer.words.isdisjoint(("ran", "reran", "run", "running", "executed")):
             yield from _said_to_have_run(answer)
         if any(word in answer.folded for word in ("test", "specs", "everything")):
             for found in _TESTS_PASS.finditer(answer.folded):

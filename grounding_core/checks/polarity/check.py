@@ -63,7 +63,7 @@ class PolarityCheck(Check[Sentence]):
         for sentence in found:
             passages, at_issue = _passages_to_compare(sentence, context.evidence)
             for said in read_terms(sentence) if passages else ():
-                is_at_issue = said.cue or said.is_bound or said.stem in at_issue
+                is_at_issue = said.cue or said.bound or said.stem in at_issue
                 if is_at_issue and (claim := self._judge_term(said, passages, context)):
                     yield claim
 

@@ -19,6 +19,7 @@ _CLAUSE_MARK = re.compile(r"[-;:()|](?:(?<!-)|(?<=\s-)|-)")
 _NEGATING_PREFIX = re.compile(
     r"(?:un(?<!\wun)(?!der|i)|non)(\w{2,20}(?:ed|ble|al|ful|ant|ent|ive|ar|ic|y|ous))"
 )
+_PREFIXED_WORD = re.compile(r" (?:un|non)[^ ]*+")
 _FIGURE = re.compile(r"\d[\d.,]{0,20}(?<=\d)")
 _BOUND_AXIS = "bound"
 _LONGEST_PHRASE_WORDS = 3
@@ -140,8 +141,8 @@ def read_terms(sentence: Sentence) -> list[Term]:
 def cued_stems(sentence: Sentence) -> set[str]:
     """The stems that a denial, an obligation or a bound may govern: a cheap, generous reading."""
     words, cues = sentence.words, polar_words("cues")
-    prefixed = (word for word in words if word.startswith(("un", "non")))
-    governed = _NEGATING_PREFIX.findall(" ".join(prefixed))
+    prefixed = _PREFIXED_WORD.findall(f" {' '.join(words)}")
+    governed = _NEGATING_PREFIX.findall("".join(prefixed)) if prefixed else []
     for position, word in enumerate(() if cues.isdisjoint(words) else words):
         if word in cues:
             governed += words[position + 1 : position + 1 + _CUE_REACH]

@@ -17,7 +17,7 @@ _REST = r"(?:[^\W\d_]{1,40}+(?:(?:-|['’](?!s\b))[^\W\d_]{1,40}+){0,3}+(?!\w)|\
 # What follows one of these starts with a capital, name or not.
 _OPENS_A_PHRASE = re.compile(r"(?:^|[:|({\[\"“”'‘«—–/>.!?]|\s-)[^\w,]{0,8}$|^[\W\d]*$")
 _ENDS_A_LABEL = re.compile(r"(?: [a-z]{1,4} [A-Z]\w{1,20})? ?:|\d|[._/(]\w")
-_WORD_BEFORE = re.compile(r"([^\W\d_]+)\.? $")
+_WORD_BEFORE = re.compile(r"(?<![^\W\d_])([^\W\d_]++)\.? $")
 _LOOK_BACK = 24
 
 

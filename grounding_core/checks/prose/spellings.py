@@ -16,7 +16,7 @@ from grounding_core.text.phrases import word_set
 from grounding_core.text.words import stem
 
 _INITIALS = re.compile(r"[A-Z](?<!\w[A-Z])(?:[A-Z]{1,5}+(?![a-rt-z])|(?:\.[A-Z]){1,3}+)")
-_SHORT_FORM = re.compile(r"\b[A-Z][a-z]{1,3}\b")
+_SHORT_FORM = re.compile(r"[A-Z](?<!\w.)[a-z]{1,3}\b")
 _SHORTEST_ROOT = 4
 _LONGEST_ENDING = 3  # "Austrian" is from "Austria"
 _SAME_SPELLING = 88
@@ -26,7 +26,9 @@ class Spellings:
     """The evidence's words and abbreviations. Use `evidence.view(Spellings)`."""
 
     def __init__(self, evidence: EvidenceIndex) -> None:
-        self._words = sorted(map(_without_accents, evidence.terms))
+        self._words = sorted(
+            [one if one.isascii() else _without_accents(one) for one in evidence.terms]
+        )
         found = (source.content.view(_initials) for source in evidence.supporting)
         self._initials = frozenset().union(*found)
 
@@ -72,6 +74,4 @@ def _initials(content: Content) -> set[str]:
 
 
 def _without_accents(word: str) -> str:
-    if word.isascii():
-        return word
     return "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))

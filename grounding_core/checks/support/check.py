@@ -59,7 +59,7 @@ class SupportCheck(Check[Sentence | Code]):
     }
 
     def find(self, answer: Answer) -> list[Sentence | Code]:
-        return read_statements(answer)
+        return answer.view(read_statements)
 
     def judge(self, found: Sequence[Sentence | Code], context: Context) -> Iterator[Claim]:
         if context.evidence.view(is_exploring):

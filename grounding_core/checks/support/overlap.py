@@ -13,7 +13,7 @@ from grounding_core.evidence.index import EvidenceIndex, Passage
 from grounding_core.evidence.vocabulary import Vocabulary, is_character
 from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
-from grounding_core.text.citations import read_citations
+from grounding_core.text.citations import citation_spans, read_citations
 from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Located, Span, SpanSet
@@ -139,7 +139,8 @@ class OverlapReader:
         self._answer = answer
         self._evidence = evidence
         self._vocabulary = evidence.view(Vocabulary)
-        self._cited = SpanSet(answer.view(read_citations))
+        self._cited = answer.view(citation_spans)
+        self._has_keys = '": ' in answer.text
         supported, flags = [], []
         for claim in claims:
             if claim.status is not Status.SUPPORTED:
@@ -169,9 +170,11 @@ class OverlapReader:
         has_proof = self._supported.overlaps(sentence.start, sentence.end)
         claimed = self._claimed_words if has_citation or has_proof else frozenset()
         stated, stems, run = self._vocabulary.stated, sentence.stems, 0
-        for at in self._content_words(sentence):
-            term = stems[at]
-            if term in stated and len(term) > 1 and sentence.words[at] not in claimed:
+        idle, counted = stopwords(self._answer.language), sentence.terms - _terms("framing")
+        for at, word in enumerate(sentence.words):
+            if word in idle or (term := stems[at]) not in counted:
+                continue
+            if term in stated and len(term) > 1 and word not in claimed:
                 overlap.stated, run = overlap.stated + 1, 0  # most words, and they need no offsets
                 continue
             span = sentence.word_span(at)
@@ -197,21 +200,12 @@ class OverlapReader:
             overlap.passages = self._evidence.closest(sentence.terms)
         return overlap
 
-    def _content_words(self, sentence: Sentence) -> list[int]:
-        idle, words = stopwords(self._answer.language), sentence.words
-        counted = sentence.terms - _terms("framing")
-        return [
-            at
-            for at, term in enumerate(sentence.stems)
-            if term in counted and words[at] not in idle
-        ]
-
     def _is_layout(self, word: Span) -> bool:
         """A key of JSON, or a digit that the number check passed over, as a step's number."""
         text = self._answer.text
         if word.end - word.start == 1 and text[word.start].isdigit():
             return not self._supported.overlaps(*word)
-        return _REST_OF_KEY.match(text, word.end) is not None
+        return self._has_keys and _REST_OF_KEY.match(text, word.end) is not None
 
     def _is_variant(self, sentence: Sentence, at: int) -> bool:
         words, vocabulary = sentence.words, self._vocabulary

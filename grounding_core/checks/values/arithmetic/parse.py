@@ -28,7 +28,8 @@ _SYMBOLS = {
 }
 PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, NEGATE: 3, "^": 4}
 _ASIDE = re.compile(r"\((?:[a-z][a-z '-]{0,40}+)?(?:(?:19|20)\d\d)?[a-z '-]{0,40}+\)(?<!\(\))")
-_OPERATOR_HINT = re.compile(r"[=≈÷×+/]|\s[-x*]\s|equals|minus|plus|divided|multiplied")
+_SPACED_OPERATOR = re.compile(r"[-x*](?<=\s.)\s")
+_OPERATOR_SIGNS = (*"=≈÷×+/", "equals", "minus", "plus", "divided", "multiplied")
 _ALGEBRA = re.compile(r"(?!x(?![a-z^]))[a-z_]")
 _IN_NAME = re.compile(r"[a-wyz_]")
 _LONGEST_GAP = 160
@@ -74,7 +75,9 @@ class Expression:
 
 def read_chains(folded: str, numbers: Sequence[Quantity]) -> list[list[Expression]]:
     """Each run of expressions joined by equals signs, and each calculation that stands alone."""
-    if len(numbers) < 2 or not _OPERATOR_HINT.search(folded):
+    if len(numbers) < 2 or not (
+        any(map(folded.__contains__, _OPERATOR_SIGNS)) or _SPACED_OPERATOR.search(folded)
+    ):
         return []
     chains: list[list[Expression]] = []
     for linked, expression in _expressions(_tokens(folded, numbers)):
