@@ -84,16 +84,9 @@ class Content(Viewable):
         return split_sentences(self.text, self.folded)
 
     @lazy
-    def sentences_by_term(self) -> dict[str, list[Sentence]]:
-        """For each content stem, the sentences that hold it."""
-        holding: dict[str, list[Sentence]] = {}
-        for sentence in self.sentences:
-            for term in sentence.terms:
-                if term in holding:
-                    holding[term].append(sentence)
-                else:
-                    holding[term] = [sentence]
-        return holding
+    def terms(self) -> frozenset[str]:
+        """The content stems of all its sentences."""
+        return frozenset().union(*[sentence.terms for sentence in self.sentences])
 
 
 def path_of(source: Source) -> str | None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -24,7 +25,6 @@ T = TypeVar("T")
 _LONGEST_METADATA_LIST = 50
 # Bounds the work for one look-up, so that time grows with the answer or the evidence, not both.
 _SENTENCES_SCORED = 1_000
-_TABLES_SEARCHED_APART = 200
 _CLOSEST = 5
 _LONGEST_QUESTION = 2_000
 _LONGEST_KEPT_WHOLE = 100_000
@@ -149,18 +149,18 @@ class EvidenceIndex(Viewable):
     @lazy
     def terms(self) -> frozenset[str]:
         """The content stems of all supporting sources."""
-        return frozenset().union(*(source.content.sentences_by_term for source in self.supporting))
+        return frozenset().union(*(source.content.terms for source in self.supporting))
 
     def passages_with(self, term: str) -> list[Passage]:
         """The sentences of the documents and instructions that hold a content stem."""
         if term not in self._passages:
-            self._passages[term] = self._search.passages(self._search.holding(term))
+            self._passages[term] = self._search.holding(term)
         return self._passages[term]
 
     def closest(self, terms: frozenset[str]) -> list[Passage]:
         """Up to five sentences that best cover some content stems, best first."""
         if terms not in self._closest:
-            self._closest[terms] = self._search.passages(self._search.rank(terms))
+            self._closest[terms] = self._search.rank(terms)
         return self._closest[terms]
 
     @lazy
@@ -170,61 +170,54 @@ class EvidenceIndex(Viewable):
 
 
 class _SentenceSearch:
-    """Finds sentences by their stems, across some sources."""
+    """Finds sentences by their stems. Not cached: its many lists would slow the collector."""
 
     def __init__(self, sources: Sequence[IndexedSource]) -> None:
-        self._source_of: dict[Sentence, IndexedSource] = {}
-        for source in reversed(sources):
-            self._source_of |= dict.fromkeys(source.content.sentences, source)
         # A text that was retrieved twice counts once.
-        contents = dict.fromkeys(source.content for source in sources)
-        self._tables = [content.sentences_by_term for content in contents]
-        self._holding: dict[str, list[Sentence]] = {}
-        if len(self._tables) == 1:
-            self._holding = dict(self._tables.pop())
-        elif len(self._tables) > _TABLES_SEARCHED_APART:
-            for table in self._tables:
-                for term, sentences in table.items():
-                    self._holding.setdefault(term, []).extend(sentences)
-            self._tables = []
+        firsts: dict[Content, IndexedSource] = {}
+        for source in sources:
+            firsts.setdefault(source.content, source)
+        self._passages = [
+            _as_passage((source, sentence))
+            for content, source in firsts.items()
+            for sentence in content.sentences
+        ]
+        places: defaultdict[str, list[int]] = defaultdict(list)
+        for place, (_, sentence) in enumerate(self._passages):
+            for term in sentence.terms:
+                places[term].append(place)
+        self._places = places
 
-    def passages(self, sentences: Iterable[Sentence]) -> list[Passage]:
-        return [_as_passage((self._source_of[sentence], sentence)) for sentence in sentences]
+    def holding(self, term: str) -> list[Passage]:
+        return [self._passages[place] for place in self._places.get(term, ())]
 
-    def holding(self, term: str) -> list[Sentence]:
-        sentences = self._holding.get(term)
-        if sentences is None:
-            sentences = self._holding[term] = []
-            for table in self._tables:
-                if term in table:
-                    sentences += table[term]
-        return sentences
-
-    def rank(self, terms: frozenset[str]) -> list[Sentence]:
+    def rank(self, terms: frozenset[str]) -> list[Passage]:
         """Rare stems weigh more. Ties go to the shorter sentence, not to the earlier source."""
-        scores: dict[Sentence, float] = {}
-        budget = _SENTENCES_SCORED
-        holding = self.holding if self._tables else self._holding.get
-        held = [(len(found), term, found) for term in terms if (found := holding(term))]
-        for count, term, sentences in sorted(held):
+        scores = self._scores(terms)
+        floor = sorted(scores.values())[-_CLOSEST] if len(scores) > _CLOSEST else 0.0
+        best = [(score, self._passages[place]) for place, score in scores.items() if score >= floor]
+        return [passage for _, passage in sorted(best, key=_precedence)[:_CLOSEST]]
+
+    def _scores(self, terms: frozenset[str]) -> dict[int, float]:
+        scores: dict[int, float] = {}
+        budget, places = _SENTENCES_SCORED, self._places
+        for count, term in sorted([(len(places[term]), term) for term in places.keys() & terms]):
             weight = 1 / math.log2(3 + count)
             if not scores:
-                scores = dict.fromkeys(sentences[:budget], weight)
-                budget -= count
+                scores = dict.fromkeys(places[term][:budget], weight)
             elif count <= budget:
-                for sentence in sentences:
-                    scores[sentence] = scores.get(sentence, 0.0) + weight
-                budget -= count
+                for place in places[term]:
+                    scores[place] = scores[place] + weight if place in scores else weight
             else:
-                for sentence in scores:
-                    scores[sentence] += weight * (term in sentence.terms)
-        floor = sorted(scores.values())[-_CLOSEST] if len(scores) > _CLOSEST else 0.0
-        best = [
-            (-score, len(sentence.terms), sentence.text, place, sentence)
-            for place, (sentence, score) in enumerate(scores.items())
-            if score >= floor
-        ]
-        return [entry[-1] for entry in sorted(best)[:_CLOSEST]]
+                for place in scores:
+                    scores[place] += weight * (term in self._passages[place].sentence.terms)
+            budget -= count
+        return scores
+
+
+def _precedence(scored: tuple[float, Passage]) -> tuple[float, int, str]:
+    score, (_, sentence) = scored
+    return -score, len(sentence.terms), sentence.text
 
 
 def _narrowed(sources: Sequence[Source], about: str | None) -> tuple[dict[int, list[Edit]], bool]:

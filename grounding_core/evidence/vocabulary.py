@@ -39,7 +39,7 @@ class Vocabulary:
             if content.source.role is Role.USER:
                 self._add_message(content)
             else:
-                self.stated.update(content.sentences_by_term, content.view(_hidden_terms))
+                self.stated.update(content.terms, content.view(_hidden_terms))
         in_records = sum(len(one.text) for one in documents if _is_records(one))
         self.of_records = 2 * in_records > sum(len(one.text) for one in documents)
 

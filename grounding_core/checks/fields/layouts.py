@@ -24,7 +24,8 @@ def all_fields(content: Content) -> list[Field]:
         return [kept for item in fields if (kept := _unpaired(item))]
     if "\n" not in content.text:
         return []
-    records = [record for record in _runs_of_lines(content.text) if len(record.fields) > 1]
+    runs = _runs_of_lines(content.text) if content.text.count(": ") > 1 else []
+    records = [record for record in runs if len(record.fields) > 1]
     for table in content.view(tables_of):
         records += _columns(table) if _lists_features(table) else _rows(table)
     return [item for record in records for item in record.fields]

@@ -261,7 +261,7 @@ def _terms(answer: Answer, start: int, end: int, run: Sequence[_Cited]) -> froze
 
 
 def _held(terms: frozenset[str], source: IndexedSource) -> frozenset[str]:
-    return frozenset(filter(source.content.sentences_by_term.__contains__, terms))
+    return source.content.terms.intersection(terms)
 
 
 def _rival(

@@ -122,7 +122,7 @@ def relays_look_up(said: Statement, evidence: EvidenceIndex) -> bool:
 def typed_terms(evidence: EvidenceIndex) -> frozenset[str]:
     """The content stems of all that the user wrote. Use it as a view."""
     typed = evidence.written_by(Author.USER)
-    return frozenset().union(*(source.content.sentences_by_term for source in typed))
+    return frozenset().union(*(source.content.terms for source in typed))
 
 
 def is_about_own_text(said: Statement, evidence: EvidenceIndex, calls: Sequence[Deed]) -> bool:
