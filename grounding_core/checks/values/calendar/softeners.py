@@ -163,6 +163,10 @@ def _may_be_counted(flag: Flag[Date]) -> bool:
     stated = {at[1:] for date in flag.context.answer.view(stated_dates) for at in date.readings}
     for source, passage in evidence.closest(terms)[:1]:
         given = [date.readings[0] for date in within(source.content.view(dates_of), passage)]
+        if any(day.days_from(at) == 1 for at in given) and cue("calendar", "next_days").search(
+            passage.folded
+        ):
+            return True
         passed_over = any(at.month == day.month and at[1:] not in stated for at in given)
         if passed_over and len(terms & passage.terms) >= max(_RETOLD, len(passage.terms) / 4):
             return False  # the passage that it retells gives the date

@@ -8,6 +8,7 @@ from enum import Enum, IntEnum
 from functools import cache
 
 from grounding_core.checks.values.quantities import Quantity
+from grounding_core.checks.values.units import unit_named
 from grounding_core.checks.values.value_in_context import Wording
 from grounding_core.evidence.subjects import Terms, label_terms, light_terms
 from grounding_core.text.cues import cue, pooled
@@ -22,6 +23,7 @@ _NEXT_WORD = re.compile(r"[ -]{1,3}([^\W\d_]++)")
 LIST_LINE = re.compile(r"\s*+(?:[-*+•|]|\d{1,3}[.)] |$)")
 _JOINS_CLAUSES = re.compile(r", (?:and |but |though |(?=which ))|; ")
 _INTRODUCES = re.compile(r"\b(?:an? (?:[a-z-]++ ){0,2}(?:of )?|within |every |up to )$")
+_ASKED_IN = re.compile(r"\b(?:in|into|to) ([^\s?,.]++)")
 _LIST_REACH = 600
 _WORDS_AFTER = 4
 _OPENING = 40
@@ -148,7 +150,13 @@ class Mention(Wording[Quantity]):
     @lazy
     def is_called_result(self) -> bool:
         """Whether words such as "comes to" leave no doubt that it is calculated."""
-        return self.is_rescaled or cue("figures", "results").search(self.own_words) is not None
+        asked_in = map(unit_named, _ASKED_IN.findall(fold(self.question)))
+        is_converted = self.value.unit is not None and self.value.unit in asked_in
+        return (
+            is_converted
+            or self.is_rescaled
+            or bool(cue("figures", "results").search(self.own_words))
+        )
 
     @property
     def is_rescaled(self) -> bool:

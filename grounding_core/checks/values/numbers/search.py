@@ -7,7 +7,7 @@ own sentence outwards, and each result says how easily it could have come about 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from grounding_core.checks.values.figures import same_dimension
 from grounding_core.checks.values.hedges import hedge_of
@@ -125,11 +125,11 @@ class Search:
             target.from_pairs(pair, frozenset({Operation.PRODUCT})) for pair in pools.examples
         )
         if not self._number.unit:
-            near = (
-                (pools.own, pools.widening[1])
-                if self._is_telling or self._number.digits > 2
-                else (pools.own,)
-            )
+            near: list[Sequence[Operand]] = [
+                pools.own,
+                distinct(pools.own, *pools.passages[:1]) if pools.own else (),
+            ]
+            near += pools.widening[1:2] if self._number.digits > 2 else ()
             yield from (
                 target.from_pairs(pool[:_MOST_PAIRED], _SUM | {Operation.CHANGE}) for pool in near
             )
