@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from rapidfuzz import fuzz, process
-
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _LONGEST_COMPARED = 300
 
@@ -15,6 +13,8 @@ def nearest(
     value: str, real: Iterable[str], *, limit: int = 3, cutoff: float = 50
 ) -> tuple[str, ...]:
     """The real values most like `value`, best first; ties go by spelling, not by order given."""
+    from rapidfuzz import fuzz, process  # slow to import
+
     matches = process.extract(
         value[:_LONGEST_COMPARED],
         sorted(set(real)),

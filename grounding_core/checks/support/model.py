@@ -106,12 +106,13 @@ def samples_of(overlaps: Sequence[Overlap], answer: Answer) -> list[Sample]:
         _share(sum(found for found, _ in pairs), sum(map(sum, pairs))),
     )
     common, samples = word_set("common_words", "stems"), []
+    voices = [word_set("support", name) for name in _VOICES]
     for position, (overlap, (found, missing)) in enumerate(zip(overlaps, pairs, strict=True)):
         unseen, sentence = overlap.unseen, overlap.sentence
         measures = (
             len(unseen),
             len(unseen) / overlap.size,
-            sum(term not in common for term in overlap.unseen_terms),
+            len(unseen) - sum(map(common.__contains__, overlap.unseen_terms)),
             overlap.longest_run,
             sum(answer.text[start].isupper() for start, _ in unseen if start > sentence.start),
             _share(found, found + missing),
@@ -121,7 +122,7 @@ def samples_of(overlaps: Sequence[Overlap], answer: Answer) -> list[Sample]:
             position / len(overlaps),
             position == len(overlaps) - 1,
             is_list_item(sentence, answer),
-            *(not word_set("support", name).isdisjoint(sentence.words) for name in _VOICES),
+            *[not voice.isdisjoint(sentence.words) for voice in voices],
             *of_answer,
         )
         bounds = _bounds(overlap, overlaps)

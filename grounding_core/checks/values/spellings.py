@@ -11,7 +11,7 @@ from grounding_core.checks.values.quantities import Quantity, read_quantities
 from grounding_core.checks.values.units import unit_named
 
 _TORN = re.compile(r"\d(?<![\d.,]\d)\d{0,2}+(?:(?: ?, \d{3}(?!\d))++| ?\. \d{1,3}+(?!\d))")
-_ROMAN = re.compile(r"\b[IVXL]{2,8}\b")
+_ROMAN = re.compile(r"[IVXL](?<!\w.)[IVXL]{1,7}\b")
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50}
 _HALF_OF = re.compile(r"half an? ([a-z]++)|an? ([a-z]++) and a half")
 _KEYED = re.compile(r"_([a-z]{2,12}+)\b[a-z`:= ]{1,16}?(\d{1,15}+)(?![.,]\d)")
