@@ -204,3 +204,10 @@ def test_a_number_from_a_passage_with_none_of_the_subjects_words_is_not_grounded
     assert [
         number(f"{days} days", at).status for days, at in zip((30, 90), reports, strict=True)
     ] == ["supported", "unverified"]
+
+
+def test_each_total_of_several_options_is_held_to_its_own_items():
+    source = "Legs cost $100, $110, $104 and $118."
+    answer = "- Out: $100\n- Back: $110\n- Total: $210\n- Out: $104\n- Back: $118\n- Total: $222"
+
+    assert check(answer, [source]).blocking == []

@@ -16,7 +16,7 @@ from grounding_core.checks.values.hedges import hedge_of
 from grounding_core.checks.values.numbers.mention import content_of, noun_after
 from grounding_core.checks.values.numbers.operands import rate_unit, sheets_of
 from grounding_core.checks.values.quantities import Quantity
-from grounding_core.checks.values.units import DURATION, TEMPERATURE
+from grounding_core.checks.values.units import TEMPERATURE
 from grounding_core.checks.values.value_in_context import Wording
 from grounding_core.checks.values.wrong_subject import Held
 from grounding_core.evidence.content import Content
@@ -51,11 +51,8 @@ def stands_alike(wording: Wording[Quantity], figure: Figure) -> bool:
 
 
 def is_misread(wording: Wording[Quantity], figure: Figure) -> bool:
-    """Whether the answer turns a sign, changes a rate's period, or drops a dose's "per kg"."""
+    """Whether the answer turns a temperature's sign, or drops a dose's "per kg"."""
     number, held, theirs = wording.value, figure.value, figure.source.content.folded
-    periods = rate_unit(wording.answer.folded, number), rate_unit(theirs, held)
-    if all(at and at.dimension == DURATION for at in periods) and periods[0] is not periods[1]:
-        return True
     if number.unit is None or number.unit is not held.unit:
         return False
     ours = wording.answer.folded[slice(*wording.sentence)]

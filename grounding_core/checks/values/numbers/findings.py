@@ -13,7 +13,7 @@ from grounding_core.checks.values.quantities import Quantity
 from grounding_core.model import Evidence, Status
 from grounding_core.text.messages import excerpt, not_in_sources
 
-_RATE = re.compile(r"(?: \w{1,12}){0,2}?(?:/| per | an? )\w{1,12}")
+_RATE = re.compile(r"(?:/| per )\w{1,12}")
 
 
 class Finding(NamedTuple):

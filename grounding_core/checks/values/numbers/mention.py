@@ -15,7 +15,7 @@ from grounding_core.text.cues import cue, pooled
 from grounding_core.text.lexicon import languages_of, lexicon
 from grounding_core.text.spans import Span
 from grounding_core.text.views import lazy
-from grounding_core.text.words import fold, stem, stopwords, words_in
+from grounding_core.text.words import fold, stem, stopwords, terms_of, words_in
 
 LARGEST_COUNT = 12
 
@@ -24,6 +24,7 @@ LIST_LINE = re.compile(r"\s*+(?:[-*+•|]|\d{1,3}[.)] |$)")
 _JOINS_CLAUSES = re.compile(r", (?:and |but |though |(?=which ))|; ")
 _INTRODUCES = re.compile(r"\b(?:an? (?:[a-z-]++ ){0,2}(?:of )?|within |every |up to )$")
 _ASKED_IN = re.compile(r"\b(?:in|into|to) ([^\s?,.]++)")
+_NEAR = 120
 _LIST_REACH = 600
 _WORDS_AFTER = 4
 _OPENING = 40
@@ -131,6 +132,18 @@ class Mention(Wording[Quantity]):
         return Span(
             max(text.rfind("\n\n", earliest, start), earliest),
             after if after > 0 else end + _LIST_REACH,
+        )
+
+    @lazy
+    def words_near(self) -> Terms:
+        """The stems that may name its subject, within a few words on either side."""
+        start, end = (
+            max(self.sentence.start, self.start - _NEAR),
+            min(self.sentence.end, self.end + _NEAR),
+        )
+        folded = self.answer.folded
+        return content_of(
+            terms_of(words_in(f"{folded[start : self.start]} {folded[self.end : end]}"))
         )
 
     @lazy

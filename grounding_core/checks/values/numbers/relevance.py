@@ -74,7 +74,7 @@ def is_unrelated(mention: Mention, figure: Figure, evidence: EvidenceIndex) -> b
 
 def closeness(mention: Mention, figure: Figure) -> int:
     """How many of the words near a number are also near a figure."""
-    return len(_words_near(mention) & _own_words(figure))
+    return len(mention.words_near & _own_words(figure))
 
 
 def is_plainly_about(mention: Mention, figure: Figure) -> bool:
@@ -89,7 +89,7 @@ def is_plainly_about(mention: Mention, figure: Figure) -> bool:
 
 def is_elsewhere(mention: Mention, figure: Figure, evidence: EvidenceIndex) -> bool:
     """Whether some passage is about the number's subject, and the figure stands far from it."""
-    said = _words_near(mention)
+    said = mention.words_near
     if 2 * len(said & _own_words(figure)) >= len(said):
         return False
     around = _words_around(figure.source, figure.value)
@@ -197,17 +197,6 @@ def _words_of_passage(figure: Figure) -> Terms:
 def _heading_of(source: IndexedSource) -> Terms:
     heading = _HEADING.match(source.content.text)
     return label_terms(heading[0]) if heading else frozenset()
-
-
-def _words_near(mention: Mention) -> Terms:
-    sentence, folded = mention.sentence, mention.answer.folded
-    start, end = (
-        max(sentence.start, mention.start - _NEAR_NUMBER),
-        min(sentence.end, mention.end + _NEAR_NUMBER),
-    )
-    return content_of(
-        terms_of(words_in(f"{folded[start : mention.start]} {folded[mention.end : end]}"))
-    )
 
 
 def _own_words(figure: Figure) -> Terms:

@@ -100,7 +100,7 @@ class NumberResolver:
         places = [at for fit, at in matches if fit <= Fit.ROUNDED and could_be(mention, at)]
         if not places:
             return None
-        if len(places) > 1:
+        if len(places) > 1 and mention.words_near:
             places.sort(key=lambda place: -closeness(mention, place))
         if self._doubt(mention, places) is None:
             if len(places) == 1 and mention.is_reply and (other := asked_for(mention, places[0])):

@@ -158,7 +158,13 @@ class Search:
             or announced_in(mention.said, surely=True) - _TOTALLING
         ):
             return None
-        for items in self._pools.lists:
+        lists = self._pools.lists
+        tails = (items[first:] for items in lists for first in range(len(items) - 1))
+        if any(
+            abs(sum(item.value for item in tail) - number.value) <= number.step for tail in tails
+        ):
+            return None  # of several options in one list, it is the last one's
+        for items in lists[:1]:
             if "=" in mention.said and items[0] in self._pools.own:
                 continue  # the inputs of other working
             total = sum(item.value for item in items)
@@ -168,8 +174,6 @@ class Search:
                 for at in self._pools.widening[-1]
                 if at not in items and (at.quantity.is_share or at.quantity.unit is number.unit)
             )
-            if gap <= number.step:
-                return None
             if gap <= total * _NEAR_MISS and all(abs(gap - at) > number.step for at in extras):
                 return self._target.sum_of(items)
         return None

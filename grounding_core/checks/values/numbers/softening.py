@@ -11,7 +11,13 @@ from grounding_core.checks.values.calendar.index import dates_of, times_of, year
 from grounding_core.checks.values.durations import stated_durations
 from grounding_core.checks.values.figures import in_digits, same_value
 from grounding_core.checks.values.hedges import hedge_of, is_proposed
-from grounding_core.checks.values.numbers.mention import Mention, Reach, noun_after
+from grounding_core.checks.values.numbers.mention import (
+    Mention,
+    Operation,
+    Reach,
+    announced_in,
+    noun_after,
+)
 from grounding_core.checks.values.stated import stated_quantities
 from grounding_core.checks.values.units import DURATION, unit_named
 from grounding_core.evidence.language import is_all_english
@@ -35,6 +41,15 @@ def _is_within_reach(flag: _Flag) -> bool:
     """Against a rival figure, only words or a calculation that luck would hardly give will do."""
     is_disputed = flag.claim.status is Status.CONTRADICTED and not flag.found.is_put_as_result
     return flag.found.reach >= (Reach.HARDLY_BY_CHANCE if is_disputed else Reach.PERHAPS_BY_CHANCE)
+
+
+def _may_be_result(flag: _Flag) -> bool:
+    """A result may equal another thing's figure by chance, if words say that it is a result."""
+    mention = flag.found
+    is_said = mention.is_called_result or Operation.SUM in announced_in(
+        mention.own_words, surely=True
+    )
+    return mention.may_be_result and (is_said or flag.claim.status is Status.FABRICATED)
 
 
 def _is_counted(flag: _Flag) -> bool:
@@ -138,8 +153,9 @@ SOFTENERS: tuple[Softener[Mention], ...] = (
     Softener(
         "put_as_result",
         "it is put as a result, but no calculation that was tried gives it",
-        lambda flag: flag.found.may_be_result,
+        _may_be_result,
         code="number_not_reproduced",
+        softens=(Status.FABRICATED, "number_wrong_subject"),
     ),
     _unconfirmed("counted", "it may be a count", _is_counted),
     _unconfirmed(
