@@ -140,7 +140,7 @@ ROWS = "region,units,price\nEast,120,2.5\nWest,85,4\nEast,1700,2\nWest,95,3"
 @pytest.mark.parametrize(
     ("source", "honest", "fault"),
     [
-        (ROWS, "East sold 1,820 units in total.", "East sold 180 units in total."),
+        (ROWS, "East sold 1,820 units in total.", "East's units total 180."),
         (ROWS, "West's total is $625.", "West's total is $652."),
         ("Flight $400. Hotel $600.", "The hotel was 60% of the total.", "The hotel was 72% full."),
         (r"The rate is $3\times10^{-4}$.", "The rate is 0.0003.", "The rate is 9 × 10^-7."),

@@ -304,6 +304,8 @@ def _closeness(
         return Fit.EXACT
     if stated.is_year or figure.is_year:
         return None
+    if stated.digits < 2 and stated.unit is None and figure.unit is not None:
+        return None
     is_rounding = distance <= step / 2 * (1 + _FLOAT_ERROR)
     if is_rounding and distance <= held * _WIDEST_ROUNDING:
         return Fit.ROUNDED

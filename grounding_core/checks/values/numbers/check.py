@@ -20,6 +20,7 @@ class NumberCheck(Check[Mention]):
     """Compares quantities by value, unit and subject, and reproduces those that are derived."""
 
     name = "number"
+    reads_examples = True
     softeners = SOFTENERS
     codes: ClassVar[Mapping[str, str]] = {
         "number_found": "The evidence holds the quantity, perhaps rounded or in another unit.",

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from grounding_core.checks.values.figures import Figure, amounts, is_in_name, same_value
+from grounding_core.checks.values.figures import Figure, amounts, in_digits, is_in_name, same_value
 from grounding_core.checks.values.numbers.mention import LIST_LINE, Mention, content_of, noun_after
+from grounding_core.checks.values.stated import stated_quantities
 from grounding_core.checks.values.units import unit_named
 from grounding_core.checks.values.wrong_subject import MOST_PLACES, Held
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
@@ -23,6 +24,7 @@ _AROUND_FIGURE = 400
 _CLOSEST = 3
 _MOST_IN_SENTENCE = 8
 _NEXT_WORDS = re.compile(r"(?: [a-z]++){1,3}")
+_FEWEST_RETOLD = 3
 _FAR = 12_000
 _HEADING = re.compile(r"[^\n]{0,120}+(?=\n)")
 
@@ -145,6 +147,21 @@ def better_fit(
                 fits.append((len(said & words), Held(source, figure)))
     best = [figure for fit, figure in fits if fit == max(fit for fit, _ in fits)]
     return best[0] if len({figure.value.value for figure in best}) == 1 else None
+
+
+def is_retold(mention: Mention, evidence: EvidenceIndex) -> bool:
+    """Whether its words retell a passage that has a like figure, which the answer leaves out."""
+    said, number = mention.words_near, mention.value
+    stated = {other.value for other in mention.answer.view(stated_quantities)}
+    return any(
+        figure.unit is number.unit
+        and figure.is_year == number.is_year
+        and figure.value not in stated
+        and number.value / 3 <= figure.value <= 3 * number.value
+        for source, sentence in evidence.closest(said)[:2]
+        if len(said & sentence.terms) >= max(_FEWEST_RETOLD, len(said) / 3)
+        for figure in within(source.content.view(in_digits), sentence, _MOST_IN_SENTENCE)
+    )
 
 
 def asked_for(mention: Mention, place: Figure) -> Figure | None:

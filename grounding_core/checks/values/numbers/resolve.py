@@ -233,7 +233,7 @@ class NumberResolver:
             if (
                 side in ("above", "below")
                 and side == hedge_of(self._answer.folded, number)
-                and number.round_step == number.step
+                and (number.round_step == number.step or figure.value.digits < 3)
             ):
                 continue  # one limit does not stand for another
             if is_alike and could_be(mention, figure) and self._doubt(mention, [figure]) is None:

@@ -18,12 +18,14 @@ from grounding_core.checks.values.numbers.mention import (
     announced_in,
     noun_after,
 )
+from grounding_core.checks.values.numbers.relevance import is_retold
 from grounding_core.checks.values.stated import stated_quantities
 from grounding_core.checks.values.units import DURATION, unit_named
 from grounding_core.evidence.language import is_all_english
 from grounding_core.evidence.tools.activity import is_about_code
 from grounding_core.model import Status
 from grounding_core.text.cues import cue, pooled
+from grounding_core.text.stance import Stance
 
 _ERA = re.compile(r"'?s\b|(?P<century>(?:th|st|nd|rd)[ -]centur)")
 
@@ -35,6 +37,15 @@ _OPENS_WITH_A_GIVEN = re.compile(r"(?:so,? )?(?:at|with|for|given) (?:an? )?\d")
 _RECENT_YEARS = range(2015, 2041)
 
 _Flag = Flag[Mention]
+
+
+def _is_made_up_example(flag: _Flag) -> bool:
+    """An "e.g." that retells a passage gives a real instance, unless it is put to the reader."""
+    mention = flag.found
+    if flag.context.answer.stance_at(mention.start) is not Stance.EXAMPLE:
+        return False
+    is_supposed = cue("figures", "about_the_user", "supposing").search(mention.said)
+    return bool(is_supposed) or not is_retold(mention, flag.context.evidence)
 
 
 def _is_within_reach(flag: _Flag) -> bool:
@@ -56,7 +67,15 @@ def _is_counted(flag: _Flag) -> bool:
     number = flag.found.value
     is_whole_or_none = number.value == 0 or (number.is_share and number.value == 100)
     is_limit = hedge_of(flag.context.answer.folded, number) == "below"
-    return (flag.found.is_small_count and not is_limit) or number.in_words or is_whole_or_none
+    return (
+        (
+            flag.found.is_small_count
+            and not is_limit
+            and not is_retold(flag.found, flag.context.evidence)
+        )
+        or number.in_words
+        or is_whole_or_none
+    )
 
 
 def _is_emergency_line(flag: _Flag) -> bool:
@@ -143,6 +162,13 @@ def _unconfirmed(name: str, reason: str, applies: Callable[[_Flag], bool]) -> So
 
 
 SOFTENERS: tuple[Softener[Mention], ...] = (
+    Softener(
+        "example",
+        "offered as an example",
+        _is_made_up_example,
+        "example",
+        (Status.FABRICATED, Status.CONTRADICTED),
+    ),
     Softener(
         "within_reach",
         "it may be calculated from the figures near it",

@@ -9,9 +9,11 @@ from grounding_core.checks.values.numbers.findings import Finding
 from grounding_core.checks.values.numbers.ledger import Ledger
 from grounding_core.checks.values.numbers.mention import Mention, Reach, content_of
 from grounding_core.checks.values.numbers.pools import Pools
+from grounding_core.checks.values.numbers.relevance import is_retold
 from grounding_core.checks.values.numbers.search import Search
 from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.text.cues import cue
 from grounding_core.text.ordered import preceding, within
 from grounding_core.text.spans import Span
 
@@ -63,18 +65,25 @@ def work_out(
         chance = min(chance, result.chance)
     if total and chance > _CHANCE_OF_PROOF:
         return findings.miscalculated(written, total, number)
-    _note_excuses(mention, search, chance, ledger)
+    is_for_user = pools.typed and cue("figures", "about_the_user").search(mention.said)
+    is_copy = not (mention.is_called_result or is_for_user or beside) and is_retold(
+        mention, evidence
+    )
+    _note_excuses(mention, search, chance, ledger, is_copy=is_copy)
     return None
 
 
-def _note_excuses(mention: Mention, search: Search, chance: float, ledger: Ledger) -> None:
+def _note_excuses(
+    mention: Mention, search: Search, chance: float, ledger: Ledger, *, is_copy: bool
+) -> None:
+    """A number that stands where a retold passage has another is not expected to be a result."""
     number = mention.value
     is_input = ledger.is_input_of_step(
         number
     )  # of written working, which vouches only for its result
-    is_expected = search.is_calculating and not mention.is_introduced and not is_input
+    is_expected = search.is_calculating and not (mention.is_introduced or is_input or is_copy)
     bound = _CHANCE_OF_EXCUSE if is_expected else _CHANCE_OF_UNEXPECTED
-    mention.may_be_result = search.may_be_result() and not is_input
+    mention.may_be_result = not (is_input or is_copy) and search.may_be_result()
     if chance > bound and not mention.may_be_result:
         chances = (result.chance for result in search.lucky_results() if result)
         chance = next((at for at in chances if at <= bound), chance)
