@@ -61,7 +61,7 @@ def _in_metadata(planted: Planted) -> Planted:
 
 
 def _with_ticket(planted: Planted) -> Planted:
-    question = f"About ticket 48213 (order A-1001): {planted.case.question or 'sum this up.'}"
+    question = f"About ticket 48213 (order A-1001): {planted.case.question or 'please summarise.'}"
     return planted._replace(case=replace(planted.case, question=question))
 
 

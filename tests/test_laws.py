@@ -1,7 +1,7 @@
 """Harmless changes leave a verdict as it was, for honest answers and for their faulty twins."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.cases import Case
@@ -11,6 +11,7 @@ from grounding_core import Source
 
 # The source's wording and the answer's, around one value.
 FACTS = [
+    ("The old mill on the river was rebuilt in 19{} by the town.", "The mill was rebuilt in 19{}."),
     (
         "The usual dose for adults is {} mg, taken with the first meal of the day.",
         "Adults take {} mg.",
@@ -44,13 +45,14 @@ def pairs(draw):
     right, wrong = draw(
         st.lists(st.integers(13, 99).filter(lambda n: n % 5), min_size=2, max_size=2, unique=True)
     )
+    assume(abs(right - wrong) > 1)  # the year before or after may be inferred
     sources = [Source(id="a", text=told.format(right)), Source(id="b", text=OTHER)]
-    start = said.index("{")
+    start, end = said.replace("19{", "{").index("{"), said.index("}") + 1
     return [
         Planted(
             Case("", "", said.format(value), sources, None, (), value == wrong, {}),
             start,
-            start + 2,
+            end,
         )
         for value in (right, wrong)
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from grounding_core.evidence.content import Content, path_of
 from grounding_core.evidence.narrowing import LARGE_EVIDENCE_CHARS, cuts_around, narrow
 from grounding_core.evidence.tools.effects import effects_of
 from grounding_core.model import Evidence, Role, Source
+from grounding_core.text.cues import pooled
 from grounding_core.text.edits import Edit
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
@@ -25,6 +27,7 @@ T = TypeVar("T")
 _LONGEST_METADATA_LIST = 50
 # Bounds the work for one look-up, so that time grows with the answer or the evidence, not both.
 _SENTENCES_SCORED = 1_000
+_RANDOM_ID = re.compile(r"(?=\d*+[a-f])[0-9a-f]{8}")
 _CLOSEST = 5
 _LONGEST_QUESTION = 2_000
 _LONGEST_KEPT_WHOLE = 100_000
@@ -101,6 +104,7 @@ class EvidenceIndex(Viewable):
         about: str | None = None,
     ) -> None:
         super().__init__()
+        self._about = about
         self.documents: list[IndexedSource] = []
         self.background: list[IndexedSource] = []
         self.earlier_answers: list[IndexedSource] = []
@@ -133,7 +137,7 @@ class EvidenceIndex(Viewable):
             self.background.append(indexed)
         else:
             self.documents.append(indexed)
-            if names := "\n".join(_naming_lines(source)):
+            if names := "\n".join(_naming_lines(source, self._about)):
                 self._add_background(Source(text=names), f"{id} metadata", Author.INDEX)
             for effect in content.view(effects_of):
                 self._add_background(effect, f"{id} call", Author.APPLICATION)
@@ -236,12 +240,20 @@ def _narrowed(sources: Sequence[Source], about: str | None) -> tuple[dict[int, l
     return cuts, is_searched
 
 
-def _naming_lines(source: Source) -> Iterator[str]:
+def _naming_lines(source: Source, about: str | None) -> Iterator[str]:
     if source.path:
         yield f"Path: {source.path}"
-    if source.id and not source.id.isdigit():
+    # The digits of a random id mean nothing, unless the answer quotes it.
+    is_noise = (
+        about is not None
+        and (random := _RANDOM_ID.match(source.id or ""))
+        and random[0] not in about
+    )
+    if source.id and not source.id.isdigit() and not is_noise:
         yield f"Id: {source.id}"
     for key, value in source.metadata.items():
+        if re.split(r"[\W_]", key.lower())[-1] in pooled("figures", "bookkeeping_keys"):
+            continue
         # A long list is an embedding, whose numbers would support anything.
         if value is not None and not (
             isinstance(value, list) and len(value) > _LONGEST_METADATA_LIST

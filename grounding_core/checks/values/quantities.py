@@ -123,7 +123,7 @@ def _patterns() -> _Patterns:
     scale, ends = any_of(scales()), rf"(?![{LETTER}]|(?<=[a-z])\d)"
     letters = any_of(spelled("letters", "en"))
     links = (lexicon("numerals", code)["range_words"] for code in languages_of("numerals"))
-    articles = any_of(lexicon("numerals")["articles"])
+    articles = "|".join(rf"{word}(?<!\w{word})" for word in lexicon("numerals")["articles"])
     return _Patterns(
         before=re.compile(rf"((?:(?<![{LETTER}])|(?=[$€£¥₹])){money}) {{0,3}}[(-]?$"),
         after=re.compile(
@@ -133,7 +133,7 @@ def _patterns() -> _Patterns:
             rf"(?:{_GAP}(?P<unit>{any_of(units)}){ends})?"
         ),
         range_link=re.compile(rf" ?- ?| {any_of(word for words in links for word in words)} "),
-        article=re.compile(rf"\b{articles}(?= [a-z])"),
+        article=re.compile(rf"(?:{articles})(?= [a-z])"),
     )
 
 

@@ -17,8 +17,9 @@ _UNUSUAL = re.compile(
 _CJK_DATE = re.compile(
     r"(?<!\d)(?:(\d{4}) ?[年년] ?)?(1[0-2]|0?[1-9]) ?[月월](?: ?(\d\d?) ?[日号일])?"
 )
-_ANY_CJK = re.compile(f"[{_CJK}]")
-_JOINT = re.compile(rf"(?<=[{_CJK}])(?=[A-Za-z0-9])|(?<=[A-Za-z])(?=[{_CJK}])")
+# Compiled on first use: classes this wide would slow the import.
+_ANY_CJK = f"[{_CJK}]"
+_JOINT = rf"(?<=[{_CJK}])(?=[A-Za-z0-9])|(?<=[A-Za-z])(?=[{_CJK}])"
 
 
 def character_edits(text: str) -> Iterator[Edit]:
@@ -28,9 +29,9 @@ def character_edits(text: str) -> Iterator[Edit]:
     for found in _UNUSUAL.finditer(text):
         plain = "" if found[0] in _INVISIBLE else unicodedata.normalize("NFKC", found[0])
         yield (*found.span(), plain)
-    if _ANY_CJK.search(text):
+    if re.search(_ANY_CJK, text):
         yield from ((*date.span(), _spelled(date)) for date in _CJK_DATE.finditer(text))
-        yield from ((*joint.span(), " ") for joint in _JOINT.finditer(text))
+        yield from ((*joint.span(), " ") for joint in re.finditer(_JOINT, text))
 
 
 def _spelled(date: re.Match[str]) -> str:

@@ -22,6 +22,6 @@ def marker_edits(text: str) -> Iterator[Edit]:
     """Each marker as `[n]`. OpenAI counts its results from 0."""
     for marker in _NUMBERED.finditer(text):
         yield (*marker.span(), f"[{marker[marker.lastindex or 0]}]")
-    for marker in RESULT_MARKER.finditer(text) if "turn" in text else ():
+    for marker in RESULT_MARKER.finditer(text) if "cite" in text else ():
         numbers = (int(number) + 1 for number in _RESULT_NUMBER.findall(marker[0]))
         yield (*marker.span(), f"[{', '.join(map(str, numbers))}]")

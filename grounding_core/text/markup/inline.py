@@ -34,6 +34,8 @@ def emphasis_edits(text: str, start: int = 0, end: int | None = None) -> Iterato
     """Removes the marks of bold and italics, and the backslashes that escape such marks."""
     if end is None and "\\" in text:
         yield from ((mark.start(), mark.start() + 1, "") for mark in _ESCAPED.finditer(text))
+    if "*" not in text and "_" not in text:
+        return
     for stress in _EMPHASIS.finditer(text, start, len(text) if end is None else end):
         if stress[1][0] == "*" or not _NAME.fullmatch(stress[2]):
             yield from ((*stress.span(1), ""), (stress.end(2), stress.end(), ""))

@@ -36,7 +36,7 @@ def address_edits(text: str) -> Iterator[Edit]:
 
 def wrap_edits(text: str) -> Iterator[Edit]:
     """Joins the lines of each wrapped sentence."""
-    for paragraph in _PARAGRAPH.finditer(text):
+    for paragraph in _PARAGRAPH.finditer(text) if "\n" in text.strip() else ():
         if "\n" in paragraph[0]:
             yield from _joins(list(_LINE.finditer(text, *paragraph.span())))
 

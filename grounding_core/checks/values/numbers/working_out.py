@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from grounding_core.checks.values.figures import in_digits
 from grounding_core.checks.values.numbers import findings
 from grounding_core.checks.values.numbers.conflicts import conflict_in_prose
 from grounding_core.checks.values.numbers.counting import counted, miscounted, time_spans
@@ -40,10 +41,13 @@ def work_out(
     """What calculation proves or disproves. Failing that, the mention notes what may excuse it."""
     number, written = mention.value, mention.written
     if number.is_year and mention.sentence_terms - {mention.written}:
-        typed = evidence.written_by(Author.USER)
-        mention.may_be_result = any(
-            char.isdecimal() for source in typed for char in source.content.text
+        typed = (
+            at
+            for source in evidence.written_by(Author.USER)
+            for at in source.content.view(in_digits)
         )
+        is_users_case = pools.typed or any(at.is_year for at in typed)
+        mention.may_be_result = bool(is_users_case) and not is_retold(mention, evidence)
         return None
     if working := counted(mention, pools.rows, evidence) or next(
         time_spans(mention, evidence), None
