@@ -5,8 +5,8 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 PYTEST := $(BIN)/python -m pytest -q
 EXTRAS := langchain,llamaindex,notebook,audit,tables,documents,sql,otel
-BENCH ?= ragtruth
-DATALESS := handler handler_llamaindex hostile workspace
+BENCH ?= current
+DATALESS := handler handler_llamaindex hostile twins workspace
 
 .PHONY: demo example test lint test-models test-browser test-install test-lowest docs bench
 
