@@ -167,7 +167,8 @@ def conflict_in_sheets(wording: Wording[Quantity], evidence: EvidenceIndex) -> F
     light = light_terms()
     said = wording.terms - light
     found = []
-    for source, sheet in evidence.view(sheets_of)[-_MOST_SHEETS:] if said else ():
+    for cells in evidence.view(sheets_of)[-_MOST_SHEETS:] if said else ():
+        source, sheet = cells.source, cells.sheet
         things = sheet.things if len(sheet.things) == 1 else sheet.named_by(said)
         for slot in (slot for thing in things for slot in thing.slots[:_MOST_SLOTS]):
             if _is_named(slot, said):

@@ -75,10 +75,28 @@ def operand_of(source: IndexedSource, quantity: Quantity) -> Operand:
     return Operand(quantity, value, written, source, rate_unit(content.folded, quantity), is_cell)
 
 
-def sheets_of(evidence: EvidenceIndex) -> list[tuple[IndexedSource, Sheet]]:
+class SheetCells:
+    """A source's sheet, whose cells are each read as an operand once."""
+
+    def __init__(self, source: IndexedSource, sheet: Sheet) -> None:
+        self.source = source
+        self.sheet = sheet
+        self._read: dict[Slot, Operand | None] = {}
+
+    def operands(self, slots: Sequence[Slot]) -> list[Operand]:
+        """The number in each slot that holds just one."""
+        values = self.source.content.view(in_digits)  # 1700 in a column of amounts is no year
+        for slot in slots:
+            if slot not in self._read:
+                held = within(values, slot) if slot.key != 0 else ()
+                self._read[slot] = operand_of(self.source, held[0]) if len(held) == 1 else None
+        return [operand for slot in slots if (operand := self._read[slot]) is not None]
+
+
+def sheets_of(evidence: EvidenceIndex) -> list[SheetCells]:
     """The documents' tables and lists of records. Use as a view."""
     return [
-        (source, sheet)
+        SheetCells(source, sheet)
         for source in evidence.documents
         for sheet in source.content.view(Slots).sheets
     ]
@@ -95,8 +113,8 @@ def passage_operands(evidence: EvidenceIndex, terms: Terms) -> Iterator[list[Ope
 
 def sheet_groups(evidence: EvidenceIndex, terms: Terms) -> Iterator[Group]:
     """The rows and columns that some stems name, cut down to the years that they name."""
-    for source, sheet in evidence.view(sheets_of)[-_MOST_SHEETS:]:
-        yield from _Selection(source, sheet, terms).groups()
+    for cells in evidence.view(sheets_of)[-_MOST_SHEETS:]:
+        yield from _Selection(cells, terms).groups()
 
 
 def _columns(things: Sequence[Thing]) -> list[list[Slot]]:
@@ -107,19 +125,12 @@ def _columns(things: Sequence[Thing]) -> list[list[Slot]]:
     return list(by_key.values())[:_MOST_SLOTS]
 
 
-def slot_operands(source: IndexedSource, slots: Sequence[Slot]) -> list[Operand]:
-    """The number in each slot that holds just one."""
-    values = source.content.view(in_digits)  # 1700 in a column of amounts is no year
-    found = (within(values, slot) for slot in slots if slot.key != 0)
-    return [operand_of(source, held[0]) for held in found if len(held) == 1]
-
-
 class _Selection:
     """What some stems name in one sheet."""
 
-    def __init__(self, source: IndexedSource, sheet: Sheet, terms: Terms) -> None:
-        self._source = source
-        self._sheet = sheet
+    def __init__(self, cells: SheetCells, terms: Terms) -> None:
+        self._cells = cells
+        self._sheet = cells.sheet
         self._terms = terms
         self._words = terms - years_in(terms) - light_terms() | (terms & {_TOTAL})
         self._years = years_in(terms)
@@ -194,7 +205,7 @@ class _Selection:
             yield from (group._replace(paired=False) for group in self._down(spanning))
 
     def _groups(self, slots: Sequence[Slot]) -> Iterator[Group]:
-        operands = slot_operands(self._source, slots)
+        operands = self._cells.operands(slots)
         for is_share in (False, True):
             alike = [operand for operand in operands if operand.quantity.is_share is is_share]
             if len(alike) > 1:

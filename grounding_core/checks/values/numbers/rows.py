@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from math import prod
 from typing import NamedTuple
 
 from grounding_core.checks.values.numbers.calculation import Operand
 from grounding_core.checks.values.numbers.mention import Mention, content_of
-from grounding_core.checks.values.numbers.operands import sheets_of, slot_operands
+from grounding_core.checks.values.numbers.operands import SheetCells, sheets_of
 from grounding_core.checks.values.quantities import Quantity
-from grounding_core.evidence.index import EvidenceIndex, IndexedSource
-from grounding_core.evidence.sheets import Sheet, Slot, Thing
+from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.sheets import Slot, Thing
 from grounding_core.evidence.subjects import Terms, label_terms
 from grounding_core.text.cues import cue, pooled
 from grounding_core.text.views import lazy
@@ -34,11 +34,10 @@ class Selection(NamedTuple):
 class Rows:
     """One sheet, as some words divide it."""
 
-    def __init__(
-        self, source: IndexedSource, sheet: Sheet, terms: Terms, *, leaves_out: bool
-    ) -> None:
-        self.source = source
-        self.sheet = sheet
+    def __init__(self, cells: SheetCells, terms: Terms, *, leaves_out: bool) -> None:
+        self.source = cells.source
+        self.sheet = cells.sheet
+        self._cells = cells
         self._terms = terms
         self._leaves_out = leaves_out
 
@@ -102,23 +101,24 @@ class Rows:
         """The size of each selection."""
         return [Operand.plain(len(rows), f"the count of {name}") for name, rows in self.selections]
 
-    def sums(self) -> Iterator[list[Operand]]:
+    @lazy
+    def sums(self) -> list[list[Operand]]:
         """For each column of numbers, alone or times a quantity, its sum over each selection."""
         columns = self.sheet.things[0].slots[:_MOST_COLUMNS]
         weights = [at for at in columns if at.title.lower() in pooled("figures", "quantity_keys")]
         products = [
             (weight, column) for weight in weights for column in columns if column is not weight
         ]
-        for factors in (*zip(columns), *products):
-            sums = [self._sum(factors, selection) for selection in self.selections]
-            if found := [total for total in sums if total]:
-                yield found
+        sums = (
+            [total for selection in self.selections if (total := self._sum(factors, selection))]
+            for factors in (*zip(columns), *products)
+        )
+        return [found for found in sums if found]
 
     def _sum(self, factors: Sequence[Slot], selection: Selection) -> Operand | None:
         slots = [slot for thing in selection.things for slot in thing.slots]
         columns = [
-            slot_operands(self.source, [at for at in slots if at.key == factor.key])
-            for factor in factors
+            self._cells.operands([at for at in slots if at.key == factor.key]) for factor in factors
         ]
         if any(len(cells) != len(selection.things) or not cells for cells in columns):
             return None
@@ -133,11 +133,8 @@ class Rows:
 def rows_for(mention: Mention, evidence: EvidenceIndex) -> list[Rows]:
     """The latest sheets of several rows that a number's words may speak of."""
     terms = mention.subject | label_terms(mention.lead_in)
-    sheets = [pair for pair in evidence.view(sheets_of) if len(pair[1].things) > 1]
+    sheets = [cells for cells in evidence.view(sheets_of) if len(cells.sheet.things) > 1]
     leaves_out = bool(
         cue("figures", "the_rest").search(f"{mention.said} {mention.question.lower()}")
     )
-    return [
-        Rows(source, sheet, terms, leaves_out=leaves_out)
-        for source, sheet in reversed(sheets[-_MOST_SHEETS:])
-    ]
+    return [Rows(cells, terms, leaves_out=leaves_out) for cells in reversed(sheets[-_MOST_SHEETS:])]

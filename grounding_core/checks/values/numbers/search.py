@@ -284,7 +284,7 @@ class Search:
         for rows in (
             at for at in self._pools.rows if self._fits_cells and not at.source.content.is_excerpt
         ):
-            columns: list[list[Operand]] = [*rows.sums(), rows.counts()]
+            columns: list[list[Operand]] = [*rows.sums, rows.counts()]
             for sums in columns:
                 yield from (target.as_is(total) for total in sums if total.source is None)
                 yield target.from_pairs([at for at in sums if ALL_BUT not in at.written], wanted)
