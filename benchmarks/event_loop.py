@@ -1,8 +1,9 @@
 """The event loop's longest stall while four async runs are checked against 150 chunks each.
 
-python -m benchmarks.event_loop DATA [--rounds 5] [--no-full-collections] [--cpu]
+python -m benchmarks.event_loop DATA [--rounds 5] [--no-full-collections] [--freeze] [--cpu]
 
 Every round has chunks that no check has seen. "unchecked" is the framework's own share.
+Full collections are also counted between rounds, where the framework's documents are made.
 `--cpu` counts the process's CPU time during a stall, for a machine that is busy with other work.
 """
 
@@ -13,6 +14,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -34,6 +36,7 @@ from grounding_core.runtime.policy import Policy
 from grounding_core.turn import Turn
 
 CHUNKS, CHUNK_CHARS, RUNS = 150, 1_000, 4
+LONG_MS = 30
 QUESTION = "What do the documents say?"
 Run = Callable[[], Awaitable[object]]
 
@@ -77,6 +80,8 @@ def prepared(way: str, answer: str, chunks: list[str], handlers: dict[str, Any])
         config = {"callbacks": [handlers["LangChain"]] if way.endswith("handler") else []}
         return lambda: runnable.ainvoke(QUESTION, config)
     asked = engine(answer, chunks)
+    if way.endswith("unchecked"):
+        return partial(asked.aquery, QUESTION)
     if way.endswith("guard"):
         return partial(grounding_li.guard(asked).aquery, QUESTION)
 
@@ -101,12 +106,16 @@ async def longest_stall(runs: list[Run], clock: Callable[[], float]) -> float:
 def fresh_runs(folder: Path) -> Iterator[tuple[str, list[str]]]:
     cases = list({case.group: case for case in read_cases(folder, "ragtruth")}.values())
     text = "\n".join(source.text for case in cases for source in case.sources)
-    for number, case in enumerate(cases):
+    for number, case in enumerate(cycle(cases)):
         starts = range(number, len(text), CHUNK_CHARS)[: CHUNKS - 1]
         yield case.answer, [case.sources[0].text, *(text[at : at + CHUNK_CHARS] for at in starts)]
 
 
-async def measure(folder: Path, rounds: int, clock: Callable[[], float]) -> None:
+def _full_collections() -> int:
+    return int(gc.get_stats()[-1]["collections"])
+
+
+async def measure(folder: Path, rounds: int, clock: Callable[[], float], *, freeze: bool) -> None:
     fresh = fresh_runs(folder)
     handlers = {
         "LangChain": grounding_lc.GroundingCallbackHandler(),
@@ -114,15 +123,22 @@ async def measure(folder: Path, rounds: int, clock: Callable[[], float]) -> None
     }
     ways = [
         "Policy.aassess",
-        *(f"{name} {use}" for name in handlers for use in ("handler", "guard")),
+        *(f"{name} {use}" for name in handlers for use in ("unchecked", "handler", "guard")),
     ]
-    for way in ["LangChain unchecked", *ways]:
+    for way in ways:
         await prepared(way, *next(fresh), handlers)()  # imports and word lists
+        if freeze:
+            gc.freeze()
+        collections = _full_collections()
         stalls = [
             await longest_stall([prepared(way, *next(fresh), handlers) for _ in range(RUNS)], clock)
             for _ in range(rounds)
         ]
-        print(f"{way:20} median {median(stalls):4.0f} ms, worst {max(stalls):4.0f} ms")
+        print(
+            f"{way:20} median {median(stalls):4.0f} ms, worst {max(stalls):4.0f} ms, "
+            f"{sum(stall > LONG_MS for stall in stalls)} of {rounds} rounds over {LONG_MS} ms, "
+            f"{_full_collections() - collections} full collections"
+        )
 
 
 if __name__ == "__main__":
@@ -130,10 +146,11 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--no-full-collections", action="store_true")
+    parser.add_argument("--freeze", action="store_true", help="gc.freeze() after start-up")
     parser.add_argument("--cpu", action="store_true")
     arguments = parser.parse_args()
     if arguments.no_full_collections:  # each stops every thread while it walks the whole heap
         gc.set_threshold(*gc.get_threshold()[:2], 1_000_000)
     logging.disable(logging.WARNING)
     clock = time.process_time if arguments.cpu else time.perf_counter
-    asyncio.run(measure(arguments.data, arguments.rounds, clock))
+    asyncio.run(measure(arguments.data, arguments.rounds, clock, freeze=arguments.freeze))

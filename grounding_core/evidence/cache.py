@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 
 from grounding_core.evidence.content import Content
+from grounding_core.evidence.narrowing import digits_and_marks
 from grounding_core.locks import ProcessLock
 from grounding_core.model import Role, Source
 
@@ -16,7 +17,6 @@ _BYTES_PER_SOURCE = 12_000
 _BYTES_PER_CHARACTER = 60
 _BYTES_PER_DIGIT_OR_MARK = 400
 _BYTES_PER_NON_ASCII = 340
-_DIGITS_AND_MARKS = b"0123456789,;:|\t\n/_"
 
 _Key = tuple[str, str | None, int | None, Role, bool, str]
 
@@ -64,13 +64,12 @@ class ContentCache:
 
 
 def _estimated_bytes(text: str) -> int:
-    ascii_only = text.encode("ascii", "ignore")
-    marks = len(ascii_only) - len(ascii_only.translate(None, _DIGITS_AND_MARKS))
+    non_ascii = 0 if text.isascii() else len(text) - len(text.encode("ascii", "ignore"))
     return (
         _BYTES_PER_SOURCE
         + _BYTES_PER_CHARACTER * len(text)
-        + _BYTES_PER_DIGIT_OR_MARK * marks
-        + _BYTES_PER_NON_ASCII * (len(text) - len(ascii_only))
+        + _BYTES_PER_DIGIT_OR_MARK * digits_and_marks(text)
+        + _BYTES_PER_NON_ASCII * non_ascii
     )
 
 

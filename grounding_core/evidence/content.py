@@ -26,6 +26,7 @@ _CODE_LINE = re.compile(
     r"(?:def \w++\(|class \w++[(:]|import \w|from \S++ import |#include))"
 )
 _SAMPLE_CHARS = 3_000
+_UNEDITED = Edited("")  # maps every offset to itself
 _ESCAPE = re.compile(r"\\.")
 _UNESCAPED = {r"\n": " \n", r"\r": "  ", r"\t": " \t", r"\"": ' "'}
 
@@ -48,11 +49,13 @@ class Content(Viewable):
         self.source = source
         self.path = path_of(source)
         self.is_excerpt = bool(cuts)
-        self._excerpt = Edited(source.text, cuts)
-        printed = _unwrapped(self._excerpt.text) if source.tool_call else self._excerpt.text
+        excerpt = Edited(source.text, cuts) if cuts else None
+        kept = excerpt.text if excerpt else source.text
+        self._excerpt = excerpt if excerpt and kept else _UNEDITED
+        printed = _unwrapped(kept) if source.tool_call else kept
         text = without_echoes(printed, echoes)
         if not text or _is_verbatim(source, self.path):
-            self._markup, self.printed, self.text = Edited(text), printed, text
+            self._markup, self.printed, self.text = _UNEDITED, printed, text
         else:
             keeps_lines = (
                 source.whole_file

@@ -28,6 +28,8 @@ def _is_empty_result(content: Content) -> bool:
     # A tool that acts may succeed in silence.
     if call and word_set("support", "looking_up").isdisjoint(key_words(call.name)):
         return False
+    if content.is_excerpt:
+        return False
     if len(content.text) > _LONGEST_NOTICE:
         return content.text.isspace()
     return word_set("support", "of_empty_results").issuperset(

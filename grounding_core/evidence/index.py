@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from grounding_core.evidence.authorship import Author, author_of, echoes_in
 from grounding_core.evidence.cache import CONTENT_CACHE
 from grounding_core.evidence.content import Content, path_of
-from grounding_core.evidence.narrowing import LARGE_EVIDENCE_CHARS, cuts_around, narrow
+from grounding_core.evidence.narrowing import cuts_around, narrow, parsing_cost
 from grounding_core.evidence.tools.effects import effects_of
 from grounding_core.model import Evidence, Role, Source
 from grounding_core.text.cues import pooled
@@ -31,6 +31,11 @@ _RANDOM_ID = re.compile(r"(?=\d*+[a-f])[0-9a-f]{8}")
 _CLOSEST = 5
 _LONGEST_QUESTION = 2_000
 _LONGEST_KEPT_WHOLE = 100_000
+
+# Past any of these, only what bears on the answer is parsed. A cost is a `parsing_cost`.
+LARGE_EVIDENCE_CHARS = 200_000
+_COSTLIEST_SOURCE = 200_000
+_COSTLIEST_RETRIEVAL = 100_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -82,7 +87,7 @@ _as_passage = partial(tuple.__new__, Passage)  # several times quicker than Pass
 
 
 class EvidenceIndex(Viewable):
-    """The evidence for one answer. Of a very large one, only what bears on `about` is parsed.
+    """The evidence for one answer. Of a large one, only what bears on `about` is parsed.
 
     Attributes:
         documents: Retrieved documents and tool results, in order. Only these can be cited.
@@ -113,11 +118,11 @@ class EvidenceIndex(Viewable):
         )
         for position, echoes in enumerate(echoes_in(sources)):
             source, left_out = sources[position], cuts.get(position)
-            content = (
-                Content(source, echoes, left_out)
-                if left_out
-                else CONTENT_CACHE.read(source, echoes)
-            )
+            # Which of many chunks are kept depends on the answer, so they are not worth caching.
+            if left_out or (left_out is not None and not _is_from_tool(source)):
+                content = Content(source, echoes, left_out)
+            else:
+                content = CONTENT_CACHE.read(source, echoes)
             self._add(source, content, position)
         for number, message in enumerate(history, start=1):
             self._add_background(Source(text=message, role=Role.USER), f"history {number}")
@@ -139,7 +144,7 @@ class EvidenceIndex(Viewable):
             self.documents.append(indexed)
             if names := "\n".join(_naming_lines(source, self._about)):
                 self._add_background(Source(text=names), f"{id} metadata", Author.INDEX)
-            for effect in content.view(effects_of):
+            for effect in content.view(effects_of) if source.tool_call else ():
                 self._add_background(effect, f"{id} call", Author.APPLICATION)
 
     def _add_background(self, source: Source, id: str, author: Author = Author.USER) -> None:
@@ -153,7 +158,7 @@ class EvidenceIndex(Viewable):
     @lazy
     def terms(self) -> frozenset[str]:
         """The content stems of all supporting sources."""
-        return frozenset().union(*(source.content.terms for source in self.supporting))
+        return frozenset().union(*[source.content.terms for source in with_text(self.supporting)])
 
     def passages_with(self, term: str) -> list[Passage]:
         """The sentences of the documents and instructions that hold a content stem."""
@@ -170,7 +175,12 @@ class EvidenceIndex(Viewable):
     @lazy
     def _search(self) -> _SentenceSearch:
         instructions = (s for s in self.background if s.content.source.role is Role.INSTRUCTIONS)
-        return _SentenceSearch([*self.documents, *instructions])
+        return _SentenceSearch(with_text([*self.documents, *instructions]))
+
+
+def with_text(sources: Iterable[IndexedSource]) -> list[IndexedSource]:
+    """Those that have something to read. Of many chunks, most are cut down to nothing."""
+    return [source for source in sources if source.content.text]
 
 
 class _SentenceSearch:
@@ -224,17 +234,41 @@ def _precedence(scored: tuple[float, Passage]) -> tuple[float, int, str]:
     return -score, len(sentence.terms), sentence.text
 
 
+def _is_large(sources: Sequence[Source]) -> bool:
+    if sum([len(source.text) for source in sources]) > LARGE_EVIDENCE_CHARS:
+        return True
+    costs = [parsing_cost(source.text) for source in sources]
+    if sum(costs) <= _COSTLIEST_RETRIEVAL:
+        return False
+    # Retrieved chunks are new in each turn, while an agent's results stay in the cache.
+    retrieved = [
+        cost
+        for cost, source in zip(costs, sources, strict=True)
+        if source.role is Role.DOCUMENT and not _is_from_tool(source)
+    ]
+    is_many = sum(retrieved) - max(retrieved, default=0) > _COSTLIEST_RETRIEVAL
+    return is_many or max(costs) > _COSTLIEST_SOURCE
+
+
+def _is_from_tool(source: Source) -> bool:
+    return source.tool_call is not None or source.text.startswith("$ ")
+
+
 def _narrowed(sources: Sequence[Source], about: str | None) -> tuple[dict[int, list[Edit]], bool]:
     """What to leave out of each source, and whether all was searched for all of the answer."""
-    if not about or sum(len(source.text) for source in sources) <= LARGE_EVIDENCE_CHARS:
+    if not about or not _is_large(sources):
         return {}, True
     stretches, is_searched = narrow([source.text for source in sources], about)
     cuts = {}
     for position, source in enumerate(sources):
-        is_tool = source.tool_call is not None or source.text.startswith("$ ")
+        is_tool = _is_from_tool(source)
         # Lines and definitions can be checked only in a file that is all there.
         name = (path_of(source) or "").rpartition("/")[2]
-        is_needed = (name and name in about) or (stretches[position] and (name or is_tool))
+        is_needed = (name and name in about) or (
+            stretches[position]
+            and (name or is_tool)
+            and parsing_cost(source.text) <= _COSTLIEST_SOURCE
+        )
         if not is_needed or len(source.text) > _LONGEST_KEPT_WHOLE:
             cuts[position] = cuts_around(source.text, stretches[position], with_ends=is_tool)
     return cuts, is_searched

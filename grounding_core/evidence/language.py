@@ -12,7 +12,7 @@ _SAMPLE_CHARS = 600
 
 def language_of(content: Content) -> str:
     """The language in which a source starts. Use `content.view(language_of)`."""
-    return detect_language(content.text[:_SAMPLE_CHARS])
+    return detect_language((content.text or content.source.text)[:_SAMPLE_CHARS])
 
 
 def may_translate(answer: Answer, evidence: EvidenceIndex) -> bool:

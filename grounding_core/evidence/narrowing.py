@@ -1,4 +1,4 @@
-"""Finds the parts of very large evidence that bear on an answer, so that only those are parsed.
+"""Finds the parts of large evidence that bear on an answer, so that only those are parsed.
 
 All of the evidence is searched, block by block, with calls that run in C. Every word and every
 specific of the answer that occurs anywhere keeps an occurrence, so absence is still proof.
@@ -18,8 +18,8 @@ from grounding_core.text.sentences import sentence_spans
 from grounding_core.text.spans import Span
 from grounding_core.text.words import fold, stem, stopwords
 
-LARGE_EVIDENCE_CHARS = 200_000
-
+_DIGITS_AND_MARKS = b"0123456789,;:|\t\n/_"
+_COST_OF_DIGIT_OR_MARK = 7
 _BLOCK = 500
 _OVERLAP = 60
 _BEST_PER_SENTENCE = 4
@@ -53,6 +53,17 @@ _RECORD_JOINT = re.compile(r"[,\[]\s*+(?=\{)")
 
 _Block = tuple[int, int]
 """A text's position, and the offset at which the block starts."""
+
+
+def digits_and_marks(text: str) -> int:
+    """How many characters make numbers, cells, fields and lines, each of which is an object."""
+    encoded = text.encode("ascii", "ignore")
+    return len(encoded) - len(encoded.translate(None, _DIGITS_AND_MARKS))
+
+
+def parsing_cost(text: str) -> int:
+    """The work of parsing a text, in characters of plain prose."""
+    return len(text) + _COST_OF_DIGIT_OR_MARK * digits_and_marks(text)
 
 
 def _tokens(folded: str) -> list[bytes]:

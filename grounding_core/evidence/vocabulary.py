@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.index import EvidenceIndex, with_text
 from grounding_core.evidence.records import key_words, read_fields
 from grounding_core.model import Role
 from grounding_core.text.lexicon import lexicon
@@ -31,8 +31,8 @@ class Vocabulary:
     """
 
     def __init__(self, evidence: EvidenceIndex) -> None:
-        documents = [source.content for source in evidence.documents]
-        self._contents = [source.content for source in evidence.supporting]
+        documents = [source.content for source in with_text(evidence.documents)]
+        self._contents = [source.content for source in with_text(evidence.supporting)]
         self.stated: set[str] = set()
         self.asked: set[str] = set()
         for content in self._contents:

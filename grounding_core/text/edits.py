@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 
 from grounding_core.text.spans import Located, Span
@@ -17,10 +17,12 @@ _PLACE, _START = itemgetter(0, 1), itemgetter(0)
 class Edited:
     """`written` with edits applied, as `text`. Of two edits that overlap, the earlier wins."""
 
+    __slots__ = ("_after", "_before", "text", "written")
+
     def __init__(self, written: str, edits: Iterable[Edit] = ()) -> None:
         self.written = written
-        self._before: list[Span] = []
-        self._after: list[Span] = []
+        before: list[Span] = []
+        after: list[Span] = []
         pieces: list[str] = []
         position = shift = 0
         for start, end, replacement in sorted(edits, key=_PLACE):
@@ -29,9 +31,10 @@ class Edited:
             pieces += (written[position:start], replacement)
             position = end
             if len(replacement) != end - start:
-                self._before.append(Span(start, end))
-                self._after.append(Span(start + shift, start + shift + len(replacement)))
+                before.append(Span(start, end))
+                after.append(Span(start + shift, start + shift + len(replacement)))
                 shift += len(replacement) - (end - start)
+        self._before, self._after = tuple(before), tuple(after)
         self.text = "".join([*pieces, written[position:]]) if pieces else written
 
     def to_written(self, span: Located) -> Span:
@@ -43,7 +46,7 @@ class Edited:
         return _mapped(span, self._before, self._after)
 
 
-def _mapped(span: Located, ours: list[Span], theirs: list[Span]) -> Span:
+def _mapped(span: Located, ours: Sequence[Span], theirs: Sequence[Span]) -> Span:
     """What was removed at either end of a span stays outside it."""
     start, end = span.start, span.end
     if (last := bisect_right(ours, start, key=_START) - 1) >= 0:

@@ -5,8 +5,9 @@ import random
 
 import pytest
 
-from grounding_core import Source, check
+from grounding_core import Source, ToolCall, check
 from grounding_core.evidence import index
+from grounding_core.evidence.language import language_of
 
 FACTS = (
     "The ferry to Holmsund carries 1,240 passengers. Captain Ingrid Solberg has run it since "
@@ -93,3 +94,41 @@ def test_a_file_that_the_answer_names_keeps_its_lines():
 
     assert check("`step_150` is in `src/steps.py:301`.", sources).flags == []
     assert check("`step_150` is in `src/steps.py:901`.", sources).verdict == "ungrounded"
+
+
+def test_sources_that_share_no_word_with_the_answer_are_not_an_empty_retrieval():
+    report = check("Penguins migrate across Antarctic glaciers every spring.", FILLER)
+
+    assert report.verdict == "contested"
+
+
+def test_chunks_that_are_left_out_keep_their_language():
+    filler = [f"Der Garten {n} ist nicht mit dem Haus verbunden. " * 20 for n in range(12)]
+    fact = "Die Fähre wird von der Kapitänin Ingrid Solberg geführt, und sie ist nicht neu."
+    evidence = index.EvidenceIndex([Source(text=text) for text in (*filler, fact)], about=fact)
+
+    assert not all(source.content.text for source in evidence.documents)
+    assert {language_of(source.content) for source in evidence.documents} == {"de"}
+
+
+TABLE = "\n".join(["order,amount", *(f"{n},{7 * n}.25" for n in range(4_000))])
+CHUNKS = [f"{FILLER[n % 12]} Part {n}." for n in range(150)]
+
+
+@pytest.mark.parametrize(
+    ("sources", "is_narrowed"),
+    [
+        ([Source(text=TABLE)], True),
+        ([Source(text=TABLE, tool_call=ToolCall(name="query"))], True),
+        ([Source(text=TABLE[:15_000])], False),
+        ([Source(text=text) for text in CHUNKS], True),
+        ([Source(text="\n".join(CHUNKS))], False),
+        ([Source(text=text, tool_call=ToolCall(name="search")) for text in CHUNKS], False),
+    ],
+)
+def test_narrowing_starts_sooner_where_parsing_costs_more(monkeypatch, sources, is_narrowed):
+    monkeypatch.undo()
+
+    evidence = index.EvidenceIndex(sources, about="Order 1200 came to 8400.25.")
+
+    assert any(source.content.is_excerpt for source in evidence.documents) == is_narrowed

@@ -17,7 +17,7 @@ from grounding_core.checks.fields.facts import (
     read_facts,
 )
 from grounding_core.checks.fields.presence import field_words, singular
-from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.index import EvidenceIndex, IndexedSource, with_text
 from grounding_core.evidence.records import Field, FieldKind, Record
 from grounding_core.model import Evidence, Role
 from grounding_core.text.sentences import Sentence
@@ -103,7 +103,7 @@ class FactIndex:
 
     def __init__(self, evidence: EvidenceIndex) -> None:
         given = (s for s in evidence.background if s.content.source.role is Role.INSTRUCTIONS)
-        self._sources = [*evidence.documents, *given]
+        self._sources = with_text([*evidence.documents, *given])
         self._keys: defaultdict[str, Key] = defaultdict(Key)
         self._values: defaultdict[Words, Value] = defaultdict(Value)
         self._texts: defaultdict[Record, list[Fact]] = defaultdict(list)

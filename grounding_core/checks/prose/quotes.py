@@ -10,7 +10,7 @@ from typing import ClassVar
 from grounding_core.checks.base import Check, Context, Flag, Softener
 from grounding_core.checks.code.paths.mentions import path_mentions
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.index import EvidenceIndex, with_text
 from grounding_core.evidence.language import may_translate
 from grounding_core.evidence.tools.activity import is_exploring
 from grounding_core.model import Claim, Evidence, Status
@@ -126,7 +126,7 @@ def _finder(content: Content) -> QuoteFinder:
 def _look_up(words: str, evidence: EvidenceIndex) -> Evidence | None:
     # Reporters break a quotation between its sentences, to say who spoke.
     joined = _PAUSE.sub(" … ", words)
-    for source in evidence.supporting:
+    for source in with_text(evidence.supporting):
         finder = source.content.view(_finder)
         if span := finder.find(words) or (joined != words and finder.find(joined)):
             return source.quote(*span)

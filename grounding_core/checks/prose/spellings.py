@@ -11,7 +11,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import LCSseq
 
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.index import EvidenceIndex, with_text
 from grounding_core.text.phrases import word_set
 from grounding_core.text.words import stem
 
@@ -29,7 +29,7 @@ class Spellings:
         self._words = sorted(
             [one if one.isascii() else _without_accents(one) for one in evidence.terms]
         )
-        found = (source.content.view(_initials) for source in evidence.supporting)
+        found = (source.content.view(_initials) for source in with_text(evidence.supporting))
         self._initials = frozenset().union(*found)
 
     def has_word_like(self, word: str) -> bool:

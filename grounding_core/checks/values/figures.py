@@ -24,7 +24,7 @@ from grounding_core.checks.values.wrong_subject import Held
 from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.escapes import unescaped
-from grounding_core.evidence.index import EvidenceIndex, IndexedSource
+from grounding_core.evidence.index import EvidenceIndex, IndexedSource, with_text
 from grounding_core.evidence.language import language_of
 from grounding_core.evidence.sheets import Slots, tables_of
 from grounding_core.text.dates import Date, read_dates
@@ -172,8 +172,8 @@ class Figures:
 
     def __init__(self, evidence: EvidenceIndex, sources: Sequence[IndexedSource]) -> None:
         self._evidence = evidence
-        self._sources = sources
-        self._in_digits = _Shelves(sources, in_digits)
+        self._sources = with_text(sources)
+        self._in_digits = _Shelves(self._sources, in_digits)
 
     @lazy
     def _in_words(self) -> _Shelves:
