@@ -17,7 +17,7 @@ from grounding_core.text.words import fold, stem, stopwords, words_in
 Terms = frozenset[str]
 
 _DIGIT = re.compile(r"\d")
-_FISCAL_YEAR = re.compile(r"\bf[y ]? ?'?(?:20)?(\d\d)\b")
+_FISCAL_YEAR = re.compile(r"f(?<!\wf)[y ]? ?'?(?:20)?(\d\d)\b")
 _FOOTNOTE = re.compile(r"\(\w\)")
 _LETTER_A = re.compile(r"\w A\b")
 _YEAR = re.compile(r"(?:19|20)\d\d")

@@ -11,6 +11,7 @@ from functools import cache
 from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import any_of, languages_of, lexicon
 from grounding_core.text.model_output import cited_ids
+from grounding_core.text.scanning import Openings
 from grounding_core.text.spans import Span, SpanSet
 
 _BRACKETED = re.compile(
@@ -105,6 +106,7 @@ class _Patterns:
     marker: re.Pattern[str]
     labelled: re.Pattern[str]
     mention: re.Pattern[str]
+    labels: Openings
     named: re.Pattern[str]
     named_line: re.Pattern[str]
     number_or_range: re.Pattern[str]
@@ -133,6 +135,7 @@ def _patterns() -> _Patterns:
             rf"\b(?<!-){words('labels')} #?(?P<numbers>{number}(?:{joint}{number}){{0,20}})"
             rf"(?!-| {words('counted')}\b)"
         ),
+        labels=Openings(citation_words("labels")),
         named=re.compile(rf"{words('name_labels')} ?: ?(?P<name>\S.*)"),
         named_line=re.compile(
             rf"(?:^|(?<=[.!] )) {{0,8}}+(?P<all>{words('name_labels')} ?:"
@@ -176,7 +179,7 @@ def _unbracketed(answer: Answer) -> Iterator[Citation]:
     patterns = _patterns()
     mentions = [
         Citation(*match.span(), Style.MENTION, _numbers(match["numbers"]))
-        for match in patterns.mention.finditer(answer.folded)
+        for match in patterns.labels.find(patterns.mention, answer.folded)
     ]
     yield from mentions
     taken = SpanSet(mentions)

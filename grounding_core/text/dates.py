@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from grounding_core.text.cues import pooled, ranked, whole
 from grounding_core.text.lexicon import any_of
-from grounding_core.text.words import only_letters
+from grounding_core.text.scanning import Openings, at_digits
 
 _YEAR = r"(?:1\d|2[01]|[१२]\d)\d\d"
 _DAY = r"\d\d?(?!\d)(?:st|nd|rd|th|er|º)?+"
@@ -103,23 +103,17 @@ def _patterns() -> _Patterns:
 
 def read_dates(text: str, folded: str) -> list[Date]:
     """The dates of a text, in order. A month or a year alone is not one."""
-    dates = [date for match in _IN_DIGITS.finditer(folded) if (date := _in_digits(match))]
-    for month in month_names().finditer(folded) if _may_name_a_month(folded) else ():
+    dates = [date for match in at_digits(_IN_DIGITS, folded) if (date := _in_digits(match))]
+    for month in _month_openings().find(month_names(), folded):
         is_word = month[0] in _ALSO_WORDS and text[month.start()].islower()
         if not is_word or (text.islower() and not _WORD_NEXT.match(folded, month.end())):
             dates += _around_month(month)
     return sorted(dates, key=lambda date: date.start)
 
 
-def _may_name_a_month(folded: str) -> bool:
-    return not folded.isascii() or not _month_words().isdisjoint(only_letters(folded).split())
-
-
 @cache
-def _month_words() -> frozenset[str]:
-    return frozenset(
-        only_letters(name).split()[0] for name in ranked("calendar", "months") if name.isascii()
-    )
+def _month_openings() -> Openings:
+    return Openings(ranked("calendar", "months"))
 
 
 def _in_digits(match: re.Match[str]) -> Date | None:

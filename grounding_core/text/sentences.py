@@ -131,7 +131,7 @@ def _ends_sentence(text: str, boundary: re.Match[str], sentence_start: int) -> b
     next_character = following[1] if following else ""
     if mark != ".":
         return not next_character.islower()
-    word = _WORD_BEFORE.search(text, max(sentence_start, at - _LONGEST_ABBREVIATION), at)
+    word = _WORD_BEFORE.search(text, max(sentence_start, at - len(ending)), at)
     if word is None:
         return True
     if word[0].isdigit():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Iterable
 from functools import cache
 from itertools import filterfalse
@@ -10,7 +11,6 @@ from string import ascii_lowercase, digits
 
 import Stemmer
 
-from grounding_core.locks import ProcessLock
 from grounding_core.text.lexicon import lexicon
 
 # `\b` fails in Indic scripts, whose vowel signs are not `\w`, and in those without spaces.
@@ -63,22 +63,27 @@ def words_in(folded: str) -> list[str]:
     return only_words(folded).split() if folded.isascii() else WORD.findall(folded)
 
 
+class _ThreadsStemmer(threading.local):
+    """A stemmer keeps state while it works, so threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.stem = Stemmer.Stemmer("english", 0).stemWord
+
+
 class _Stems(dict[str, str]):
     def __init__(self) -> None:
-        self._stemmer = Stemmer.Stemmer("english", 0)
-        self._lock = ProcessLock()  # a stemmer keeps state while it works
+        self._own = _ThreadsStemmer()
 
     def __missing__(self, word: str) -> str:
         if len(word) > _LONGEST_CACHED_WORD:
             return word
-        with self._lock:
-            if len(self) >= _STEM_CACHE_WORDS:
-                self.clear()
-            try:
-                stemmed: str = self._stemmer.stemWord(word)
-            except UnicodeEncodeError:  # a lone surrogate
-                stemmed = word
-            self[word] = stemmed
+        if len(self) >= _STEM_CACHE_WORDS:
+            self.clear()
+        try:
+            stemmed: str = self._own.stem(word)
+        except UnicodeEncodeError:  # a lone surrogate
+            stemmed = word
+        self[word] = stemmed
         return stemmed
 
 

@@ -11,7 +11,7 @@ from grounding_core.checks.polarity.terms import NEGATIVE_MODES, Mode, Term, pol
 from grounding_core.evidence.index import Passage
 from grounding_core.text.speech import reporting_terms
 
-_PERIOD = re.compile(r"\b(?:(?:19|20)\d\d|q[1-4])\b")
+_PERIOD = re.compile(r"[12q](?<!\w.)(?:(?:(?<=1)9|(?<=2)0)\d\d|(?<=q)[1-4])\b")
 _NEAR = 2
 _DENYING = (Mode.DENIED, Mode.FORBIDDEN)
 _ADDED, _DROPPED = "negation_added", "negation_dropped"

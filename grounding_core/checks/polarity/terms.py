@@ -141,7 +141,8 @@ def read_terms(sentence: Sentence) -> list[Term]:
 def cued_stems(sentence: Sentence) -> set[str]:
     """The stems that a denial, an obligation or a bound may govern: a cheap, generous reading."""
     words, cues = sentence.words, polar_words("cues")
-    prefixed = _PREFIXED_WORD.findall(f" {' '.join(words)}")
+    may_have_prefix = "un" in sentence.folded or "non" in sentence.folded
+    prefixed = _PREFIXED_WORD.findall(f" {' '.join(words)}") if may_have_prefix else []
     governed = _NEGATING_PREFIX.findall("".join(prefixed)) if prefixed else []
     for position, word in enumerate(() if cues.isdisjoint(words) else words):
         if word in cues:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from grounding_core.text.cues import whole
 from grounding_core.text.lexicon import any_of, languages_of, lexicon
+from grounding_core.text.scanning import Openings
 from grounding_core.text.words import LETTER
 
 _GROUP_MARKS = str.maketrans("٫٬", ".,", " '")
@@ -84,6 +86,7 @@ class _Vocabulary:
     joiners: frozenset[str]
     word: re.Pattern[str]
     run: re.Pattern[str]
+    openings: Openings
 
 
 @cache
@@ -102,20 +105,25 @@ def _vocabulary(language: str) -> _Vocabulary:
     own = spelled("scales", language) | spelled("scales", "hi") | spelled("scales", "en")
     multipliers = {word: size for word, size in own.items() if re.search(f"[{LETTER}]$", word)}
     joiners = lexicon("numerals", language).get("joiners", [])
-    opening = any_of([*values, *(word for word, size in multipliers.items() if size <= 1e3)])
+    openers = [*values, *(word for word, size in multipliers.items() if size <= 1e3)]
     word = any_of([*values, *multipliers, *fractions, *joiners])
-    # It takes in the character ahead, which `re` scans for far faster than it looks behind.
-    run = rf"[^{LETTER}]{opening}(?:(?: - |[ -])?{word}){{0,{_MOST_WORDS}}}(?![{LETTER}])"
+    run = whole(rf"{any_of(openers)}(?:(?: - |[ -])?{word}){{0,{_MOST_WORDS}}}")
     return _Vocabulary(
-        values, multipliers, fractions, frozenset(joiners), re.compile(word), re.compile(run)
+        values,
+        multipliers,
+        fractions,
+        frozenset(joiners),
+        re.compile(word),
+        re.compile(run),
+        Openings(openers),
     )
 
 
 def read_number_words(folded: str, language: str) -> Iterator[SpelledNumber]:
     """The numbers that a folded text spells out."""
     vocabulary = _vocabulary(language)
-    for run in vocabulary.run.finditer(f" {folded}"):
-        found = list(vocabulary.word.finditer(folded, run.start(), run.end() - 1))
+    for run in vocabulary.openings.find(vocabulary.run, folded):
+        found = list(vocabulary.word.finditer(folded, *run.span()))
         words = [" ".join(match[0].split()) for match in found]
         first = 0
         while first < len(words):

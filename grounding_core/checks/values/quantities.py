@@ -19,10 +19,11 @@ from grounding_core.checks.values.numerals import (
 )
 from grounding_core.checks.values.units import SHARE, Unit, unit_named, units_by_spelling
 from grounding_core.text.lexicon import any_of, languages_of, lexicon
+from grounding_core.text.scanning import at_digits
 from grounding_core.text.words import LETTER
 
 _VULGAR = "¼½¾⅓⅔⅛⅜⅝⅞"
-# Opens with one character class, which `re` scans for far faster than it tries alternatives.
+# Opens with one character class, which is scanned for far faster than alternatives are tried.
 _NUMERAL = re.compile(
     rf"[\d{_VULGAR}](?:(?<=[{_VULGAR}])(?P<vulgar>)"
     rf"|(?P<mixed>\d?(?: ?[{_VULGAR}]|[ -][1-7][/⁄][2348](?![\d/])))"
@@ -145,7 +146,7 @@ def read_quantities(folded: str, language: str = "en") -> list[Quantity]:
     decimal_comma = language not in ("en", "hi", "und")
     found: list[Quantity] = []
     reached = 0
-    for match in _NUMERAL.finditer(folded):
+    for match in at_digits(_NUMERAL, folded):
         if match.start() >= reached:
             for quantity in _numbers(match, decimal_comma):
                 _read_prefix(quantity, folded, reached)
@@ -303,6 +304,9 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
     joined = found[:1]
     for first, second in pairwise(found):
         gap = second.start - first.end
+        if gap > _LONGEST_PREFIX:
+            joined.append(second)
+            continue
         if gap <= 1 and _is_remainder(joined[-1], second, folded):
             joined[-1] = _with_remainder(joined[-1], second)
             continue
@@ -311,7 +315,7 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
         is_minutes = gap == 1 and not second.unit and 10 <= second.value < 60 and first.step == 1
         if is_minutes and folded.endswith(("hour ", "hours "), 0, second.start):
             second.unit = unit_named("min")  # "2 hours 40"
-        if gap <= _LONGEST_PREFIX and (second.unit or second.scale > 1):
+        if second.unit or second.scale > 1:
             between = folded[first.end : second.start]
             if first.unit is unit_named("h") and second.unit is unit_named("m") and gap <= 1:
                 second.unit, second.others = unit_named("min"), ()  # "7h 35m"

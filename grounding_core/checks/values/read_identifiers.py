@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from grounding_core.checks.values.units import unit_named
+from grounding_core.text.scanning import at_digits
 from grounding_core.text.spans import Span, blank_out
 
 
@@ -41,6 +42,7 @@ _PHONE = re.compile(
     r"|(?<=1)[-.]\d{3}[-.]\d{3}[-.]\d{4}|(?<=\d)\d\d[-.]\d{3}[-.]\d{4}"
     r"|(?<=0)\d{1,4}(?:[ /-]\d{2,8}+){1,4}+)(?![\w-]|[.,:]\d)"
 )
+_PHONE_DIGITS = re.compile(r"\d(?:[ ()./-]{0,3}+\d){8}")
 _SECTION = re.compile(r"\d[\d.-]*+[a-z]?(?:\([a-z0-9]{1,4}\))++")
 _VERSION = re.compile(r"v?\d{1,4}(?:\.(?:\d{1,5}|x)){1,5}(?:-?[a-z]{1,8}\.?\d{0,4})?")
 _THOUSANDS = re.compile(r"\d{1,3}(?:\.\d{3})++")
@@ -77,12 +79,12 @@ def read_identifiers(text: str, folded: str) -> list[Identifier]:
             (doi.start(), doi.start() + len(doi[0].rstrip(".,;:)")), Form.DOI)
             for doi in _DOI.finditer(folded)
         ]
-    for phone in _PHONE.finditer(folded):
+    for phone in _PHONE.finditer(folded) if _may_hold_a_phone(folded) else ():
         if len(key_of(phone[0])) >= _FEWEST_PHONE_DIGITS:
             spans.append((phone.start(), phone.start() + len(phone[0].rstrip(")")), Form.PHONE))
     if "—" in text:  # a dash between words, which folds to a hyphen
         folded = blank_out(folded, (Span(*dash.span()) for dash in re.finditer("—", text)))
-    for run in _FROM_DIGIT.finditer(folded):
+    for run in at_digits(_FROM_DIGIT, folded):
         start = _token_start(folded, run.start())
         if run.end() - start <= _LONGEST and (form := _form(text, folded, start, run.end())):
             spans.append((start, run.end(), form))
@@ -91,6 +93,10 @@ def read_identifiers(text: str, folded: str) -> list[Identifier]:
         if not found or start >= found[-1].end:
             found.append(Identifier(start, end, form, key_of(folded[start:end])))
     return found
+
+
+def _may_hold_a_phone(folded: str) -> bool:
+    return any(at_digits(_PHONE_DIGITS, folded))
 
 
 def _token_start(folded: str, digit: int) -> int:

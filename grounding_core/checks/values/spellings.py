@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from grounding_core.checks.values.quantities import Quantity, read_quantities
 from grounding_core.checks.values.units import unit_named
+from grounding_core.text.scanning import at_digits
 
 _TORN = re.compile(r"\d(?<![\d.,]\d)\d{0,2}+(?:(?: ?, \d{3}(?!\d))++| ?\. \d{1,3}+(?!\d))")
 _ROMAN = re.compile(r"[IVXL](?<!\w.)[IVXL]{1,7}\b")
@@ -20,7 +21,7 @@ _AROUND = 12
 
 def other_readings(text: str, folded: str, numbers: Sequence[Quantity]) -> Iterator[Quantity]:
     """A tokeniser's "28 , 413", "XXXIV", "half an hour", "wait_ms is 50", and "one in five"."""
-    for torn in _TORN.finditer(folded):
+    for torn in at_digits(_TORN, folded):
         lead, mended = folded[max(torn.start() - 2, 0) : torn.start()], torn[0].replace(" ", "")
         whole = read_quantities(lead + mended + folded[torn.end() : torn.end() + _AROUND])
         yield from (

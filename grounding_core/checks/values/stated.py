@@ -19,6 +19,7 @@ from grounding_core.text.citations import read_citations
 from grounding_core.text.cues import cue, pooled, whole
 from grounding_core.text.dates import Date, read_dates
 from grounding_core.text.lexicon import any_of
+from grounding_core.text.scanning import at_digits
 from grounding_core.text.spans import Located, Span, SpanSet, blank_out
 from grounding_core.text.words import LETTER, fold
 
@@ -39,9 +40,13 @@ _LOOK_BACK = 48
 _MOST_OWN_PARTS = 20
 
 
+def _has_digits(answer: Answer) -> bool:
+    return any(at_digits(_DIGIT, answer.folded))
+
+
 def stated_dates(answer: Answer) -> list[Date]:
     """The answer's dates."""
-    return read_dates(answer.text, answer.folded) if _DIGIT.search(answer.folded) else []
+    return read_dates(answer.text, answer.folded) if answer.view(_has_digits) else []
 
 
 def stated_times(answer: Answer) -> list[Time]:
@@ -73,7 +78,7 @@ def _within(identifier: Identifier, spans: SpanSet) -> bool:
 
 def written_quantities(answer: Answer) -> list[Quantity]:
     """Every quantity in digits that is no part of a date, a time or an identifier."""
-    if not _DIGIT.search(answer.folded):
+    if not answer.view(_has_digits):
         return []
     others: list[Located] = [
         *answer.view(stated_dates),

@@ -8,6 +8,7 @@ from functools import cache
 
 from grounding_core.text.cues import cue, pooled, whole
 from grounding_core.text.lexicon import any_of
+from grounding_core.text.scanning import at_digits
 
 DAY_MINUTES = 24 * 60
 _NOON = 12 * 60
@@ -53,7 +54,7 @@ def _clock() -> re.Pattern[str]:
 
 def read_times(folded: str) -> list[Time]:
     """The times of a folded text, in order."""
-    times = [time for match in _clock().finditer(folded) if (time := _time(match))]
+    times = [time for match in at_digits(_clock(), folded) if (time := _time(match))]
     for key, minutes in (("noon", _NOON), ("midnight", 0)):
         if any(word in folded for word in pooled("calendar", key)):
             for word in cue("calendar", key).finditer(folded):
