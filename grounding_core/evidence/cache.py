@@ -33,7 +33,8 @@ class ContentCache:
     def read(self, source: Source, echoes: Sequence[str] = ()) -> Content:
         """The source's content, shared with any equal source seen lately."""
         # The id and label say where a source stands in one turn, so they are no part of this.
-        extras = repr((source.tool_call, source.metadata, echoes))
+        has_extras = source.tool_call or source.metadata or echoes
+        extras = repr((source.tool_call, source.metadata, echoes)) if has_extras else ""
         key = source.text, source.path, source.start_line, source.role, source.whole_file, extras
         with self._lock:
             if key in self._entries:

@@ -13,7 +13,12 @@ from typing import Any, NamedTuple, TypeVar
 from grounding_core.evidence.authorship import Author, author_of, echoes_in
 from grounding_core.evidence.cache import CONTENT_CACHE
 from grounding_core.evidence.content import Content, path_of
-from grounding_core.evidence.narrowing import cuts_around, narrow, parsing_cost
+from grounding_core.evidence.narrowing import (
+    HIGHEST_COST_PER_CHARACTER,
+    cuts_around,
+    narrow,
+    parsing_cost,
+)
 from grounding_core.evidence.tools.effects import effects_of
 from grounding_core.model import Evidence, Role, Source
 from grounding_core.text.cues import pooled
@@ -209,8 +214,13 @@ class _SentenceSearch:
         """Rare stems weigh more. Ties go to the shorter sentence, not to the earlier source."""
         scores = self._scores(terms)
         floor = sorted(scores.values())[-_CLOSEST] if len(scores) > _CLOSEST else 0.0
-        best = [(score, self._passages[place]) for place, score in scores.items() if score >= floor]
-        return [passage for _, passage in sorted(best, key=_precedence)[:_CLOSEST]]
+        passages = self._passages
+        best = [
+            (-score, len((sentence := passages[place].sentence).terms), sentence.text, place)
+            for place, score in scores.items()
+            if score >= floor
+        ]
+        return [passages[entry[-1]] for entry in sorted(best)[:_CLOSEST]]
 
     def _scores(self, terms: frozenset[str]) -> dict[int, float]:
         scores: dict[int, float] = {}
@@ -229,17 +239,12 @@ class _SentenceSearch:
         return scores
 
 
-def _precedence(scored: tuple[float, Passage]) -> tuple[float, int, str]:
-    score, (_, sentence) = scored
-    return -score, len(sentence.terms), sentence.text
-
-
 def _is_large(sources: Sequence[Source]) -> bool:
-    if sum([len(source.text) for source in sources]) > LARGE_EVIDENCE_CHARS:
+    if (size := sum([len(source.text) for source in sources])) > LARGE_EVIDENCE_CHARS:
         return True
-    costs = [parsing_cost(source.text) for source in sources]
-    if sum(costs) <= _COSTLIEST_RETRIEVAL:
+    if size * HIGHEST_COST_PER_CHARACTER <= _COSTLIEST_RETRIEVAL:
         return False
+    costs = [parsing_cost(source.text) for source in sources]
     # Retrieved chunks are new in each turn, while an agent's results stay in the cache.
     retrieved = [
         cost

@@ -20,6 +20,7 @@ from grounding_core.text.words import fold, stem, stopwords
 
 _DIGITS_AND_MARKS = b"0123456789,;:|\t\n/_"
 _COST_OF_DIGIT_OR_MARK = 7
+HIGHEST_COST_PER_CHARACTER = 1 + _COST_OF_DIGIT_OR_MARK
 _BLOCK = 500
 _OVERLAP = 60
 _BEST_PER_SENTENCE = 4

@@ -55,4 +55,4 @@ def blank_out(text: str, spans: Iterable[Located], filler: str = " ") -> str:
             start = max(start, position)
             pieces += [text[position:start], filler * (end - start)]
             position = end
-    return "".join(pieces) + text[position:]
+    return "".join(pieces) + text[position:] if pieces else text

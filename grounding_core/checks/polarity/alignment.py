@@ -13,6 +13,7 @@ from grounding_core.text.speech import reporting_terms
 
 _PERIOD = re.compile(r"[12q](?<!\w.)(?:(?:(?<=1)9|(?<=2)0)\d\d|(?<=q)[1-4])\b")
 _NEAR = 2
+_COMPARING = frozenset({"than", "less"})
 _DENYING = (Mode.DENIED, Mode.FORBIDDEN)
 _ADDED, _DROPPED = "negation_added", "negation_dropped"
 # What the answer says, and what the passage does. "Must be met" leaves open whether it is.
@@ -149,7 +150,7 @@ def _conflict(said: Term, known: Term) -> str | None:
         # "Those under 18 cannot" says the same as "those over 18 can".
         return "bound_reversed" if opposed == same_sign and not in_doubt else None
     # Comparisons have a check of their own, and "less costly" is "cheaper".
-    if not {"than", "less"}.isdisjoint((*said.clause.words, *known.clause.words)):
+    if not _COMPARING.isdisjoint(said.clause.words + known.clause.words):
         return None
     if said.stem == known.stem or any(pole in known.poles for pole in said.poles):
         code = _CONFLICTS.get((said.mode, known.mode))

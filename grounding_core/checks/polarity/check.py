@@ -108,7 +108,7 @@ def _passages_to_compare(
     close = [
         passage
         for passage in evidence.closest(stated)[:_PASSAGES_READ]
-        if len(stated & passage.sentence.terms) >= fewest and _is_statement(passage.sentence)
+        if len(stated & passage.sentence.terms) >= fewest
     ]
     if not close:
         return [], set()
@@ -119,7 +119,8 @@ def _passages_to_compare(
         stems = passage.view(cued_stems) & stated
         if opposed := opposites.intersection(passage.sentence.stems):
             stems |= opposites_of(opposed).intersection(sentence.stems)
-        if stems or not cued.isdisjoint(passage.sentence.terms):
+        may_conflict = stems or not cued.isdisjoint(passage.sentence.terms)
+        if may_conflict and _is_statement(passage.sentence):
             passages.append(passage)
             at_issue |= stems
     return passages, at_issue

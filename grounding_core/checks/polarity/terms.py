@@ -298,14 +298,15 @@ def _doubtful_words() -> frozenset[str]:
 
 
 def _phrase_at(words: list[str], position: int, end: int) -> tuple[int, Mode | str | None]:
-    for length in range(min(_LONGEST_PHRASE_WORDS, end - position), 0, -1):
-        meaning = _phrase_table().get(tuple(words[position : position + length]))
+    table, ahead = _phrase_table(), tuple(words[position:end][:_LONGEST_PHRASE_WORDS])
+    for length in range(len(ahead), 0, -1):
+        if (meaning := table.get(ahead[:length])) is None:
+            continue
         if meaning in ("at_least", "at_most") and not _is_number(words, position + length):
             continue
         if meaning is Mode.PERMITTED and _is_number(words, position + length):
             continue  # the month
-        if meaning:
-            return length, meaning
+        return length, meaning
     return 1, None
 
 

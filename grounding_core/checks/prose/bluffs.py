@@ -53,7 +53,7 @@ class BluffCheck(Check[Sentence]):
         is_lookup = not any(one.content.source.tool_call for one in evidence.documents)
         if len(question) > _LONGEST_QUESTION_CHARS or not is_lookup or not evidence.readable:
             return
-        if found_nothing(evidence):
+        if not question or found_nothing(evidence):
             return
         asked = content_terms(question) - _asking_terms()
         repeated = frozenset().union(*(asked & sentence.terms for sentence in found))

@@ -165,7 +165,7 @@ class OverlapReader:
     def read(self, sentence: Sentence) -> Overlap:
         """Measure one sentence. Words such as "mention" and "overall" do not count."""
         overlap = Overlap(sentence, flagged=self._flags.overlaps(sentence.start, sentence.end))
-        overlap.proved = overlap.stated = self._wordless_proofs[sentence]
+        overlap.proved = overlap.stated = self._wordless_proofs.get(sentence, 0)
         has_citation = self._cited.overlaps(sentence.start, sentence.end)
         has_proof = self._supported.overlaps(sentence.start, sentence.end)
         claimed = self._claimed_words if has_citation or has_proof else frozenset()
@@ -185,7 +185,9 @@ class OverlapReader:
                 overlap.stated += 1
             elif (term in stated and not is_character(term)) or self._is_variant(sentence, at):
                 overlap.stated += 1
-            elif self._flags.overlaps(*span) or self._answer.stance_at(span.start) in _NOT_ASSERTED:
+            elif (overlap.flagged and self._flags.overlaps(*span)) or self._answer.stance_at(
+                span.start
+            ) in _NOT_ASSERTED:
                 continue
             elif term in self._vocabulary.asked:
                 overlap.asked += 1
