@@ -17,7 +17,8 @@ _ESCAPED_SPACE_OR_MARK = re.compile(r"\\(?:[nrt]|u20[0-6][0-9a-f]|[ux]0{0,2}a0)"
 _ESCAPED_LETTER = re.compile(r"\\u([0-9a-f]{4})")
 _NUMBER = r"\d++(?:[.,]\d++)*+"
 _ASCII_TOKEN = re.compile(rf"{_NUMBER}|[a-z]++|\\u[0-9a-f]{{4}}")
-_TOKEN = re.compile(rf"{_NUMBER}|\\u[0-9a-f]{{4}}|{WORD.pattern}")
+# Compiled on first use: classes this wide would slow the first check.
+_TOKEN = rf"{_NUMBER}|\\u[0-9a-f]{{4}}|{WORD.pattern}"
 _LONGEST_OMISSION = 1_500
 _PLACES_TRIED = 200
 
@@ -90,7 +91,7 @@ def _plain(text: str) -> str:
 
 
 def _token_pattern(plain: str) -> re.Pattern[str]:
-    return _ASCII_TOKEN if plain.isascii() else _TOKEN
+    return _ASCII_TOKEN if plain.isascii() else re.compile(_TOKEN)
 
 
 def _tokens(plain: str) -> list[str]:
