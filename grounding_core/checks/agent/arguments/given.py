@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import combinations, islice
+from itertools import islice
 from typing import NamedTuple
 
+from grounding_core.checks.agent.arguments.amounts import Figure, may_be_calculated
 from grounding_core.checks.agent.arguments.read import EMAIL, Argument, Holds
 from grounding_core.checks.values.quantities import read_quantities, read_spelled_quantities
 from grounding_core.evidence.authorship import Author, echoes_in, without_echoes
@@ -22,7 +22,7 @@ from grounding_core.evidence.tools.purpose import purpose_of
 from grounding_core.evidence.tools.transcripts import notice
 from grounding_core.model import Evidence, Source
 from grounding_core.text.language import detect_language
-from grounding_core.text.lexicon import any_of
+from grounding_core.text.lexicon import lexicon
 from grounding_core.text.messages import nearest
 from grounding_core.text.spans import Span
 from grounding_core.text.words import fold
@@ -33,11 +33,14 @@ _RUN = re.compile(r"[^\W_]+")
 _KEYED = re.compile(
     r"""(?<!\w)(\w{1,40}+)\\?["']?[:=] ?\[?\\?["']?([^\s"'\\,{}\[\]][^\n"'\\,}\]]{0,79})"""
 )
-_NUMBER = re.compile(r"(?<![\w.:/-])-?((?:\d{1,3}(?:,\d{3})+|\d{1,12})(?:\.\d+)?)(?![\w:/]|-\d)")
+_NUMBER = re.compile(
+    r"(?:(?<![\w./-])(?<!\d:)|(?<=usd|eur|gbp))-?"
+    r"(?:(?P<comma>\d{1,3}(?:\.\d{3})*,\d\d(?= ?(?:€|eur)))"
+    r"|(?:\d{1,3}(?:,\d{3})+|\d{1,12})(?:\.\d+)?)(?![\w:/]|-\d)"
+)
 _TOKEN = re.compile(r"[\w#+][\w.@/:+-]{2,200}(?<![.:])")
-_COUNT = re.compile(r"(?:qty|quantity|count|nights|days|hours|seats)\W+$")
+_PUBLIC_SUFFIX = re.compile(r"(?:\.(?:co|com|org|gov|ac))?\.\w+$")
 _SHORT_NUMBER = 4
-_OPERANDS = 30
 _CANDIDATES = 20_000
 
 
@@ -112,7 +115,11 @@ class Given:
         """Whether a value that stands nowhere may be put together from what does."""
         value, holds = fold(argument.value), argument.holds
         if holds is Holds.AMOUNT:
-            return self._may_be_calculated(abs(_amount(value)))
+            figures = [
+                Figure(n, text.folded[max(a - 24, 0) : a], text.folded[a : b + 8], text.typed)
+                for n, text, (a, b) in islice(self._numbers(), _CANDIDATES)
+            ]
+            return may_be_calculated(_amount(value), figures)
         if holds is Holds.DATE:
             return self._may_be_meant(value)
         if holds is Holds.STREET:
@@ -127,24 +134,43 @@ class Given:
             is_named = self._has_all([file]) or self._has_all(file.split(".")[:1], typed=True)
             return is_named and self._has_all(folders)
         if holds is Holds.URL:
-            host, _, path = re.sub(r"^\w+://|[?#].*", "", value).partition("/")
-            site = host.removeprefix("www.")
-            if not path:
-                return self._has_all([site]) or (
-                    self._has_all(site.split(".")[:1], typed=True) and not self._rivals(argument)
-                )
-            return self._has_all([site, *path.split("/")])
+            return self._may_be_built(value, argument)
         if holds is Holds.EMAIL:
             spoken = re.escape(value).replace("@", " at ").replace(r"\.", r"(?:\.| dot )")
-            return bool(self._search(rf"{spoken}\b", " at ", typed=True))
-        # The user may leave out a prefix or a country code.
-        if bare := re.fullmatch(r"[a-z]+[_#-]?(\d{3,})", value):
-            return bool(self._search(rf"(?<![_-]){bare[1]}(?![\w-])", bare[1], typed=True))
+            return bool(self._search(rf"{spoken}\b", " at ", typed=True)) or self._mends(value)
+        return self._may_be_completed(value, argument)
+
+    def _may_be_completed(self, value: str, argument: Argument) -> bool:
+        # The user may leave out a prefix, leading zeros or a country code.
+        if bare := re.fullmatch(r"#?[a-z]+[_#-]?0*(\d{2,})", value):
+            return bool(self._search(rf"(?<![_$.-])0*{bare[1]}(?![\w-])", bare[1], typed=True))
+        if re.fullmatch(r"(?=.*[a-f])[\da-f]{7,12}", value):  # the start of a hash
+            return bool(self._search(rf"{value}[\da-f]{{8}}", value))
         if re.fullmatch(r"\+[\d ()-]{10,20}", value):
             digits = re.sub(r"\D", "", value)
             return any(self._spelled(zero + digits[n:]) for n in (1, 2, 3) for zero in ("", "0"))
-        parts = re.split(r"[/:]", value) if re.search(r"[\d/]", value) else _RUN.findall(value)
-        return len(parts) > 1 and self._has_all(parts) and not self._rivals(argument)
+        if self._rivals(argument):
+            return False
+        if re.search(r"[\d/]", value):
+            return len(parts := re.split(r"[/:]", value)) > 1 and self._has_all(parts)
+        # Where none was listed, a name may be made of the user's words, or tried in a look-up.
+        is_made = not value.isalpha() and self._has_all(_RUN.findall(value.split(".", 1)[-1]))
+        return is_made or argument.is_for_look_up
+
+    def _may_be_built(self, url: str, argument: Argument) -> bool:
+        """Whether a URL is of given parts, or is tried on a site that the user knows by name."""
+        host, _, path = re.sub(r"^\w+://|[?#].*", "", url).partition("/")
+        site = host.removeprefix("www.").partition(":")[0]
+        if self._has_all([site, *(part.removesuffix("s") for part in path.split("/"))]):
+            return True
+        *prefixes, name = _PUBLIC_SUFFIX.sub("", site).split(".")
+        names = "|".join(map(re.escape, [name] if path else [name, *prefixes]))
+        if not self._search(rf"(?<![./@-])(?:{names})(?![\w-]|\.\w)", "", typed=True):
+            return False
+        known = [each for each in self._rivals(argument) if name in each.lower()]
+        if not argument.is_for_look_up:
+            return not path and not known
+        return not path or "?" in url or not any(re.search(r"\w/\w", each) for each in known)
 
     def nearest(self, argument: Argument) -> tuple[str, ...]:
         """The real values that the model may have meant."""
@@ -155,6 +181,13 @@ class Given:
         alike = nearest(argument.value, rivals, cutoff=60)
         alike = alike or nearest(argument.value, self._matches(_TOKEN), cutoff=60)
         return alike or nearest(argument.value, rivals, cutoff=0)
+
+    def _mends(self, email: str) -> bool:
+        """Whether it is a given address with a slip in its domain put right, as others spell it."""
+        name, _, domain = email.partition("@")
+        given = [each.lower().partition("@")[::2] for each in self._matches(EMAIL)]
+        slips = [host for who, host in given if who == name]
+        return any(host == domain for _, host in given) and bool(nearest(domain, slips, cutoff=90))
 
     def _has_look_alike(self, value: str) -> bool:
         """Whether something given is so like a value that the value must be a reference too."""
@@ -236,44 +269,22 @@ class Given:
                 for each in read + read_spelled_quantities(text.folded, language):
                     yield from ((n.value, text, Span(each.start, each.end)) for n in each.readings)
             for found in _NUMBER.finditer(text.folded):
-                yield float(found[1].replace(",", "")), text, Span(*found.span())
-
-    def _may_be_calculated(self, wanted: float) -> bool:
-        """Whether it comes of given sums of money, and of the rates and counts beside them."""
-        sums, factors = [], [1 / 2, 1 / 3, 1 / 4, *range(1, 7)]
-        for number, text, (start, end) in islice(self._numbers(), _CANDIDATES):
-            before = text.folded[max(start - 24, 0) : start]
-            if re.match(r"[\w.,]+ ?(?:%|percent)", text.folded[start : end + 8]):
-                factors += [number / 100, 1 - number / 100, 1 + number / 100]
-            elif text.typed or "." in text.folded[start:end] or _money().search(before):
-                sums.append(number)
-                factors += [number, 1 / number] if number and (text.typed or number < 2) else []
-            elif _COUNT.search(before):
-                factors.append(number)
-        sums = list(dict.fromkeys(reversed(sums)))[:_OPERANDS]
-        parts = [n * factor for n in sums for factor in dict.fromkeys(factors[:_OPERANDS])]
-        reached = [abs(part + sign * n) for part in parts for n in sums for sign in (0, 1, -1)]
-        reached += (sum(some) for count in (3, 4) for some in combinations(sums[:12], count))
-        reached += [0, sum(sums), *(2 * n for n in map(sum, combinations(sums, 2)))]
-        return any(abs(n - wanted) < 0.006 or abs(n * 100 - wanted) < 0.6 for n in reached)
+                digits = found[0].replace(".", "").replace(",", ".") if found["comma"] else found[0]
+                yield _amount(digits), text, Span(*found.span())
 
     def _may_be_meant(self, date: str) -> bool:
-        """A date is wrong only beside others that the user gave outright."""
+        """A date is wrong only beside others of its month that the user gave outright."""
         typed = " ".join(text.folded for text in self._texts if text.typed)
         is_relative = not _words("relative_time").isdisjoint(_RUN.findall(typed))
+        month = lexicon("tool_arguments")["words"]["months"].split()[(int(date[5:7]) - 1) % 12]
+        named = rf"{date[:8]}|\b{month}\w*\.? \d\d?(?!\d)|\b\d\d?(?:\w\w)? (?:of )?{month}"
+        has_dates = re.search(r"\b20\d\d\b", typed) and re.search(named, typed)
         day = rf"0?{int(date[8:10])}(?:st|nd|rd|th)?(?![a-z0-9])"
-        has_dates = re.search(r"\b20\d\d\b", typed)
         return is_relative or not has_dates or bool(self._search(rf"(?<!:){day}(?!:)", ""))
 
 
 def _words(group: str) -> frozenset[str]:
     return word_set("tool_arguments", "words", group)
-
-
-@cache
-def _money() -> re.Pattern[str]:
-    """What stands before a sum of money: a currency's sign, or a label such as "price"."""
-    return re.compile(rf"[$€£¥] ?$|{any_of(word_set('tool_arguments', 'holds', 'amount'))}\D*$")
 
 
 def _has_digit(text: str) -> bool:

@@ -13,12 +13,14 @@ from grounding_core.evidence.tools.path_arguments import Use, path_arguments
 from grounding_core.evidence.tools.purpose import purpose_of
 from grounding_core.model import ToolCall
 
-EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d][\w-]+")
 _URL = re.compile(r"(?:[a-z]{2,10}://|www\.)\S+", re.IGNORECASE)
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ][\d:.+Z-]*)?")
 _NUMBER = re.compile(r"[-$€£]{0,2}\d[\d,]{0,20}(?:\.\d+)?")
 # One token of letters and digits, a long number, or an IP address; not a version or a time.
 _ID_SHAPE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])#?\w[\w.-]{4,}|\d{6,}|\d+(?:\.\d+){3}")
+# Versions, times, subnets and git's revisions are worked out, not handed over.
+_WORKED_OUT = re.compile(r"v\d+(?:\.\d+)+\S*|\d{8}T\d{4,6}Z?|[\d.]+/\d\d?|HEAD[~^]\d*")
 _LONGEST_VALUE = 500
 
 
@@ -41,6 +43,7 @@ class Argument(NamedTuple):
     name: str
     value: str
     holds: Holds
+    is_for_look_up: bool = False
 
 
 def read_arguments(
@@ -71,7 +74,7 @@ def read_arguments(
             is_filter = purpose.only_looks and holds in (Holds.AMOUNT, Holds.DATE)
             is_new = words == ["name"] and not (purpose.only_looks or purpose.families - {"create"})
             if not is_filter and not (holds is Holds.CODE and (is_new or given != value)):
-                yield Argument(name, value, holds)
+                yield Argument(name, value, holds, purpose.only_looks)
 
 
 def _values(arguments: Mapping[str, object]) -> Iterator[tuple[tuple[str, ...], object]]:
@@ -90,7 +93,7 @@ def _is_free(words: list[str], value: str, tool: list[str]) -> bool:
     last = words[-1:]
     if _named(last, "free_text") or _named(words, "made_up", "words"):
         return True
-    if _named([value.lower()], "conventional", "words"):
+    if _named([value.lower()], "conventional", "words") or _WORKED_OUT.fullmatch(value):
         return True
     if _named(last, "setting"):
         return not _URL.match(value)
@@ -101,7 +104,7 @@ def _is_free(words: list[str], value: str, tool: list[str]) -> bool:
         return True
     if _named(last, "new_name"):
         return is_own or "new" in words or (creates and last == tool[-1:])
-    return is_own and last == ["id"] and not _named(tool[-1:], "free_text")
+    return is_own and last in (["id"], ["ref"]) and not _named(tool[-1:], "free_text")
 
 
 def _holds(words: list[str], value: str) -> Holds | None:
