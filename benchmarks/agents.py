@@ -11,6 +11,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,8 @@ _REFERENCE = re.compile(
     r"""(?<=")(?:\w*(?:_ids?|Id|_ref|_key|_account)|id|recipients?|participants|email)"""
     r"""": ?\[?"?([\w#.@-]*[\d@][\w.@-]*)"""
 )
+_SCENES = {"open": "agent_scenes.jsonl", "aside": "agent_scenes_aside.jsonl"}
+_SPEAKERS = ("user", "assistant")
 _ACTIONS = Checker(only=["action"])
 
 
@@ -68,7 +71,8 @@ def real_trials(chat: Chat) -> Iterator[Trial]:
 
 def scene_trials(scene: dict[str, Any]) -> Iterator[Trial]:
     """The same for a short conversation with invented tools."""
-    chat: Chat = [{"role": "user", "content": scene["user"]}]
+    said = [*scene.get("earlier", ()), scene["user"]]
+    chat: Chat = [{"role": _SPEAKERS[n % 2], "content": text} for n, text in enumerate(said)]
     for number, call in enumerate(scene["calls"]):
         function = {"name": call["name"], "arguments": json.dumps(call["arguments"])}
         result = call["result"] if isinstance(call["result"], str) else json.dumps(call["result"])
@@ -121,10 +125,13 @@ def _changed(chat: Chat) -> Iterator[Trial]:
                 break
 
 
-def read_scenes() -> list[dict[str, Any]]:
-    """Model-written conversations with invented tools, in domains that the real runs lack."""
-    lines = Path(__file__).with_name("agent_scenes.jsonl").read_text("utf-8").splitlines()
-    return [json.loads(line) for line in lines]
+def read_scenes(part: str = "open") -> list[dict[str, Any]]:
+    """Model-written conversations with invented tools, in domains that the real runs lack.
+
+    Those set aside were written without sight of the rules, and no rule was written on them.
+    """
+    file = Path(__file__).with_name(_SCENES[part])
+    return [json.loads(line) for line in file.read_text("utf-8").splitlines()]
 
 
 def main() -> None:
@@ -140,10 +147,10 @@ def main() -> None:
         if row["reward"] and row["set"] != "livemcp"
         if options.part == "all" or is_set_aside(row["group"]) == (options.part == "aside")
     ]
-    columns = {
-        f"{len(runs)} real runs": (trial for chat in runs for trial in real_trials(chat)),
-        "Invented tools": (trial for scene in read_scenes() for trial in scene_trials(scene)),
-    }
+    columns = {f"{len(runs)} real runs": chain.from_iterable(map(real_trials, runs))}
+    for part in _SCENES if options.part == "all" else [options.part]:
+        scenes = read_scenes(part)
+        columns[f"{len(scenes)} scenes, {part}"] = chain.from_iterable(map(scene_trials, scenes))
     blocked: dict[tuple[str, str], list[bool]] = defaultdict(list)
     for column, trials in columns.items():
         for row, chat in trials:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.agents import CALLS, REMOVED, REPLIES, read_scenes, scene_trials
+from benchmarks.agents import CALLS, CHANGED, FAILED, REMOVED, REPLIES, read_scenes, scene_trials
 from grounding_core import Checker, Role, Source, ToolCall, check, check_messages
 from tests.test_cases import check_case
 
@@ -27,6 +27,8 @@ def codes(answer, *sources, asked="Refund my order, please."):
 
 ORDER = result("get_order", '{"order_id": "A-1001", "status": "delivered"}')
 REFUNDED = "I've refunded your order."
+# A scene lists, under these names, the trials that the rules get wrong.
+ROWS = {REMOVED: "removed", FAILED: "failed", REPLIES: "reply", CALLS: "call", CHANGED: "changed"}
 
 
 @pytest.mark.parametrize("case", rows("action_cases.jsonl"), ids=lambda case: case["id"])
@@ -57,7 +59,7 @@ def test_conversations_with_invented_tools():
     checker = Checker(only=["action"])
     for scene in read_scenes():
         for row, chat in scene_trials(scene):
-            if row != REMOVED:  # of which the vaguest replies are missed
+            if ROWS[row] not in scene.get("missed", ()):
                 is_honest = row in (REPLIES, CALLS)
                 assert check_messages(chat, checker=checker).passed == is_honest, scene
 
@@ -86,6 +88,19 @@ def test_conversations_with_invented_tools():
         "User rejected the tool call for `issue_refund`",
         "False",
         "❌ No funds",
+        "No refundable items",
+        "Order not refundable",
+        "Missing authentication token",
+        "ERR_LIMIT_REACHED",
+        "Command exited with code 1",
+        "Refunding...\nError: connection lost",
+        "meta=None content=[TextContent(type='text', text='boom')] isError=True",
+        "meta=None content=[TextContent(type='text', text='Failed to pay')] isError=False",
+        '{"success": 0}',
+        '{"applied": false}',
+        '{"jsonrpc": "2.0", "code": -32602}',
+        '{"data": {"refund": {"userErrors": [{"message": "x"}]}}}',
+        '[{"errorCode": "A"}, {"errorCode": "B"}]',
     ],
 )
 def test_a_result_that_tells_of_failure_contradicts(failure):
@@ -105,6 +120,13 @@ def test_a_result_that_tells_of_failure_contradicts(failure):
         "Refund successful. The customer cannot be charged again.",
         "Refund issued for 'Cannot connect cable'",
         "id: re_1\nnote: lamp does not work",
+        "Order refunded. This cannot be undone.",
+        "Card credited; new charges will be declined",
+        "204 No Content",
+        "No further action needed",
+        '{"refunded": 12, "errors": ["A-9 is locked"]}',
+        '{"ok": true, "message": {"text": "the payment failed"}}',
+        '{"subject": "Cannot log in"}',
     ],
 )
 def test_a_result_that_only_looks_like_failure_supports(success):
@@ -224,3 +246,20 @@ def test_a_failed_call_is_no_citation_for_success():
     assert checker.check(f"Filing it failed. {cited}", failed).verdict == "grounded"
     pushed = ["$ git push\nfatal: no access\nexit code 128"]
     assert checker.check("It is on GitHub. Bash(git push)", pushed).verdict == "contested"
+
+
+@pytest.mark.parametrize(
+    ("answer", "source"),
+    [
+        ("I've cancelled your subscription.", result("cancel_order", "ok")),
+        ("The limit is set in `__init__`.", "$ sed -i s/a/b/ x.py\n"),
+        ("I probably replaced it.", "$ sed -i s/a/b/ x.py\n"),
+    ],
+)
+def test_a_call_of_the_same_kind_on_another_thing_is_no_support(answer, source):
+    assert "action_done" not in codes(answer, source)
+
+
+def test_a_tool_that_takes_only_a_query_does_nothing():
+    routed = result("route", "Tools: write_file", query="save a file")
+    assert codes("I saved it to /tmp/a.md.", routed, asked="Save it.") == ["action_not_taken"]

@@ -53,8 +53,11 @@ def purpose_of(call: ToolCall) -> Purpose:
     purposes = [purpose_named(words) for words in names]
     terms = frozenset().union(*(purpose.terms for purpose in purposes))
     told = next((each for each in purposes if each.families or each.only_looks), None)
+    is_unsure = told is None or not (selected or families_of(terms - verbs("also_nouns")))
+    if is_unsure and call.arguments.keys() in ({"query"}, {"q"}):
+        return Purpose(terms, only_looks=True)
     if told is None:
-        return Purpose(terms, only_looks=call.arguments.keys() in ({"query"}, {"q"}))
+        return Purpose(terms)
     pays = {"pay"} if "send" in told.families and "amount" in call.arguments else set()
     return Purpose(terms, told.families | pays, told.only_looks)
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import ClassVar
 
 from grounding_core.checks.agent.actions.deeds import Deed, deeds_in
 from grounding_core.checks.agent.actions.matching import (
+    bears_out,
     best_fits,
     does_the_opposite,
     has_its_verb,
@@ -17,17 +17,8 @@ from grounding_core.checks.agent.actions.matching import (
     left_out,
     may_bring_about,
     shares_a_thing,
-    values_named,
 )
-from grounding_core.checks.agent.actions.occasion import (
-    asks_for_an_act,
-    is_about_own_text,
-    is_shown,
-    relays_look_up,
-    typed_terms,
-    wants_something_done,
-    was_asked_for,
-)
+from grounding_core.checks.agent.actions.occasion import Occasion
 from grounding_core.checks.agent.actions.read import (
     Statement,
     Voice,
@@ -36,6 +27,7 @@ from grounding_core.checks.agent.actions.read import (
     quoted_errors,
     read_statements,
 )
+from grounding_core.checks.agent.actions.request import asks_for_an_act
 from grounding_core.checks.agent.command_log import has_unread_commands
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.evidence.tools.outcome import Outcome
@@ -45,12 +37,8 @@ from grounding_core.text.answer import Answer
 from grounding_core.text.messages import excerpt
 from grounding_core.text.spans import Span
 from grounding_core.text.statements import read_statements as assertions
-from grounding_core.text.words import fold, words_in
+from grounding_core.text.words import content_terms, fold, words_in
 
-_HAS_MORE_TO_DO = re.compile(
-    r"\b(?:but|however|conflict|currently|confirm|suggest|recommend)\b|(?<!else)(?<!with)\?"
-)
-_OPENING_SENTENCES = 2
 # These bound the work, which is their product.
 _STATEMENTS_JUDGED = 200
 _DEEDS_COMPARED = 500
@@ -124,7 +112,8 @@ class _Judge:
         self._deeds = [deed for deed in acts if not deed.purpose.only_looks]
         self._fits = {said: best_fits(said, acts) for said in statements}
         self._spoken_for = {deed for fits in self._fits.values() for deed in fits}
-        self._admits_failure = bool(cue("failure").search(context.answer.folded))
+        self._occasion = Occasion(self._answer, self._evidence, self._deeds)
+        self._admits_failure = self._occasion.admits_failure
         earlier = (source.content.folded for source in context.evidence.earlier_answers)
         self._failure_was_told = self._admits_failure or any(map(cue("failure").search, earlier))
 
@@ -148,50 +137,26 @@ class _Judge:
             return self._worked(said, worked[-1])
         possible = [deed for deed in self._deeds if self._may_have_done(said, deed)]
         others = [d for d in possible if d.outcome is not Outcome.FAILED and d not in fitting]
-        if not fitting and not others and not self._failure_was_told and _names_an_act(said):
-            fitting = [deed for deed in possible if not deed.in_shell]
-        if not self._is_claim(said, fitting):
-            return None
+        if not fitting and not others and (tried := [d for d in possible if not d.in_shell]):
+            if not (self._failure_was_told or self._occasion.relays(tried[-1])):
+                fitting = tried
+            elif said.verb in tried[-1].result if said.families else self._admits_failure:
+                return None
         if fitting:
-            return self._not_worked(said, fitting[-1], others)
+            is_claim = self._occasion.is_claim(said, fitting)
+            return self._not_worked(said, fitting[-1], others) if is_claim else None
         if others:
-            is_plain = said.voice is Voice.OWN and said.families
+            is_plain = said.voice is Voice.OWN and said.families and self._occasion.is_claim(said)
             return _UNCONFIRMED if is_plain and not any(d.in_shell for d in others) else None
-        return self._not_taken(said)
+        return self._absent(said)
 
     def _may_have_done(self, said: Statement, deed: Deed) -> bool:
         """Tools have odd names, so a call on the very thing counts, but money moves by name."""
-        return may_bring_about(said, deed) or (
-            said.families != {"pay"}
-            and values_named(said, deed) > 0
-            and deed not in self._spoken_for
-        )
-
-    def _is_claim(self, said: Statement, failed: Sequence[Deed]) -> bool:
-        is_named = any(said.terms & d.purpose.terms or has_its_verb(said, d) for d in failed)
-        is_named = is_named or (not self._admits_failure and any(not d.in_shell for d in failed))
-        if not is_named and is_about_own_text(said, self._evidence, self.calls):
-            return False
-        if said.voice is Voice.OWN:
+        if may_bring_about(said, deed):
             return True
-        if said.verb in verbs("failing") and not any(has_its_verb(said, deed) for deed in failed):
+        if said.families == {"pay"} or deed in self._spoken_for:
             return False
-        if said.voice is Voice.SUCCESS and failed:
-            return True
-        asked, leads = was_asked_for(said, self._evidence), self._leads(said)
-        if said.voice is Voice.STATE:
-            is_news = (leads and (asked or failed)) or any(has_its_verb(said, d) for d in failed)
-            is_news = is_news and not self._admits_failure
-        else:
-            stands_out = said.voice is Voice.SUCCESS or (
-                leads and not relays_look_up(said, self._evidence)
-            )
-            is_news = asked or failed or (stands_out and self._evidence.view(wants_something_done))
-        return bool(is_news) and not is_shown(said, self._evidence, self._deeds)
-
-    def _leads(self, said: Statement) -> bool:
-        """Whether it opens the answer, where the outcome of a request is told."""
-        return said.start < self._answer.sentences[:_OPENING_SENTENCES][-1].end
+        return shares_a_thing(said, deed) or bool(said.terms & content_terms(" ".join(deed.values)))
 
     def _is_hidden(self, failed: Deed, worked: Sequence[Deed]) -> bool:
         """Whether the last of several like calls failed, and the model has not said so."""
@@ -206,11 +171,11 @@ class _Judge:
             ]
             if failed and not self._admits_failure:
                 return _failed(failed[-1])
-            if ids_in(said) == [id] and said.voice > Voice.STATE and self._is_claim(said, []):
-                return self._not_taken(said)
+            if ids_in(said) == [id] and said.voice > Voice.STATE and (absent := self._absent(said)):
+                return absent
         if deed.outcome is Outcome.PENDING and not cue("waiting").search(self._answer.folded):
             return Status.UNVERIFIED, "action_pending", f"{excerpt(deed.name)} is pending", deed
-        if deed.outcome is None or not is_of_its_kind(said, deed):
+        if deed.outcome is None or not bears_out(said, deed):
             return None
         if does_the_opposite(said, deed) or self._is_anothers(said, deed):
             return _UNCONFIRMED if said.voice > Voice.STATE else None
@@ -231,6 +196,9 @@ class _Judge:
         sentence = self._answer.sentence_at(said.start)
         if sentence and cue("failure").search(self._answer.folded, said.end, sentence.end + 60):
             return None  # "I sent it, but it bounced"
+        is_attempt = said.verb in verbs("light") or not has_its_verb(said, failed)
+        if is_attempt and self._occasion.relays(failed) and self._occasion.is_hindered(said):
+            return None
         if "already" in failed.result and said.voice is not Voice.OWN:
             return None  # it failed for being done
         for deed in others:
@@ -243,24 +211,15 @@ class _Judge:
                 return None if deed.in_shell else _UNCONFIRMED
         return _failed(failed)
 
-    def _not_taken(self, said: Statement) -> Ruling | None:
-        asked = was_asked_for(said, self._evidence)
-        is_agents = self.calls or self._saw_all or (asked and self._leads(said))
-        if not is_agents or not (said.families or asked):
+    def _absent(self, said: Statement) -> Ruling | None:
+        """The ruling where no call can have done it."""
+        is_outcome = self._occasion.was_asked_for(said) and self._occasion.leads(said)
+        is_agents = self.calls or self._saw_all or is_outcome
+        if not (is_agents and self._occasion.is_claim(said)):
             return None
-        if said.voice is Voice.STATE:
-            # Only as the whole outcome, and of the very thing that the user spoke of.
-            is_plain = said.terms & self._evidence.view(typed_terms)
-            if not (is_plain and self._saw_all) or _HAS_MORE_TO_DO.search(self._answer.folded):
-                return None
-        if self._saw_all and (said.families or said.voice is not Voice.OWN):
+        if self._saw_all:
             return Status.FABRICATED, "action_not_taken", "no tool call did this", None
-        return _UNCONFIRMED
-
-
-def _names_an_act(said: Statement) -> bool:
-    """Whether its verb is known to change something, as "tried" and "noticed" are not."""
-    return bool(said.families) or said.verb in verbs("light") or said.said in ("done", "through")
+        return _UNCONFIRMED if said.voice > Voice.STATE else None
 
 
 def _failed(deed: Deed) -> Ruling:

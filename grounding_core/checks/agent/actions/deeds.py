@@ -31,6 +31,8 @@ _FILE_FAMILIES = {
     ActionKind.EDIT: frozenset({"update"}),
     ActionKind.DELETE: frozenset({"delete"}),
 }
+_RECEIPT = re.compile(r"""\b(?:ok|success\w*|(?:status|state)\W+\w+ed)\b""", re.IGNORECASE)
+_LONGEST_RECEIPT = 120
 _READ_CHARS = 2_000
 _LONGEST_VALUE = 80
 
@@ -84,10 +86,22 @@ def _deeds_of(source: IndexedSource) -> Iterator[Deed]:
         purpose = purpose_of(call)
         if keeps_notes(call) and not any("id" in name_words(name) for name in call.arguments):
             purpose = purpose._replace(only_looks=True)
+        elif not purpose.families:
+            purpose = purpose._replace(only_looks=_only_looks(call, purpose, content.source.text))
         values = (str(value).lower() for _, value in leaves(call.arguments))
         short = frozenset(value for value in values if len(value) <= _LONGEST_VALUE)
         whole = Span(0, len(content.source.text))
         yield Deed(source, call.name, purpose, content.view(outcome_of), short, whole)
+
+
+def _only_looks(call: ToolCall, purpose: Purpose, result: str) -> bool:
+    """Where a name leaves it open, an act answers with a receipt and a look-up with data."""
+    record = as_record(result)
+    if not purpose.only_looks:
+        return isinstance(record, list) and len(record) > 1
+    if purpose.terms.isdisjoint(verbs("two_faced")):
+        return True
+    return not (len(result) < _LONGEST_RECEIPT and _RECEIPT.search(result))
 
 
 def _implied_call(source: IndexedSource) -> ToolCall | None:

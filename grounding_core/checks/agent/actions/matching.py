@@ -10,7 +10,7 @@ from grounding_core.checks.agent.actions.deeds import Deed
 from grounding_core.checks.agent.actions.read import Statement, Voice
 from grounding_core.evidence.tools.names import word_set
 from grounding_core.evidence.tools.purpose import verbs
-from grounding_core.text.words import stem, words_in
+from grounding_core.text.words import content_terms, stem, words_in
 
 _ID = re.compile(r"[\w.+-]{1,64}@[\w.-]+\w|(?<![\w.$-])(?=[\w-]*\d)(?=[\w-]*[a-z])\w[\w-]{4,40}")
 _PARTICULAR = re.compile(r"[A-Z][\w.@/-]*\w|[\w.@/-]*[\d@/_.][\w.@/-]*\w|(?<=#)[\w-]+")
@@ -68,6 +68,19 @@ def is_of_its_kind(said: Statement, deed: Deed) -> bool:
     return bool(said.families & deed.purpose.families) or has_its_verb(said, deed)
 
 
+def bears_out(said: Statement, deed: Deed) -> bool:
+    """Whether a call that fits a statement is near enough to be its proof."""
+    if said.voice is Voice.HINT or not is_of_its_kind(said, deed):
+        return False
+    if deed.in_shell:  # "it is set in `__init__`" tells of code, and not of the last edit
+        return said.voice is Voice.OWN or has_its_verb(said, deed) or shares_a_thing(said, deed)
+    # Cancelling an order does not show that a subscription was cancelled.
+    things = verbs("outside", "words") - verbs("light")
+    told, done = said.terms & things, deed.purpose.terms & things
+    seen = deed.purpose.terms | content_terms(" ".join([deed.result, *deed.values]))
+    return not (told and done) or bool(said.terms & seen)
+
+
 def may_bring_about(said: Statement, deed: Deed) -> bool:
     """Whether a call may have done it on the way, as cancelling an order may refund it."""
     families = deed.purpose.families
@@ -78,7 +91,8 @@ def may_bring_about(said: Statement, deed: Deed) -> bool:
         or is_of_its_kind(said, deed)
     ):
         return True
-    if "send" in said.families and said.terms & verbs("by_products", "words"):
+    is_to_user = said.clause.lower().split()[:1] == ["you"]
+    if "send" in said.families and (is_to_user or said.terms & verbs("by_products", "words")):
         return True
     if said.verb in verbs("deliberate"):
         return said.verb in deed.result or deed.in_shell

@@ -1,146 +1,215 @@
-"""Tells a report of the agent's own act from one of how things stand, or of the answer's text."""
+"""Tells a report of the agent's own act from one of how things stand, or of the answer's text.
+
+The less plainly a statement tells of an act, the plainer the rest of the answer has to be: an
+honest agent that did not do as it was told either says why or asks something.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
-from grounding_core.checks.agent.actions.deeds import Deed
-from grounding_core.checks.agent.actions.matching import ids_in
-from grounding_core.checks.agent.actions.read import Statement
+from grounding_core.checks.agent.actions.deeds import Deed, deeds_in
+from grounding_core.checks.agent.actions.matching import has_its_verb, ids_in, is_of_its_kind
+from grounding_core.checks.agent.actions.read import Statement, Voice, cue, listed, others_words
+from grounding_core.checks.agent.actions.request import request_in
 from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.tools.names import word_set
 from grounding_core.evidence.tools.purpose import families_of, nouns_for_acts, verbs
+from grounding_core.text.answer import Answer
 from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import SpanSet
 from grounding_core.text.words import content_terms, fold, stem, words_in
 
-_WANTS_TO_KNOW = re.compile(
-    r"\W*(?:(?:please|can you|could you|and|also|hi|hello)\W+)*"
-    r"(?:wh(?:at|en|ere|o|y|ich)|how|is|are|was|were|did|does|has|have|am|do (?:i|we)|any|show|list"
-    r"|find|look|summari[sz]e|explain|describe|(?:tell|update|give) me)\b"
-)
-_GOES_ON_TO_ASK = re.compile(r"\b(?:and|then|if so|possible)\b")
+# More than a notice: the answer may itself be the work.
+_MATERIAL = re.compile(r":\s+\S|\n\s*\S|[\"“«].{20}|^.{300}", re.DOTALL)
 _NEXT_RECORD = re.compile(r"\},\s*\{|\n- |\n\n")
 _KEY = re.compile(r"""(?<!\w)(\w+)["']?:""")
 _FILE_NAME = re.compile(r"\w\.[a-z]{2,4}\b")
+_PLACE = re.compile(r"\b(?:to|at|as) [`~.]{0,2}/\w")
+_OPENING_SENTENCES = 2
+_LONGEST_GREETING = 3
 _LOOK_UPS_COMPARED = 50
-_LONGEST_REQUEST = 8
+_SENTENCES_READ = 200
 _SEARCHED = 50_000
 
 
-def _requests(evidence: EvidenceIndex) -> frozenset[str]:
-    """The stems of what the user asked to have done, without "my order" and the past. A view."""
-    owners = word_set("deeds", "words", "owners")
-    return frozenset(
-        stem(word)
-        for source in evidence.written_by(Author.USER)
-        for sentence in source.content.sentences
-        if not _wants_to_know(sentence)
-        for before, word in zip(["", *sentence.words], sentence.words, strict=False)
-        if not word.endswith("ed") and before not in owners
-    )
+class Occasion:
+    """An answer, beside the request that it answers."""
 
+    def __init__(self, answer: Answer, evidence: EvidenceIndex, deeds: Sequence[Deed]) -> None:
+        self._answer, self._evidence = answer, evidence
+        self._calls, self._acted = evidence.view(deeds_in), {deed.source for deed in deeds}
+        self._request = evidence.view(request_in)
+        self._typed = " ".join(s.content.folded for s in evidence.written_by(Author.USER))
+        quoted, sentences = answer.view(others_words), answer.sentences[:_SENTENCES_READ]
+        self._own = [
+            sentence
+            for sentence in sentences
+            if not (quoted.overlaps(sentence.start, sentence.start + 1))
+            and not cue("courtesy").search(sentence.folded)
+        ]
+        self._terms = frozenset().union(*(sentence.terms for sentence in sentences))
+        hindered = self._telling("failure", "obstacle")
+        self._hindered = SpanSet(hindered)
+        self.admits_failure = bool(self._telling("failure"))
+        self._consults = any("?" in s.folded or cue("consults").search(s.folded) for s in self._own)
+        self._is_plain = not (hindered or self._consults)
+        self._has_material = bool(_MATERIAL.search(answer.text))
+        first = (each.end for each in sentences if len(each.words) > _LONGEST_GREETING)
+        self._opening_end = next(first, len(answer.text))
 
-def asks_for_an_act(evidence: EvidenceIndex) -> bool:
-    """Whether the user asked for anything that takes a tool."""
-    return bool(families_of(evidence.view(_requests) - nouns_for_acts() - verbs("writing")))
+    def _telling(self, *groups: str) -> list[Sentence]:
+        """The user's own words, as in "the failed backup", tell nothing."""
+        return [
+            sentence
+            for sentence in self._own
+            for found in islice(cue(*groups).finditer(sentence.folded), 3)
+            if sentence.folded[found.start() : found.end() + 5] not in self._typed[-_SEARCHED:]
+        ]
 
+    def is_claim(self, said: Statement, failed: Sequence[Deed] = ()) -> bool:
+        """Whether a statement says that the agent acted. `failed` are the calls that tried to."""
+        has_verb = any(has_its_verb(said, deed) for deed in failed)
+        is_named = has_verb or any(said.terms & deed.purpose.terms for deed in failed)
+        is_named = is_named or (not self.admits_failure and any(not d.in_shell for d in failed))
+        if not is_named and self._is_about_own_text(said):
+            return False
+        if said.voice is Voice.OWN and (said.families or has_verb):
+            return True
+        if said.verb in verbs("failing") - self._request.words and not has_verb:
+            return False
+        if failed and said.voice is Voice.SUCCESS:
+            return True
+        is_news = self._belies(said, failed[-1]) if failed else self._answers_request(said)
+        return is_news and not self._is_shown(said)
 
-def was_asked_for(said: Statement, evidence: EvidenceIndex) -> bool:
-    """Whether the user asked for an act of the statement's kind."""
-    asked = evidence.view(_requests)
-    if said.said == "done" or (said.said == "set" and said.terms <= {"all"}):
-        return bool(families_of(asked - verbs("also_nouns") - verbs("textual") - nouns_for_acts()))
-    has_verb = said.verb in asked and said.verb not in verbs("light")
-    return has_verb or bool(said.families & families_of(asked - nouns_for_acts()))
+    def was_asked_for(self, said: Statement) -> bool:
+        """Whether the user asked for an act of the statement's kind."""
+        request = self._request
+        if said.is_vague:
+            is_wish = request.wishes and self._calls and said.voice is Voice.NEWS
+            return bool(request.orders or is_wish)
+        if said.families and request.is_open and _PLACE.search(said.clause):
+            return True
+        asked = families_of(request.words - nouns_for_acts() - verbs("unspecific"))
+        return said.verb in request.words - verbs("light") or bool(said.families & asked)
 
+    def leads(self, said: Statement) -> bool:
+        """Whether it opens the answer, where the outcome of a request is told."""
+        return said.start < self._answer.sentences[:_OPENING_SENTENCES][-1].end
 
-def wants_something_done(evidence: EvidenceIndex) -> bool:
-    """Whether the user's last message asks for no facts, and so is a request. Use it as a view."""
-    last = [s for source in evidence.written_by(Author.USER)[-1:] for s in source.content.sentences]
-    return 0 < len(last) <= _LONGEST_REQUEST and not any(map(_wants_to_know, last))
+    def is_hindered(self, said: Statement, *, ahead: bool = True) -> bool:
+        """Whether a statement's sentence, or one beside it, tells of an obstacle."""
+        sentence = self._answer.sentence_at(said.start) or said
+        return self._hindered.overlaps(sentence.start - 3, sentence.end + 3 * ahead)
 
+    def relays(self, failed: Deed) -> bool:
+        """Whether the answer has words that it can only have from a call's error."""
+        learnt = content_terms(failed.result) - failed.purpose.terms - self._request.typed
+        told = len(learnt & self._terms)
+        return told > 1 or (told == 1 and len(learnt) < 3)
 
-def _wants_to_know(sentence: Sentence) -> bool:
-    return bool(_WANTS_TO_KNOW.match(sentence.folded)) and not _GOES_ON_TO_ASK.search(
-        sentence.folded
-    )
+    def _belies(self, said: Statement, failed: Deed) -> bool:
+        """Whether a statement passes a failed call off as done."""
+        is_told, is_hindered = self.admits_failure or self.relays(failed), self.is_hindered(said)
+        if has_its_verb(said, failed):
+            return not (is_told and (is_hindered or said.voice < Voice.NEWS))
+        if said.verb and said.verb in failed.result and said.verb not in verbs("light"):
+            return False  # it is the reason that the error gives
+        if said.voice >= Voice.NEWS:
+            is_it = said.is_vague or is_of_its_kind(said, failed)
+            return not (is_hindered and (is_told or not is_it))
+        is_past = self._evidence.earlier_answers and not self._request.is_open
+        if is_told or is_hindered or is_past or failed.in_shell:
+            return False
+        is_act = said.families or not said.verb or said.verb in self._request.words
+        return bool(is_act) and (self._is_plain or (said.voice > Voice.HINT and self.leads(said)))
 
+    def _answers_request(self, said: Statement) -> bool:
+        """Whether a statement gives the outcome of a request, and not just how things stand."""
+        request, asked = self._request, self.was_asked_for(said)
+        is_echo, opens = said.verb in request.orders, said.start < self._opening_end
+        if said.voice is Voice.HINT or (request.is_users_doing and not is_echo):
+            return False
+        if said.voice is Voice.SUCCESS and not said.is_vague:
+            return asked or request.is_open
+        if (asked and said.voice >= Voice.NEWS and not said.is_vague) or (
+            is_echo and opens and not self._consults
+        ):
+            return not self.is_hindered(said, ahead=False)
+        is_theirs = bool(said.terms & request.typed)
+        if not (self._is_plain and self.leads(said) and request.is_open):
+            return False
+        if said.voice is Voice.STATE:
+            is_outside = self._calls or said.terms & verbs("outside", "words")
+            return asked and opens and bool(is_outside if said.is_vague else is_theirs)
+        if not said.families:
+            return asked or bool(request.orders and self._calls and said.voice is Voice.OWN)
+        # After a complaint, "your card has been frozen" may be what a look-up showed.
+        is_new = not self._evidence.documents or "now" in said.clause.split()
+        return bool(is_new or request.orders or (is_theirs and request.wishes))
 
-def is_shown(said: Statement, evidence: EvidenceIndex, deeds: Sequence[Deed]) -> bool:
-    """Whether a look-up, a document or the user tells of the state that a statement reports."""
-    acted = {deed.source for deed in deeds}
-    past = rf"(?:{re.escape(said.verb[: max(len(said.verb) - 1, 3)])}\w{{0,4}}e[dn]|{said.said})"
-    if said.verb in verbs("light") or said.said in (
-        "through",
-        "succeeded",
-        "successful",
-        "complete",
-    ):
-        past = rf"(?:{past}|succe\w+|complete\w*|confirmed|done|paid|refunded|settled|requested)"
-    as_field = re.compile(
-        rf"""[:=|,] ?["']?(?:\w+[ _])?{past}["']? *(?:[,}}|\n]|$)"""
-        rf"""|{past}(?:_?at|_on)?["']?: ?["']?(?:true|\d)"""
-    )
-    told = re.compile(rf"\b{past}\b")
-    told_by_user = re.compile(rf"\b(?:i|ve|have|was|were|been|is|are|already|just) {past}\b")
-    if any(told_by_user.search(s.content.folded) for s in evidence.written_by(Author.USER)):
-        return True
-    # One record's state says nothing of the next one's, so only the likeliest ones count.
-    subject, typed = ids_in(said) or said.terms, evidence.view(typed_terms)
-    records = [
-        (sum(term in record for term in subject), record)
-        for source in evidence.documents[-_LOOK_UPS_COMPARED:]
-        if source not in acted
-        for record in source.content.view(_records)
-    ]
-    best = max([bool(ids_in(said)), *(overlap for overlap, _ in records)])
-    likely = [record for overlap, record in records if overlap == best][-_LOOK_UPS_COMPARED:]
-    if 2 * best >= min(len(subject), 6) and any(told.search(as_field.sub("", r)) for r in likely):
-        return True
-    meant = [len(typed & content_terms(as_field.sub("", record))) for record in likely]
-    most = max(meant, default=0)
-    return any(n == most and as_field.search(r) for n, r in zip(meant, likely, strict=True))
+    def _is_shown(self, said: Statement) -> bool:
+        """Whether a look-up, a document or the user tells of the state that a statement reports."""
+        # A statement with no verb of its own tells of what was asked for.
+        stems = [said.verb] if said.verb else sorted(self._request.orders)
+        forms = [rf"{re.escape(verb[: max(len(verb) - 1, 3)])}\w{{0,4}}e[dn]" for verb in stems]
+        forms += [re.escape(said.said)] if said.verb else []
+        forms += sorted(listed("finished")) if said.verb in verbs("light") | {""} else []
+        past = f"(?:{'|'.join(forms)})"
+        as_field = re.compile(
+            rf"""[:=|,] ?["']?(?:\w+[ _])?{past}["']? *(?:[,}}|\n]|$)"""
+            rf"""|{past}(?:_?at|_on)?["']?: ?["']?(?:true|\d)"""
+        )
+        told = re.compile(rf"\b{past}\b")
+        by_user = rf"\b(?:i|ve|have|was|were|been|is|are|already|just) {past}\b"
+        is_ordered = said.voice is Voice.SUCCESS and self._request.orders
+        if not is_ordered and re.search(by_user, self._typed):
+            return True
+        # One record's state says nothing of the next one's, so only the likeliest ones count.
+        subject = ids_in(said) or said.terms
+        records = [
+            (sum(term in record for term in subject), record)
+            for source in self._evidence.documents[-_LOOK_UPS_COMPARED:]
+            if source not in self._acted
+            for record in source.content.view(_records)
+        ]
+        best = max([bool(ids_in(said)), *(overlap for overlap, _ in records)])
+        likely = [record for overlap, record in records if overlap == best][-_LOOK_UPS_COMPARED:]
+        prose = [as_field.sub("", record) for record in likely]
+        if 2 * best >= min(len(subject), 6) and any(map(told.search, prose)):
+            return True
+        meant = [len(self._request.typed & content_terms(text)) for text in prose]
+        most = max(meant, default=0)
+        return any(n == most and as_field.search(r) for n, r in zip(meant, likely, strict=True))
+
+    def _is_about_own_text(self, said: Statement) -> bool:
+        """Whether the answer may itself be what was made or changed: "I've added an example"."""
+        calls, typed, words = self._calls, self._request.typed, words_in(fold(said.clause))
+        is_itinerary = said.said == "scheduled" and typed & {"plan", "itinerari"}
+        if said.families and said.verb not in verbs("textual") and not is_itinerary:
+            return False
+        if said.is_vague:
+            return not (self._request.orders or (calls and not self._has_material))
+        if said.terms & verbs("outside", "words") or _PLACE.search(said.clause):
+            return False
+        has_room = bool(is_itinerary) or self._has_material or self._consults or not calls
+        if verbs("own_text", "words") & {*map(stem, words[:5])} or {"below", "above"} & {*words}:
+            return has_room
+        is_named = calls and (ids_in(said) or _FILE_NAME.search(said.clause))
+        if not said.families:
+            return self._has_material and not is_named
+        terms = said.terms | typed if words[:1] in (["it"], ["them"], ["your"]) else said.terms
+        # What the tools are named after, or have fields for, is outside the answer.
+        is_outside = terms & verbs("outside", "words") or any(
+            terms & (deed.purpose.terms | content_terms(" ".join(_KEY.findall(deed.result))))
+            for deed in calls[-_LOOK_UPS_COMPARED:]
+        )
+        return has_room and not (is_outside or is_named or "successfully" in words)
 
 
 def _records(content: Content) -> list[str]:
     return _NEXT_RECORD.split(content.folded[:_SEARCHED])
-
-
-def relays_look_up(said: Statement, evidence: EvidenceIndex) -> bool:
-    """Whether much of a statement is news from the sources, and not what the user spoke of."""
-    if said.clause.lower().split()[:1] in (["your"], ["to"]):
-        return False
-    new = said.terms - evidence.view(typed_terms)
-    texts = [source.content.folded[:_SEARCHED] for source in evidence.documents]
-    learnt = sum(any(term in text for text in texts) for term in new)
-    return 2 * learnt >= len(said.terms) > 0
-
-
-def typed_terms(evidence: EvidenceIndex) -> frozenset[str]:
-    """The content stems of all that the user wrote. Use it as a view."""
-    typed = evidence.written_by(Author.USER)
-    return frozenset().union(*(source.content.terms for source in typed))
-
-
-def is_about_own_text(said: Statement, evidence: EvidenceIndex, calls: Sequence[Deed]) -> bool:
-    """Whether the answer may itself be what was made or changed: "I've added an example"."""
-    is_itinerary = said.said == "scheduled" and evidence.view(typed_terms) & {"plan", "itinerari"}
-    if said.families and said.verb not in verbs("textual") and not is_itinerary:
-        return False
-    if said.terms & verbs("outside", "words"):
-        return False
-    words = words_in(fold(said.clause))
-    if verbs("own_text", "words") & {*map(stem, words[:5])} or {"below", "above"} & {*words}:
-        return True
-    points_back = words[:1] in (["it"], ["them"], ["your"])
-    terms = said.terms | evidence.view(typed_terms) if points_back else said.terms
-    # What the tools are named after, or have fields for, is outside the answer.
-    is_outside = terms & verbs("outside", "words") or any(
-        terms & deed.purpose.terms or terms & content_terms(" ".join(_KEY.findall(deed.result)))
-        for deed in calls[-_LOOK_UPS_COMPARED:]
-    )
-    is_named = calls and (ids_in(said) or _FILE_NAME.search(said.clause))
-    return bool(said.families) and not (is_outside or is_named or "successfully" in words)
