@@ -269,12 +269,16 @@ def _narrowed(sources: Sequence[Source], about: str | None) -> tuple[dict[int, l
         is_tool = _is_from_tool(source)
         # Lines and definitions can be checked only in a file that is all there.
         name = (path_of(source) or "").rpartition("/")[2]
-        is_needed = (name and name in about) or (
-            stretches[position]
-            and (name or is_tool)
-            and parsing_cost(source.text) <= _COSTLIEST_SOURCE
+        is_named = name and name in about
+        is_kept_whole = len(source.text) <= _LONGEST_KEPT_WHOLE and (
+            is_named
+            or (
+                stretches[position]
+                and (name or is_tool)
+                and parsing_cost(source.text) <= _COSTLIEST_SOURCE
+            )
         )
-        if not is_needed or len(source.text) > _LONGEST_KEPT_WHOLE:
+        if not is_kept_whole:
             cuts[position] = cuts_around(source.text, stretches[position], with_ends=is_tool)
     return cuts, is_searched
 

@@ -47,7 +47,9 @@ _ENDINGS = (
     "ment",
 )
 # A number, or a name with a digit or punctuation inside: an id, a path, an address.
-_SPECIFIC = re.compile(r"[a-z0-9]++(?:[-_./@:,]{1,3}+[a-z0-9]++)++|[a-z]*+\d[a-z0-9]*+")
+_SPECIFIC = re.compile(
+    r"(?:(?<![a-z])|(?=\d))(?:[a-z0-9]++(?:[-_./@:,]{1,3}+[a-z0-9]++)++|[a-z]*+\d[a-z0-9]*+)"
+)
 _NUMBER = re.compile(r"\d[\d,]*+(?:\.\d++)?")
 _UNSPACED_PAIR = re.compile(r"(?=([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{2}))")
 _RECORD_JOINT = re.compile(r"[,\[]\s*+(?=\{)")
@@ -88,6 +90,12 @@ def _spellings(specific: str) -> list[str]:
     return list(dict.fromkeys([specific, whole + tail, grouped + tail]))
 
 
+def _specifics(folded: str) -> Iterable[str]:
+    """Each spelling of each specific in a text, once."""
+    found = dict.fromkeys(_SPECIFIC.findall(folded))
+    return dict.fromkeys(spelling for specific in found for spelling in _spellings(specific))
+
+
 class _Search:
     """The blocks of some texts in which an answer's words occur."""
 
@@ -96,7 +104,7 @@ class _Search:
         self._scans = 0
         self.is_complete = True
         ignored = {word.encode() for word in stopwords()}
-        spelled = " ".join(form for at in _SPECIFIC.findall(about) for form in _spellings(at))
+        spelled = " ".join(_specifics(about))
         words = set(_tokens(f"{about} {spelled}"))
         self._wanted = words - ignored | set(_tokens(spelled))
         forms = {form for word in self._wanted for form in _inflections(word)}
@@ -125,9 +133,8 @@ class _Search:
         for blocks in filter(None, holding):
             scores.update(dict.fromkeys(blocks, 1 / math.log2(2 + len(blocks))))
         kept.update(nlargest(_BEST_PER_SENTENCE, scores, key=scores.__getitem__))
-        for specific in _SPECIFIC.findall(sentence):
-            for spelling in _spellings(specific):
-                kept.update(self._best_with(spelling, scores))
+        for spelling in _specifics(sentence):
+            kept.update(self._best_with(spelling, scores))
         for blocks in holding:
             if blocks and kept.isdisjoint(blocks):
                 kept.add(max(blocks, key=scores.__getitem__))

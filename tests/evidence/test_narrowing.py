@@ -6,7 +6,7 @@ import random
 import pytest
 
 from grounding_core import Source, ToolCall, check
-from grounding_core.evidence import index
+from grounding_core.evidence import index, narrowing
 from grounding_core.evidence.language import language_of
 
 FACTS = (
@@ -132,3 +132,22 @@ def test_narrowing_starts_sooner_where_parsing_costs_more(monkeypatch, sources, 
     evidence = index.EvidenceIndex(sources, about="Order 1200 came to 8400.25.")
 
     assert any(source.content.is_excerpt for source in evidence.documents) == is_narrowed
+
+
+def test_an_endless_word_is_searched_in_one_pass():
+    word = "a" * 500_000
+
+    assert check(word, [word]).failure is None
+
+
+def test_a_repeated_number_is_looked_up_once(monkeypatch):
+    looked_up = []
+    monkeypatch.setattr(
+        narrowing._Search,
+        "_best_with",
+        lambda _, spelling, scores: looked_up.append(spelling) or [],
+    )
+
+    narrowing.narrow(FILLER, "7 " * 100)
+
+    assert looked_up == ["7"]

@@ -138,7 +138,8 @@ def _in_parts(address: str, evidence: EvidenceIndex) -> bool:
     segments = path.split("/", maxsplit=8)
     for depth in range(len(segments)):
         base, rest = "/".join([host, *segments[:depth]]), "/".join(segments[depth:])
-        relative = re.compile(rf"(?<![\w./])/{re.escape(rest)}(?![\w-])")
-        if any(relative.search(source.content.folded) for source in evidence.supporting):
+        texts = (source.content.folded for source in evidence.supporting)
+        relative = rf"(?<![\w./])/{re.escape(rest)}(?![\w-])"  # slow to compile if long
+        if any(f"/{rest}" in text and re.search(relative, text) for text in texts):
             return _spelled_out(base, evidence) is not None
     return False
