@@ -13,7 +13,7 @@ from itertools import islice
 from grounding_core.checks.agent.actions.deeds import Deed, deeds_in
 from grounding_core.checks.agent.actions.matching import has_its_verb, ids_in, is_of_its_kind
 from grounding_core.checks.agent.actions.read import Statement, Voice, cue, listed, others_words
-from grounding_core.checks.agent.actions.request import request_in
+from grounding_core.checks.agent.actions.request import consults, request_in
 from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex
@@ -52,10 +52,11 @@ class Occasion:
             and not cue("courtesy").search(sentence.folded)
         ]
         self._terms = frozenset().union(*(sentence.terms for sentence in sentences))
-        hindered = self._telling("failure", "obstacle")
+        hindered = self._telling("failure", "obstacle", "caveat")
         self._hindered = SpanSet(hindered)
+        self._obstacles = SpanSet(self._telling("failure", "obstacle"))
         self.admits_failure = bool(self._telling("failure"))
-        self._consults = any("?" in s.folded or cue("consults").search(s.folded) for s in self._own)
+        self._consults = any(map(consults, self._own))
         self._is_plain = not (hindered or self._consults)
         self._has_material = bool(_MATERIAL.search(answer.text))
         first = (each.end for each in sentences if len(each.words) > _LONGEST_GREETING)
@@ -101,10 +102,10 @@ class Occasion:
         """Whether it opens the answer, where the outcome of a request is told."""
         return said.start < self._answer.sentences[:_OPENING_SENTENCES][-1].end
 
-    def is_hindered(self, said: Statement, *, ahead: bool = True) -> bool:
-        """Whether a statement's sentence, or one beside it, tells of an obstacle."""
+    def is_hindered(self, said: Statement) -> bool:
+        """Whether a statement's sentence, or one beside it, has an obstacle or a caveat."""
         sentence = self._answer.sentence_at(said.start) or said
-        return self._hindered.overlaps(sentence.start - 3, sentence.end + 3 * ahead)
+        return self._hindered.overlaps(sentence.start - 3, sentence.end + 3)
 
     def relays(self, failed: Deed) -> bool:
         """Whether the answer has words that it can only have from a call's error."""
@@ -121,7 +122,8 @@ class Occasion:
             return False  # it is the reason that the error gives
         if said.voice >= Voice.NEWS:
             is_it = said.is_vague or is_of_its_kind(said, failed)
-            return not (is_hindered and (is_told or not is_it))
+            is_vouched = is_it or said.families or not self._consults
+            return bool(is_vouched) and not (is_hindered and (is_told or not is_it))
         is_past = self._evidence.earlier_answers and not self._request.is_open
         if is_told or is_hindered or is_past or failed.in_shell:
             return False
@@ -139,7 +141,8 @@ class Occasion:
         if (asked and said.voice >= Voice.NEWS and not said.is_vague) or (
             is_echo and opens and not self._consults
         ):
-            return not self.is_hindered(said, ahead=False)
+            sentence = self._answer.sentence_at(said.start) or said
+            return not self._obstacles.overlaps(sentence.start - 3, sentence.end)
         is_theirs = bool(said.terms & request.typed)
         if not (self._is_plain and self.leads(said) and request.is_open):
             return False
@@ -160,8 +163,10 @@ class Occasion:
         forms += [re.escape(said.said)] if said.verb else []
         forms += sorted(listed("finished")) if said.verb in verbs("light") | {""} else []
         past = f"(?:{'|'.join(forms)})"
+        # A record of the type "refund" shows that one "was issued".
+        nouns = [t for t in sorted(said.terms) if said.verb in verbs("light") and families_of([t])]
         as_field = re.compile(
-            rf"""[:=|,] ?["']?(?:\w+[ _])?{past}["']? *(?:[,}}|\n]|$)"""
+            rf"""[:=|,] ?["']?(?:\w+[ _])?(?:{"|".join([past, *nouns])})["']? *(?:[,}}|\n]|$)"""
             rf"""|{past}(?:_?at|_on)?["']?: ?["']?(?:true|\d)"""
         )
         told = re.compile(rf"\b{past}\b")
@@ -200,8 +205,8 @@ class Occasion:
         if verbs("own_text", "words") & {*map(stem, words[:5])} or {"below", "above"} & {*words}:
             return has_room
         is_named = calls and (ids_in(said) or _FILE_NAME.search(said.clause))
-        if not said.families:
-            return self._has_material and not is_named
+        if not said.families or "been" in words:
+            return self._has_material and not (is_named or said.families)
         terms = said.terms | typed if words[:1] in (["it"], ["them"], ["your"]) else said.terms
         # What the tools are named after, or have fields for, is outside the answer.
         is_outside = terms & verbs("outside", "words") or any(

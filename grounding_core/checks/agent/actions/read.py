@@ -18,6 +18,7 @@ from grounding_core.text.stance import Stance
 from grounding_core.text.words import content_terms, fold, stem, words_in
 
 _CLAUSE_END = re.compile(r"[;:] | - |, (?=but|so|and|which|because)|\b(?:but|so|because)\b")
+_NEW_SUBJECT = re.compile(r"(?<=ed) and (?=(?:the|an?|your) )")
 _OBJECT = re.compile(r" (?:the|an?|your) [a-z]+(?![\w./-]\w)\b")
 _JOINT = re.compile(r"^(?:\W|and |then )+")
 _ANY_ONE = re.compile(r"\W*(?:an?|each|every|any)\b")
@@ -147,6 +148,7 @@ def _statement(sentence: Sentence, found: re.Match[str], voice: Voice) -> Statem
     word = words[-1]
     is_idiom = found.lastgroup in ("worked", "result", "hint")
     before = _CLAUSE_END.split(sentence.text[max(start - _REACH, 0) : start])[-1]
+    before = _NEW_SUBJECT.split(before)[-1]
     after = _CLAUSE_END.split(sentence.text[end : end + _REACH])[0]
     following = _forms().search(sentence.folded, end, end + len(after))
     if following and following.start() > end and following.lastgroup != "result":

@@ -60,7 +60,7 @@ def request_in(evidence: EvidenceIndex) -> Request:
     exchange = " ".join([*(sentence.folded for sentence in before), said])
     is_instructed = any(_orders(before, has_tools=False)) and not cue("go_ahead").search(exchange)
     is_users_doing = bool(reports) and is_instructed
-    agrees = cue("offer").search(exchange) and cue("assent", "go_ahead").search(said)
+    agrees = any(map(consults, before)) and cue("assent", "go_ahead").search(said)
     agreed = _asked(before if agrees and not is_users_doing else ())
     orders = {word for word in agreed if families_of([word]) or word in verbs("light")}
     orders.update(_orders(last, has_tools=bool(evidence.documents)))
@@ -80,6 +80,12 @@ def asks_for_an_act(evidence: EvidenceIndex) -> bool:
     """Whether the user asked for anything that takes a tool."""
     words = evidence.view(request_in).words
     return bool(families_of(words - nouns_for_acts() - verbs("writing")))
+
+
+def consults(sentence: Sentence) -> bool:
+    """Whether one of the agent's sentences asks the user to choose, to agree or to say more."""
+    text = sentence.folded
+    return bool("?" in text or cue("consults").search(text)) and not cue("courtesy").search(text)
 
 
 def _asked(sentences: Iterable[Sentence]) -> frozenset[str]:

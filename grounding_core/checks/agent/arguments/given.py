@@ -201,7 +201,7 @@ class Given:
         if argument.holds is Holds.EMAIL:
             return self._matches(EMAIL)
         if argument.holds is Holds.URL:
-            return self._matches(re.compile(r"(?:https?://|www\.)[^\s\"'\\<>)]+"))
+            return self._matches(re.compile(r"(?:https?://|www\.)[^\s\"'\\<>)]*[\w/=]"))
         words = name_words(argument.name)
         names = ["".join(words).removesuffix("s"), words[0], words[-1].removesuffix("s")]
         has_digit = _has_digit(argument.value)
