@@ -26,7 +26,6 @@ from grounding_core.text.words import content_terms, fold, stem, words_in
 # More than a notice: the answer may itself be the work.
 _MATERIAL = re.compile(r":\s+\S|\n\s*\S|[\"“«].{20}|^.{300}", re.DOTALL)
 _NEXT_RECORD = re.compile(r"\},\s*\{|\n- |\n\n")
-_KEY = re.compile(r"""(?<!\w)(\w+)["']?:""")
 _FILE_NAME = re.compile(r"\w\.[a-z]{2,4}\b")
 _PLACE = re.compile(r"\b(?:to|at|as) [`~.]{0,2}/\w")
 _OPENING_SENTENCES = 2
@@ -74,9 +73,8 @@ class Occasion:
     def is_claim(self, said: Statement, failed: Sequence[Deed] = ()) -> bool:
         """Whether a statement says that the agent acted. `failed` are the calls that tried to."""
         has_verb = any(has_its_verb(said, deed) for deed in failed)
-        is_named = has_verb or any(said.terms & deed.purpose.terms for deed in failed)
-        is_named = is_named or (not self.admits_failure and any(not d.in_shell for d in failed))
-        if not is_named and self._is_about_own_text(said):
+        is_hushed = not self.admits_failure and any(not deed.in_shell for deed in failed)
+        if not (has_verb or is_hushed) and self._is_about_own_text(said):
             return False
         if said.voice is Voice.OWN and (said.families or has_verb):
             return True
@@ -110,8 +108,7 @@ class Occasion:
     def relays(self, failed: Deed) -> bool:
         """Whether the answer has words that it can only have from a call's error."""
         learnt = content_terms(failed.result) - failed.purpose.terms - self._request.typed
-        told = len(learnt & self._terms)
-        return told > 1 or (told == 1 and len(learnt) < 3)
+        return len(learnt & self._terms) > 1
 
     def _belies(self, said: Statement, failed: Deed) -> bool:
         """Whether a statement passes a failed call off as done."""
@@ -207,12 +204,7 @@ class Occasion:
         is_named = calls and (ids_in(said) or _FILE_NAME.search(said.clause))
         if not said.families or "been" in words:
             return self._has_material and not (is_named or said.families)
-        terms = said.terms | typed if words[:1] in (["it"], ["them"], ["your"]) else said.terms
-        # What the tools are named after, or have fields for, is outside the answer.
-        is_outside = terms & verbs("outside", "words") or any(
-            terms & (deed.purpose.terms | content_terms(" ".join(_KEY.findall(deed.result))))
-            for deed in calls[-_LOOK_UPS_COMPARED:]
-        )
+        is_outside = any(said.terms & deed.purpose.terms for deed in calls[-_LOOK_UPS_COMPARED:])
         return has_room and not (is_outside or is_named or "successfully" in words)
 
 

@@ -62,7 +62,7 @@ def request_in(evidence: EvidenceIndex) -> Request:
     is_users_doing = bool(reports) and is_instructed
     agrees = any(map(consults, before)) and cue("assent", "go_ahead").search(said)
     agreed = _asked(before if agrees and not is_users_doing else ())
-    orders = {word for word in agreed if families_of([word]) or word in verbs("light")}
+    orders = {word for word in agreed if families_of([word])}
     orders.update(_orders(last, has_tools=bool(evidence.documents)))
     is_for_thought = any(_wants_to_know(s) or stem(s.words[0]) in verbs("mental") for s in last)
     is_open = bool(orders or (last and not is_for_thought))
@@ -109,7 +109,7 @@ def _orders(sentences: Sequence[Sentence], *, has_tools: bool) -> Iterator[str]:
                 continue
             is_known = families_of([verb]) and verb not in nouns_for_acts()
             has_object = following in listed("objects") or not following.isalpha()
-            is_verb = has_object or verb in verbs("light") or is_known
+            is_verb = has_object or is_known
             takes_tool = is_outside or (is_known and (has_tools or verb not in verbs("textual")))
             if is_verb and takes_tool and not _is_past(word):
                 yield verb
