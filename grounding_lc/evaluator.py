@@ -11,11 +11,11 @@ from langchain_core.messages import BaseMessage
 from grounding_core import Reason, Source
 from grounding_core.evidence.sources import as_sources
 from grounding_core.report import RunInfo
-from grounding_core.review.reply import field_of
 from grounding_core.runtime.conversation import Message, read_conversation
 from grounding_core.runtime.endings import Draft, why_unfinished
 from grounding_core.runtime.options import Options
 from grounding_core.runtime.policy import REPORT_KEY, Policy
+from grounding_core.text.finish_reasons import field_of
 from grounding_core.turn import Turn
 from grounding_lc.answers import ANSWER_KEYS, find_answer, is_mostly
 from grounding_lc.evidence import HISTORY_KEYS, question_in

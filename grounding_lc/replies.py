@@ -5,8 +5,8 @@ from __future__ import annotations
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, LLMResult
 
-from grounding_core.review.reply import field_of
 from grounding_core.runtime.endings import Draft, why_unfinished
+from grounding_core.text.finish_reasons import field_of
 from grounding_core.turn import Turn
 
 

@@ -18,7 +18,8 @@ from langchain_core.runnables.base import RunnableBindingBase
 from grounding_core.report import Report
 from grounding_core.review.chat import ChatOptions, ChatReviewer
 from grounding_core.review.prompt import REPLY_SCHEMA, Prompt
-from grounding_core.review.reply import Reply, field_of, stop_reason_in
+from grounding_core.review.reply import Reply
+from grounding_core.text.finish_reasons import early_stop_in, field_of
 from grounding_lc.identity import answering_model, model_name
 
 REVIEW_TAG = "grounding:review"
@@ -130,13 +131,12 @@ def _reply(output: object) -> object:
         field_of(part, "refusal") for part in (message.additional_kwargs, *_blocks(message))
     )
     refusal = next(filter(None, refusals), None)
-    stop_reason = stop_reason_in(metadata, metadata.get("incomplete_details"))
     return Reply(
         text=refusal or "\n".join(arguments) or message.text,
         model=answering_model(metadata),
         input_tokens=field_of(message.usage_metadata, "input_tokens"),
         output_tokens=field_of(message.usage_metadata, "output_tokens"),
-        stop_reason="refusal" if refusal else stop_reason,
+        stop_reason="refusal" if refusal else early_stop_in(metadata),
     )
 
 

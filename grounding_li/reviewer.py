@@ -13,7 +13,8 @@ from llama_index.core.tools import FunctionTool, ToolMetadata
 
 from grounding_core.review.chat import ChatOptions, ChatReviewer
 from grounding_core.review.prompt import REPLY_SCHEMA, Prompt
-from grounding_core.review.reply import Reply, field_of, stop_reason_in
+from grounding_core.review.reply import Reply
+from grounding_core.text.finish_reasons import early_stop_in, field_of
 
 
 class Reviewer(ChatReviewer):
@@ -75,7 +76,6 @@ def _reply(response: ChatResponse) -> Reply:
     raw = response.raw
     choice = next(iter(field_of(raw, "choices") or ()), None)
     refusal = field_of(field_of(choice, "message"), "refusal")
-    stop_reason = stop_reason_in(choice, raw, field_of(raw, "incomplete_details"))
     model = field_of(raw, "model") or field_of(raw, "model_version")
     input_tokens, output_tokens = _tokens(response)
     return Reply(
@@ -83,7 +83,7 @@ def _reply(response: ChatResponse) -> Reply:
         model=model if isinstance(model, str) else None,
         input_tokens=input_tokens or None,
         output_tokens=output_tokens or None,
-        stop_reason="refusal" if refusal else stop_reason,
+        stop_reason="refusal" if refusal else early_stop_in(raw),
     )
 
 

@@ -12,7 +12,7 @@ from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 from grounding_core.model import ReviewFailure
-from grounding_core.review.reply import field_of
+from grounding_core.text.finish_reasons import field_of
 
 T = TypeVar("T")
 

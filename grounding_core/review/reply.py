@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from typing import Any
 
 from grounding_core.model import Finding, FindingKind, ReviewFailure
+from grounding_core.text.finish_reasons import kind_of_stop
 from grounding_core.text.lexicon import any_of, lexicon
 from grounding_core.text.markdown import read_regions
 from grounding_core.text.messages import excerpt
@@ -24,19 +24,6 @@ _DECODER = json.JSONDecoder(strict=False)  # models break lines inside strings
 _LISTS_READ = 20
 _REFUSAL_OPENING_CHARS = 200
 _EXPLANATION_CHARS = 400
-
-_CUT_OFF = frozenset({"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"})
-_REFUSED = frozenset(
-    {
-        "refusal",
-        "content_filter",
-        "content_filtered",
-        "safety",
-        "guardrail_intervened",
-        "prohibited_content",
-    }
-)
-_STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "reason")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,17 +42,6 @@ class Reply:
     stop_reason: str | None = None
 
 
-def stop_reason_in(*records: object) -> str | None:
-    """Why a model stopped, from the parts of its response, in whichever provider's words."""
-    reasons = (field_of(record, key) for record in records for key in _STOP_KEYS)
-    return next((reason for reason in reasons if isinstance(reason, str)), None)
-
-
-def field_of(record: object, name: str) -> Any:
-    """A field of a provider's response, which may be a dict or an object; None if it has none."""
-    return record.get(name) if isinstance(record, Mapping) else getattr(record, name, None)
-
-
 class BadReply(Exception):
     """A reply holds no opinion."""
 
@@ -81,9 +57,9 @@ def read_findings(reply: Reply, material: str) -> list[Finding]:
         BadReply: It is a refusal, is cut off or has no list of findings.
     """
     stop_reason = (reply.stop_reason or "").lower()
-    if stop_reason in _REFUSED:
+    if kind_of_stop(stop_reason) == "filtered":
         raise BadReply(f"the model declined ({stop_reason}): {reply.text}", ReviewFailure.REFUSED)
-    if stop_reason in _CUT_OFF:
+    if kind_of_stop(stop_reason) == "cut_off":
         # Clients mend cut-off JSON, which can turn half a finding into none.
         raise BadReply("it was cut off at the model's limit on output tokens")
     text = reply.text.strip()

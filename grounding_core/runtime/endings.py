@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from grounding_core.report import Reason, RunInfo
-from grounding_core.text.lexicon import lexicon
+from grounding_core.text.finish_reasons import early_stop_in, kind_of_stop
 from grounding_core.turn import Turn
 
 logger = logging.getLogger("grounding")
@@ -19,7 +18,6 @@ _DETAILS = {
     "filtered": "the provider withheld or cut the reply ({})",
     "failed": "the provider could not finish the reply ({}); ask again",
 }
-_DEEPEST = 4
 
 
 class Draft(NamedTuple):
@@ -36,29 +34,15 @@ class Draft(NamedTuple):
         return replace(turn, answer=self.text, failure=failure, detail=self.unfinished)
 
 
-def why_unfinished(*metadata: object, depth: int = 0) -> str | None:
+def why_unfinished(*metadata: object) -> str | None:
     """Why a reply is not whole, by any provider's finish reason; None if nothing says so.
 
     Args:
         metadata: Dicts or a client's own objects, such as a message's metadata or a raw reply.
     """
-    words = lexicon("finish_reasons")
-    for holder in metadata if depth <= _DEEPEST else ():
-        holder = holder[0] if isinstance(holder, list | tuple) and holder else holder
-        for key in words["keys"].split():
-            value = _field(holder, key)
-            reason = str(getattr(value, "name", value)).lower()
-            for kind, detail in _DETAILS.items():
-                if reason in words[kind].split():
-                    return detail.format(reason)
-        inner = filter(None, (_field(holder, key) for key in words["holders"].split()))
-        if found := why_unfinished(*inner, depth=depth + 1):
-            return found
-    return None
-
-
-def _field(holder: object, key: str) -> object:
-    return holder.get(key) if isinstance(holder, Mapping) else getattr(holder, key, None)
+    reason = early_stop_in(*metadata)
+    kind = reason and kind_of_stop(reason)
+    return _DETAILS[kind].format(reason) if kind else None
 
 
 def crashed_turn(step: str, error: Exception, answer: str, run: RunInfo | None = None) -> Turn:

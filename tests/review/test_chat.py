@@ -94,6 +94,7 @@ class RateLimitError(Exception):
         ("I’m sorry, but I can’t help with that.", "refused"),
         (f"I cannot review this. {reply()}", "refused"),
         (Reply("", stop_reason="content_filter"), "refused"),
+        (Reply("", stop_reason="RECITATION"), "refused"),
     ],
 )
 async def test_failure_leaves_the_rules_verdict(given, failure, caplog):
