@@ -106,7 +106,9 @@ class Lane:
         if self._turn is None and self._waits:
             return Turn(text, None)
         if self._turn is None:
-            self._turn = read_turn(Found(text, [self.call]), self.call, self._policy.instructions)
+            # A graph runs ahead of its stream, but a cut at the end holds back no earlier sentence.
+            found = Found(text, [self.call])
+            self._turn = _as_if_whole(read_turn(found, self.call, self._policy.instructions))
         return replace(self._turn, answer=text)
 
     def feed(self, piece: Piece) -> Piece | None:
@@ -121,9 +123,8 @@ class Lane:
         """Whether this reply is a turn's answer. If so, it is judged on that turn from now on."""
         if not self.written.strip() or self.written.strip() != turn.answer.strip():
             return False
-        is_cut = turn.failure is Reason.INCOMPLETE_ANSWER
-        self.unfinished = turn.detail if is_cut else None
-        self._turn = replace(turn, failure=None, detail=None) if is_cut else turn
+        self._turn = _as_if_whole(turn)
+        self.unfinished = None if self._turn is turn else turn.detail
         return True
 
     def end(self, *, retries: bool = True) -> list[BaseMessage]:
@@ -209,6 +210,11 @@ class Lane:
         )
         name = self.call.details.get("name") or "model"
         return manager.on_chat_model_start({"name": name}, [self.call.inputs], name=name)[0]
+
+
+def _as_if_whole(turn: Turn) -> Turn:
+    is_cut = turn.failure is Reason.INCOMPLETE_ANSWER
+    return replace(turn, failure=None, detail=None) if is_cut else turn
 
 
 def _is_text(block: object) -> bool:

@@ -193,8 +193,7 @@ def test_the_cut_end_of_an_answer_does_not_get_out(streamed):
     cut = AIMessage(f"{GOOD} Returns are free for 3", response_metadata={"finish_reason": "length"})
     with pytest.raises(UncheckedError):
         streamed(cut, on_fail="raise")
-    # A graph runs ahead of its stream, so its guard may know of the cut from the start.
-    assert streamed.text in ((GOOD, "") if streamed.name == "guarded graph" else (GOOD,))
+    assert streamed.text == GOOD
 
 
 def test_a_function_may_end_the_answer_in_its_own_words(streamed):
