@@ -6,9 +6,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from langchain_core.messages import BaseMessage
+from langchain_core.tools import BaseTool
+from pydantic import BaseModel
 
 from grounding_core import Role, Source, ToolCall
 from grounding_core.evidence.sources import record_text
+from grounding_core.review.reply import field_of
 from grounding_core.runtime.chat_formats import Tool, read_tools
 from grounding_core.runtime.conversation import Message
 from grounding_lc.content import read_content
@@ -17,12 +20,15 @@ from grounding_lc.content import read_content
 _STORED_CONTEXT = (
     "cached_content",
     "conversation",
+    "data_sources",
     "previous_interaction_id",
     "previous_response_id",
     "prompt",
 )
 # These always search, and their clients drop the citations.
-_SEARCHING_MODELS = ("search-preview", "search-api", "sonar")
+_SEARCHING_MODELS = ("search-preview", "search-api", "sonar", ":online")
+# Each switches on a search of the provider's own, even when it is empty.
+_SEARCH_SETTINGS = ("enable_search", "search_parameters", "web_search_options")
 # Any other server tool shows only part of what the model read, so it never proves an absence.
 _SHOWN_WHOLE = ("code_interpreter", "remote_mcp")
 _FINDS_TOOLS = "tool_search"
@@ -38,10 +44,12 @@ def told_in_settings(settings: Mapping[str, Any]) -> Iterator[Message]:
 
 
 def has_unseen_context(settings: Mapping[str, Any]) -> bool:
+    settings = {**settings, **(settings.get("extra_body") or {})}
     model = str(settings.get("model") or settings.get("model_name"))
     return (
         any(map(settings.get, _STORED_CONTEXT))
-        or settings.get("web_search_options") is not None
+        or any(settings.get(name) not in (None, False) for name in _SEARCH_SETTINGS)
+        or any(field_of(plugin, "id") == "web" for plugin in settings.get("plugins") or ())
         or any(name in model for name in _SEARCHING_MODELS)
         # Gemini's reply keeps no trace of the pages that this tool read.
         or any(tool.get("url_context") is not None for tool in _tools(settings))
@@ -51,7 +59,12 @@ def has_unseen_context(settings: Mapping[str, Any]) -> bool:
 def _tools(settings: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     offered = settings.get("tools") or settings.get("functions")
     tools = offered if isinstance(offered, list | tuple) else ()
-    return [tool for tool in tools if isinstance(tool, Mapping)]
+    plain = (t.model_dump(exclude_none=True) if _is_sdk_object(t) else t for t in tools)
+    return [tool for tool in plain if isinstance(tool, Mapping)]
+
+
+def _is_sdk_object(tool: object) -> bool:
+    return isinstance(tool, BaseModel) and not isinstance(tool, BaseTool)
 
 
 def may_look_things_up(settings: Mapping[str, Any]) -> bool:

@@ -1,6 +1,7 @@
 """What the providers' real clients send and return is read as they mean it."""
 
 import pytest
+from google.genai import types
 from langchain.agents import create_agent
 from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.output_parsers import StrOutputParser
@@ -91,6 +92,15 @@ FOUND = {"groundingChunks": [{"retrievedContext": {"title": "prices.md", "text":
 OUT_OF_SIGHT = {
     "stored response": lambda p: p.openai(response(GOOD)).bind(previous_response_id="resp_0"),
     "chat search": lambda p: p.openai(completion(GOOD)).bind(web_search_options={}),
+    "search in the body": lambda p: p.openai(completion(GOOD), extra_body={"enable_search": True}),
+    "search plugin": lambda p: p.openai(completion(GOOD), extra_body={"plugins": [{"id": "web"}]}),
+    "azure index": lambda p: p.openai(
+        completion(GOOD), extra_body={"data_sources": [{"type": "azure_search"}]}
+    ),
+    "online model": lambda p: p.openai(completion(GOOD), model="openai/gpt-5:online"),
+    "url context as an object": lambda p: p.gemini(candidate(GOOD)).bind(
+        tools=[types.Tool(url_context=types.UrlContext())]
+    ),
     "search model": lambda p: p.openai(completion(GOOD), model="gpt-4o-search-preview"),
     "cached content": lambda p: p.gemini(candidate(GOOD), cached_content="cachedContents/a"),
     "url context": lambda p: p.gemini(candidate(GOOD)).bind_tools([{"url_context": {}}]),
