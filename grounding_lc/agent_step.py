@@ -29,7 +29,7 @@ from grounding_core.report import Attempt
 from grounding_core.runtime.chat_formats import Tool, read_tools
 from grounding_core.runtime.conversation import Conversation, read_conversation
 from grounding_core.runtime.endings import Draft
-from grounding_core.runtime.policy import REPORT_KEY, Outcome, Policy
+from grounding_core.runtime.policy import REPORT_KEY, Outcome, Policy, note
 from grounding_core.runtime.retries import RetryState
 from grounding_core.runtime.tool_guard import ToolGuard
 from grounding_core.text.model_output import answer_text
@@ -53,7 +53,7 @@ from grounding_lc.outputs import (
     without_text,
 )
 from grounding_lc.replies import as_finished, reply_of, unfinished, words_of
-from grounding_lc.runs import Run
+from grounding_lc.runs import Run, fields_of
 from grounding_lc.tap import StopModel, Tap
 from grounding_lc.turns import ends_in_outage, outage_turn, read_turn
 
@@ -68,7 +68,10 @@ class BackToTools(Exception):
 class Step:
     """Asks the model, and shapes what the agent gets."""
 
-    def __init__(self, request: Request, policy: Policy, lease: Lease, tap: type[Tap]) -> None:
+    def __init__(
+        self, request: Request, policy: Policy, lease: Lease, tap: type[Tap], include_text: bool
+    ) -> None:
+        self._include_text = include_text
         policy.expect_drafter(model_name(request.model))
         self.request = _with_instructions(request, policy.instructions)
         self.policy = policy
@@ -108,7 +111,8 @@ class Step:
     def running(self, *tags: str) -> Iterator[None]:
         """The block in which the model is asked. It ends early if the answer has failed."""
         self._response, self._answer = ModelResponse([]), ""
-        hiding = hidden(self._config, *tags, tap=self._tap, tagged=self._tap is None)
+        # Untagged, so that the tag on a call tells of another middleware that screens it.
+        hiding = hidden(self._config, *tags, tap=self._tap, tagged=False)
         with (
             self.ending(),
             suppress(StopModel),
@@ -232,7 +236,7 @@ class Step:
 
     def released(self, lane: Lane, rest: str) -> ExtendedModelResponse[Any]:
         """The answer that went out sentence by sentence, just as the user got it."""
-        reply, report = self._reply, lane.release.outcome.report
+        reply, report = self._reply, self._shareable(lane.release.outcome.report)
         if reply.text != lane.release.released:
             reply = with_answer(reply, None, lane.release.released)
         lane.last(rest, **{REPORT_KEY: saved_form(without_drafts(report))})
@@ -240,12 +244,13 @@ class Step:
 
     def answered(self, outcome: Outcome) -> ExtendedModelResponse[Any]:
         """The answer that was held whole, or not at all."""
-        reply = self._reply
-        report = without_text(outcome.report) if self._is_screened() else outcome.report
+        reply, report = self._reply, self._shareable(outcome.report)
         if outcome.suffix:
-            reply = with_note(reply, None, outcome.suffix)
+            # No middleware further in gets to redact what the note quotes.
+            suffix = note(report) if self._is_screened_inside() else outcome.suffix
+            reply = with_note(reply, None, suffix)
             if reply.id:  # its tokens have streamed, so the message is not sent again
-                self._stream_note(outcome.suffix, reply.id)
+                self._stream_note(suffix, reply.id)
         elif outcome.replacement is not None:
             usage = getattr(reply, "usage_metadata", None)
             id = None if self._lane else reply.id  # a stream drops a message whose id it has seen
@@ -269,10 +274,24 @@ class Step:
         """Whether an outer middleware keeps the reply from the stream, as PIIMiddleware does."""
         return NO_STREAM_TAG in tags_in(self._config) - set(self.run.tags if self.run else ())
 
-    def _is_screened(self) -> bool:
-        """Whether another middleware edits the reply, which a report that quotes it would undo."""
-        written = [reply_of(call.output).text for call in model_calls(self._steps())]
-        return self._is_hidden_from_outside() or bool(written and self._reply.text not in written)
+    def _is_screened_inside(self) -> bool:
+        """Whether an inner middleware has edited the reply, or hid it in order to."""
+        calls = model_calls(self._steps())
+        if not calls or self._is_hidden_from_outside():
+            return False
+        model = fields_of(self.request.model)
+        own = {*(model.get("tags") or ()), *tags_in(model.get("config") or {})}
+        is_hidden = NO_STREAM_TAG in set(calls[0].tags) - own - tags_in(self._config)
+        return is_hidden or all(reply_of(call.output).text != self._reply.text for call in calls)
+
+    def _shareable(self, report: Report) -> Report:
+        """The report without the text that would undo another middleware's redaction."""
+        if not self._include_text or self._is_hidden_from_outside() or self._is_screened_inside():
+            return without_text(report)
+        typed = [said.text for said in self.request.messages if speaker(said) == "user"]
+        if report.question and typed and not any(report.question in text for text in typed):
+            return report.model_copy(update={"question": str(typed[-1])})
+        return report
 
     def _stream_note(self, text: str, message_id: str) -> None:
         if any(NO_STREAM_TAG in call.tags for call in model_calls(self._steps())[-1:]):

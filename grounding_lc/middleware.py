@@ -33,7 +33,7 @@ from grounding_lc.evidence import holds_model_text
 from grounding_lc.hiding import hidden
 from grounding_lc.lineage import model_calls, steps_of
 from grounding_lc.messages import MODEL_WRITTEN
-from grounding_lc.outputs import saved_form
+from grounding_lc.outputs import saved_form, without_text
 from grounding_lc.runs import RETRY_TAG, RunKind
 from grounding_lc.tap import AsyncTap, Tap
 from grounding_lc.tools import is_edited
@@ -73,6 +73,8 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         check_arguments: True, or the names of tools, to refuse a call whose ids, addresses, URLs
             or amounts come from nothing that the model was shown.
         max_refusals: How often in a row one tool is refused, before `FabricationError` is raised.
+        include_text: False keeps all text out of the report in the state and the message, as a
+            middleware of your own that redacts after the model needs. `on_report` still gets it.
         **options: See `grounding_core.runtime.options.Options`.
     """
 
@@ -87,6 +89,7 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         release: ReleaseUnit = "answer",
         check_arguments: bool | Collection[str] = False,
         max_refusals: int = 3,
+        include_text: bool = True,
         **options: Unpack[Options],
     ) -> None:
         super().__init__()
@@ -109,11 +112,12 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
             else None
         )
         self._lease = Lease()
+        self._include_text = include_text
 
     def wrap_model_call(
         self, request: Request, handler: Callable[[Request], Response]
     ) -> ExtendedModelResponse[Any]:
-        step = Step(request, self._policy, self._lease, Tap)
+        step = Step(request, self._policy, self._lease, Tap, self._include_text)
 
         def redraft(report: Report) -> Draft:
             with hidden(ensure_config(), RETRY_TAG):
@@ -143,7 +147,7 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
     async def awrap_model_call(
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> ExtendedModelResponse[Any]:
-        step = Step(request, self._policy, self._lease, AsyncTap)
+        step = Step(request, self._policy, self._lease, AsyncTap, self._include_text)
 
         async def redraft(report: Report) -> Draft:
             with hidden(ensure_config(), RETRY_TAG):
@@ -180,7 +184,7 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         result = self._marked(request, handler(request))
         turn = self._direct_answer(request, result)
         with not_retried():
-            return result if turn is None else _as_answer(result, self._policy.settle(turn))
+            return result if turn is None else self._as_answer(result, self._policy.settle(turn))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolResult]]
@@ -190,7 +194,17 @@ class GroundingMiddleware(AgentMiddleware[GroundingState, Any, Any]):
         result = self._marked(request, await handler(request))
         turn = self._direct_answer(request, result)
         with not_retried():
-            return result if turn is None else _as_answer(result, await self._policy.asettle(turn))
+            return (
+                result
+                if turn is None
+                else self._as_answer(result, await self._policy.asettle(turn))
+            )
+
+    def _as_answer(self, result: Any, outcome: Outcome) -> Command[Any]:
+        if outcome.replacement is not None:
+            result = result.model_copy(update={"content": outcome.replacement})
+        report = outcome.report if self._include_text else without_text(outcome.report)
+        return Command(update={"messages": [result], REPORT_KEY: saved_form(report)})
 
     def _marked(self, request: ToolCallRequest, result: _ToolResult) -> _ToolResult:
         """Marks a sub-agent's answer, so that a checkpoint does not replay it as evidence."""
@@ -227,9 +241,3 @@ def _refusal(request: ToolCallRequest) -> ToolMessage | None:
     return ToolMessage(
         refused["reason"], name=call["name"], tool_call_id=call["id"], status="error"
     )
-
-
-def _as_answer(result: Any, outcome: Outcome) -> Command[Any]:
-    if outcome.replacement is not None:
-        result = result.model_copy(update={"content": outcome.replacement})
-    return Command(update={"messages": [result], REPORT_KEY: saved_form(outcome.report)})

@@ -47,8 +47,11 @@ def without_text(report: Report) -> Report:
     """A report that tells its verdict and its claims' codes, and quotes nothing."""
     blank = {"text": "", "start": 0, "end": 0, "evidence": (), "suggestions": ()}
     claims = tuple(c.model_copy(update={**blank, "message": c.code}) for c in report.claims)
+    skipped = tuple(skip.model_copy(update={"reason": ""}) for skip in report.skipped)
+    sources = tuple(source.model_copy(update={"id": None}) for source in report.sources)
     emptied = {"answer": "", "question": None, "history": (), "review": None}
-    return without_drafts(report).model_copy(update={**emptied, "claims": claims})
+    kept = {"claims": claims, "skipped": skipped, "sources": sources}
+    return without_drafts(report).model_copy(update=emptied | kept)
 
 
 def without_drafts(report: Report) -> Report:

@@ -9,6 +9,7 @@ from langchain.agents.middleware import (
     ModelRetryMiddleware,
     PIIMiddleware,
     TodoListMiddleware,
+    after_model,
     before_model,
 )
 from langchain.tools import ToolRuntime
@@ -145,3 +146,64 @@ def test_what_was_redacted_is_not_in_the_saved_report(order):
     assert "jane" not in json.dumps([result["messages"][-1].model_dump(), result["grounding"]])
     assert report_of(result).verdict == reports[0].verdict
     assert reports[0].answer.startswith("Write to")
+
+
+@tool("search")
+def tenants(query: str):
+    """Search."""
+    return "Ola Berg (ola@fjord.test) pays a rent of $900 a month."
+
+
+def saved(result):
+    return json.dumps([result["messages"][-1].model_dump(), result["grounding"]])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("on_fail", ["warn", "annotate", "retry", "repair"])
+def test_quoted_evidence_does_not_undo_a_redaction(order, on_fail):
+    pair = [PIIMiddleware("email", apply_to_output=True), GroundingMiddleware(on_fail=on_fail)]
+    llm = model(SEARCH, "Ola Berg pays a rent of $900 a month.")
+    result = agent(llm, *pair[::order], tools=[tenants]).invoke(ASKED, THREAD)
+    assert report_of(result).verdict == "grounded"
+    assert "ola@" not in saved(result)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_note_does_not_undo_a_redaction(order):
+    pair = [PIIMiddleware("email", apply_to_output=True), GroundingMiddleware(on_fail="annotate")]
+
+    @tool
+    def issue_refund():
+        """Refund an order."""
+        return '{"ok": false, "owner": "ola@fjord.test"}'
+
+    llm = model(calls("issue_refund"), "I've refunded it.")
+    result = agent(llm, *pair[::order], tools=[issue_refund]).invoke(ASKED, THREAD)
+    assert "Note:" in result["messages"][-1].text
+    assert "ola@" not in saved(result)
+
+
+def test_a_model_that_is_merely_kept_from_the_stream_keeps_its_report():
+    llm = model(SEARCH, GOOD).model_copy(update={"tags": ["nostream"]})
+    assert report_of(agent(llm, GroundingMiddleware()).invoke(ASKED, THREAD)).answer == GOOD
+
+
+def test_the_saved_question_is_the_redacted_one():
+    guarded = agent(model(SEARCH, GOOD), PIIMiddleware("email"), GroundingMiddleware())
+    result = guarded.invoke(
+        {"messages": [("user", f"I am ola@fjord.test. {PRICE_QUESTION}")]}, THREAD
+    )
+    assert report_of(result).question == f"I am [REDACTED_EMAIL]. {PRICE_QUESTION}"
+    assert "ola@" not in saved(result)
+
+
+def test_text_can_be_left_out_for_a_redaction_that_comes_later():
+    @after_model
+    def redact(state, runtime):
+        last = state["messages"][-1]
+        return {"messages": [last.model_copy(update={"content": last.text.replace("ola@", "")})]}
+
+    llm, gate = model(SEARCH, "Write to ola@fjord.test."), GroundingMiddleware(include_text=False)
+    result = agent(llm, redact, gate, tools=[tenants]).invoke(ASKED, THREAD)
+    assert report_of(result).passed
+    assert "ola@" not in saved(result)
