@@ -206,6 +206,12 @@ class Figures:
         alike = (figure for _, figure in near if figure.value.is_year == quantity.is_year)
         return sorted(alike, key=lambda at: (abs(at.value.value - quantity.value), at.written))
 
+    def like(self, quantity: Quantity) -> Iterator[Figure]:
+        """The amounts within three times a quantity, in its unit or in none."""
+        for unit in dict.fromkeys((quantity.unit, None)):
+            near = self._in_digits.between(unit, quantity.value / 3, quantity.value * 3)
+            yield from (figure for _, figure in near if not figure.value.is_year)
+
     def _matches(self, quantity: Quantity, shelves: _Shelves, reach: float = 1) -> Iterator[Match]:
         for unit in shelves.by_unit:
             for value, step, fit in _readings(quantity, unit):

@@ -5,7 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from grounding_core.checks.values.figures import Figure, amounts, in_digits, is_in_name, same_value
+from grounding_core.checks.values.figures import (
+    Figure,
+    amounts,
+    document_figures,
+    in_digits,
+    is_in_name,
+    same_value,
+    typed_figures,
+)
 from grounding_core.checks.values.numbers.mention import LIST_LINE, Mention, content_of, noun_after
 from grounding_core.checks.values.stated import stated_quantities
 from grounding_core.checks.values.units import unit_named
@@ -24,6 +32,7 @@ _AROUND_FIGURE = 400
 _CLOSEST = 3
 _MOST_IN_SENTENCE = 8
 _NEXT_WORDS = re.compile(r"(?: [a-z]++){1,3}")
+_RATE = re.compile(r"(?: [a-z]{1,12})?(?: ?/| per | an? | each\b)")
 _FEWEST_RETOLD = 3
 _FAR = 12_000
 _HEADING = re.compile(r"[^\n]{0,120}+(?=\n)")
@@ -162,6 +171,31 @@ def is_retold(mention: Mention, evidence: EvidenceIndex) -> bool:
         if len(said & sentence.terms) >= max(_FEWEST_RETOLD, len(said) / 3)
         for figure in within(source.content.view(in_digits), sentence, _MOST_IN_SENTENCE)
     )
+
+
+def is_in_place_of_figure(mention: Mention, evidence: EvidenceIndex) -> bool:
+    """Whether a like figure that the answer leaves out has a word of the number's clause.
+
+    A rate does not count, nor a figure of which the number is a small multiple.
+    """
+    number, said = mention.value, content_of(mention.terms)
+    stated = {other.value for other in mention.answer.view(stated_quantities)}
+    is_rate = _RATE.match(mention.answer.folded, number.end) is not None
+    for view in (document_figures, typed_figures):
+        for figure in evidence.view(view).like(number):
+            content, held = figure.source.content, figure.value
+            sentence = holding(content.sentences, held.start)
+            if (
+                sentence
+                and held.value not in stated
+                and (held.unit is number.unit or content.view(Slots).at(held))
+                and not (held.value < number.value and number.value % held.value == 0)
+                and (is_rate or not _RATE.match(content.folded, held.end))
+                and not is_in_name(content, held)
+                and said & _words_of_clause(figure, sentence)
+            ):
+                return True
+    return False
 
 
 def asked_for(mention: Mention, place: Figure) -> Figure | None:

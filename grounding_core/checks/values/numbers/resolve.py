@@ -28,6 +28,7 @@ from grounding_core.checks.values.numbers.conflicts import (
 from grounding_core.checks.values.numbers.findings import Finding
 from grounding_core.checks.values.numbers.ledger import Ledger
 from grounding_core.checks.values.numbers.mention import Mention, noun_after
+from grounding_core.checks.values.numbers.parallels import parallel_meant
 from grounding_core.checks.values.numbers.relevance import (
     asked_for,
     better_fit,
@@ -152,7 +153,9 @@ class NumberResolver:
             rival = None  # in prose, nothing shows that two bare numbers count the same thing
         stands_apart = is_off or not any(stands_alike(mention, place) for place in places)
         if rival is None and not number.is_year and not number.in_words and self._may_search():
-            rival = better_fit(mention, places, self._evidence)
+            rival = parallel_meant(mention, places, self._evidence) or better_fit(
+                mention, places, self._evidence
+            )
         if rival is None and stands_apart and len(places) <= MOST_PLACES and self._may_search():
             rival = conflict_in_prose(mention, self._evidence, strict=not is_off)
         return None if rival is None or self._is_no_rival(rival, number) else rival

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from grounding_core.checks.values.figures import in_digits
 from grounding_core.checks.values.numbers import findings
+from grounding_core.checks.values.numbers.calculation import Result
 from grounding_core.checks.values.numbers.conflicts import conflict_in_prose
 from grounding_core.checks.values.numbers.counting import counted, miscounted, time_spans
 from grounding_core.checks.values.numbers.findings import Finding
 from grounding_core.checks.values.numbers.ledger import Ledger
-from grounding_core.checks.values.numbers.mention import Mention, Reach, content_of
+from grounding_core.checks.values.numbers.mention import Mention, Reach, announced_in, content_of
 from grounding_core.checks.values.numbers.pools import Pools
-from grounding_core.checks.values.numbers.relevance import is_retold
+from grounding_core.checks.values.numbers.relevance import is_in_place_of_figure, is_retold
 from grounding_core.checks.values.numbers.search import Search
 from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.text.cues import cue
 from grounding_core.text.ordered import preceding, within
 from grounding_core.text.spans import Span
 
@@ -59,38 +61,42 @@ def work_out(
         return None
     beside = ledger.results_within(mention.passage, number)
     search = Search(mention, evidence, pools, has_results=ledger.has_results, results_beside=beside)
-    chance, total = 1.0, search.missed_total()
+    results, total = [], search.missed_total()
     for result in filter(None, search.results()):
         operands = result.term.operands
         if total and (not content_of(mention.terms) or any(at.source for at in operands)):
             continue  # a plain "Total" is of the whole list, whatever else may give the number
         if result.chance <= _CHANCE_OF_PROOF and ledger.are_supported(operands):
             return findings.derived(written, result.term)
-        chance = min(chance, result.chance)
-    if total and chance > _CHANCE_OF_PROOF:
+        results.append(result)
+    if total and all(result.chance > _CHANCE_OF_PROOF for result in results):
         return findings.miscalculated(written, total, number)
-    is_for_user = pools.typed and cue("figures", "about_the_user").search(mention.said)
-    is_copy = not (mention.is_called_result or is_for_user or beside) and is_retold(
-        mention, evidence
-    )
-    _note_excuses(mention, search, chance, ledger, is_copy=is_copy)
+    _note_excuses(mention, search, results, ledger, evidence)
     return None
 
 
 def _note_excuses(
-    mention: Mention, search: Search, chance: float, ledger: Ledger, *, is_copy: bool
+    mention: Mention, search: Search, results: list[Result], ledger: Ledger, evidence: EvidenceIndex
 ) -> None:
-    """A number that stands where a retold passage has another is not expected to be a result."""
-    number = mention.value
-    is_input = ledger.is_input_of_step(
-        number
-    )  # of written working, which vouches only for its result
-    is_expected = search.is_calculating and not (mention.is_introduced or is_input or is_copy)
+    """A number that stands where the evidence has another is not expected to be a result."""
+    number, is_said = mention.value, mention.is_called_result
+    is_copy = not is_said and is_retold(mention, evidence)
+    is_said = is_said or bool(announced_in(mention.own_words, surely=True))
+    is_displacing = not is_said and is_in_place_of_figure(mention, evidence)
+    # Written working vouches only for its result.
+    is_given = is_copy or ledger.is_input_of_step(number)
+    is_expected = search.is_calculating and not (mention.is_introduced or is_given)
     bound = _CHANCE_OF_EXCUSE if is_expected else _CHANCE_OF_UNEXPECTED
-    mention.may_be_result = not (is_input or is_copy) and search.may_be_result()
-    if chance > bound and not mention.may_be_result:
-        chances = (result.chance for result in search.lucky_results() if result)
-        chance = next((at for at in chances if at <= bound), chance)
+    mention.may_be_result = not (is_given or is_displacing) and search.may_be_result()
+    found = chain(results, () if mention.may_be_result else filter(None, search.lucky_results()))
+    chances = (
+        result.chance
+        for result in found
+        if not is_displacing or len(result.term.operands) < 3 or result.chance <= _CHANCE_OF_PROOF
+    )
+    chance = min((result.chance for result in results), default=1.0)
+    if chance > bound or is_displacing:
+        chance = next((at for at in chances if at <= bound), 1.0)
     is_repeat = any(other.value == number.value for other in ledger.tentative - {number})
     if chance <= bound or is_repeat:
         is_telling = chance <= _CHANCE_OF_PROOF and (is_expected or bool(mention.neighbours))
