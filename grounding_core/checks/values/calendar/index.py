@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 
 from grounding_core.checks.values.calendar.read_times import Time, read_bare_hours, read_times
 from grounding_core.checks.values.wrong_subject import Held
+from grounding_core.evidence.authorship import Author
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.escapes import unescaped
-from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.text.cues import ranked
 from grounding_core.text.dates import Date, Day, month_names, read_dates
 from grounding_core.text.ordered import holding
 
 # Seconds or milliseconds since 1970, for the years 2001 to 2033.
 _TIMESTAMP = re.compile(r"1(?<![\d.]1)\d{9}(?=\d{3}(?!\d)|(?!\d))")
+_FEW_DOCUMENTS = 5
 _YEAR = re.compile(r"(?<![\d$.,])(?:1[5-9]|20)\d\d(?![.,]?\d{3}|\d)")
 _COMPACT_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\d)")
 _SHORT_DATE = re.compile(
@@ -36,8 +38,22 @@ def times_of(content: Content) -> list[Time]:
 
 def years_of(evidence: EvidenceIndex) -> frozenset[int]:
     """The years that the supporting sources name. Use as a view."""
-    years = (_YEAR.findall(source.content.text) for source in evidence.supporting)
-    return frozenset(int(year) for found in years for year in found)
+    return years_in_sources(evidence.supporting)
+
+
+def sources_on(terms: frozenset[str], evidence: EvidenceIndex) -> list[IndexedSource]:
+    """The supporting sources, less those of many documents that are on other subjects."""
+    if len(evidence.documents) <= _FEW_DOCUMENTS or not (closest := evidence.closest(terms)):
+        return evidence.supporting
+    best = len(terms & closest[0].sentence.terms)
+    close = {source for source, sentence in closest if 2 * len(terms & sentence.terms) > best}
+    typed = evidence.written_by(Author.USER, Author.APPLICATION)
+    return [at for at in evidence.documents if at in close or at.content.source.tool_call] + typed
+
+
+def years_in_sources(sources: Iterable[IndexedSource]) -> frozenset[int]:
+    """The years that some sources name."""
+    return frozenset(int(year) for at in sources for year in _YEAR.findall(at.content.text))
 
 
 def bare_months(evidence: EvidenceIndex) -> frozenset[int]:

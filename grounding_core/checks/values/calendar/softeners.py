@@ -11,8 +11,10 @@ from grounding_core.checks.values.calendar.index import (
     clock_of,
     dates_of,
     moments_of,
+    sources_on,
     times_of,
     written_calendar,
+    years_in_sources,
     years_of,
 )
 from grounding_core.checks.values.calendar.offsets import stated_periods, sums_near
@@ -20,7 +22,7 @@ from grounding_core.checks.values.calendar.read_times import DAY_MINUTES, Time
 from grounding_core.checks.values.durations import stated_durations
 from grounding_core.checks.values.stated import stated_dates
 from grounding_core.evidence.authorship import Author
-from grounding_core.evidence.index import EvidenceIndex
+from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.language import is_all_english
 from grounding_core.model import Role
 from grounding_core.text.answer import Answer
@@ -87,8 +89,12 @@ def _may_be_in_words(flag: Flag[Any]) -> bool:
     return is_unread and not is_all_english(flag.context.answer, evidence)
 
 
-def _may_mean_year(year: int | None, evidence: EvidenceIndex) -> bool:
-    years = evidence.view(years_of)
+def _sources_on(flag: Flag[Any]) -> list[IndexedSource]:
+    return sources_on(content_terms(_own_sentence(flag)), flag.context.evidence)
+
+
+def _may_mean_year(year: int | None, flag: Flag[Any]) -> bool:
+    years = years_in_sources(_sources_on(flag)) or flag.context.evidence.view(years_of)
     return not year or not years or any(abs(other - year) <= 1 for other in years)
 
 
@@ -97,8 +103,7 @@ def _is_in_parts(flag: Flag[Date]) -> bool:
     evidence = flag.context.evidence
     days, months = evidence.view(written_calendar).by_day, evidence.view(bare_months)
     return any(
-        (Day(None, month, day) in days if day else month in months)
-        and _may_mean_year(year, evidence)
+        (Day(None, month, day) in days if day else month in months) and _may_mean_year(year, flag)
         for year, month, day in flag.found.readings
     )
 
@@ -134,10 +139,10 @@ def _is_in_other_zone(flag: Flag[Any]) -> bool:
 def _ends_a_period(flag: Flag[Date]) -> bool:
     """Whether it is the first or last day of a quarter or a term that the evidence gives."""
     day, evidence = flag.found.readings[0], flag.context.evidence
-    is_in_reach = _may_mean_year(day.year, evidence)
+    is_in_reach = _may_mean_year(day.year, flag)
     if is_in_reach and day[1:] in _QUARTER_BOUNDS:
         bounded = cue("calendar", "named_periods")
-        if any(bounded.search(source.content.folded) for source in evidence.supporting):
+        if any(bounded.search(source.content.folded) for source in _sources_on(flag)):
             return True
     if (day.day or 0) >= _SHORTEST_MONTH:
         firsts = (at.month for at in evidence.view(written_calendar).by_day if at.day == 1)
@@ -176,6 +181,11 @@ def _may_be_counted(flag: Flag[Date]) -> bool:
         return True  # "tomorrow", "last Friday"
     typed = any(held[-1].source.content.source.role is not Role.DOCUMENT for held in dates.values())
     is_aimed_at = _follows(flag, "deadlines") and not any(day.days_from(at) <= 3 for at in dates)
+    shown = [
+        period for period, _ in periods if period.written.lower().replace("-", " ") in sentence
+    ]
+    if len(users) == len(shown) == len(stated) == 1:
+        dates, periods = {users[0]: dates[users[0]]}, [at for at in periods if at[0] in shown]
     if len(dates) == len(periods) == 1 and not periods[0][0].only_working_days:
         return False  # there is only one sum to do
     return bool(dates and periods) and (typed or is_aimed_at)

@@ -139,9 +139,13 @@ class Target:
             else None
         )
 
-    def sum_of(self, operands: Sequence[Operand]) -> Term:
-        """The sum of some operands of the number's unit, whatever it comes to."""
-        return next(_totals(self._terms(operands), frozenset({Operation.SUM})))
+    def balance_of(self, operands: Sequence[Operand], deducted: bool) -> Term:
+        """The sum of some operands of the number's unit, or of all but the last, less that."""
+        terms = self._terms(operands)
+        signs = [1] * (len(terms) - 1) + [-1 if deducted else 1]
+        total = sum(sign * term.value for sign, term in zip(signs, terms, strict=True))
+        steps = (f"{'+' if sign > 0 else '-'} {{{at}}}" for at, sign in enumerate(signs))
+        return Term(total, terms[0].kind, -1, " ".join(steps)[2:], tuple(terms))
 
     def from_pairs(self, operands: Sequence[Operand], wanted: Operations) -> Result | None:
         """One step over two operands, or the sum or mean of all."""

@@ -203,4 +203,5 @@ class Mention(Wording[Quantity]):
     def is_introduced(self) -> bool:
         """Whether it is brought in as a fact of its own: "a $45 fee", "a limit of 40"."""
         lead = self.answer.folded[max(self.start - _OPENING, 0) : self.start]
-        return not self.value.is_share and _INTRODUCES.search(lead) is not None
+        is_supposed = " would " in f" {self.own_words}"
+        return not (self.value.is_share or is_supposed) and _INTRODUCES.search(lead) is not None

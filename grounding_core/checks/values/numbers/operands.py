@@ -47,9 +47,12 @@ class Group(NamedTuple):
 def rate_unit(folded: str, quantity: Quantity) -> Unit | None:
     """The unit that a number is a rate of: "hour" for "$20 an hour" or "$20 hourly"."""
     found = _PER.match(folded, quantity.end)
-    if found is None:
-        return None
-    return unit_named(found[1] or lexicon("figures")["periodic"].get(found[2], ""))
+    return period_named(found[1] or found[2]) if found else None
+
+
+def period_named(word: str) -> Unit | None:
+    """The unit of "hour" or of "hourly"."""
+    return unit_named(lexicon("figures")["periodic"].get(word, word))
 
 
 def operand_of(source: IndexedSource, quantity: Quantity) -> Operand:

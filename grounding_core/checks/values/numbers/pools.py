@@ -9,7 +9,12 @@ from itertools import islice, product, starmap
 from grounding_core.checks.values.figures import amounts, in_words, is_in_name
 from grounding_core.checks.values.numbers.calculation import Operand
 from grounding_core.checks.values.numbers.mention import LARGEST_COUNT, LIST_LINE, Mention
-from grounding_core.checks.values.numbers.operands import operand_of, passage_operands, rate_unit
+from grounding_core.checks.values.numbers.operands import (
+    operand_of,
+    passage_operands,
+    period_named,
+    rate_unit,
+)
 from grounding_core.checks.values.numbers.rows import Rows, rows_for
 from grounding_core.checks.values.quantities import Quantity
 from grounding_core.checks.values.units import DURATION, Unit, unit_named
@@ -189,6 +194,7 @@ class Pools:
         own = rate_unit(mention.answer.folded, mention.value)
         meant = {own} if own else set(map(unit_named, words_in(said)))
         rates = {at.per for at in (*self.own, *self.typed, *self.near, *self._held)}
+        rates.update(period_named(word) for word in words_in(mention.said) if own)
         factors.update(filter(None, starmap(_times, product(rates, meant))))
         is_rest = mention.value.is_share and cue("figures", "the_rest").search(said) is not None
         whole = Operand(Quantity(0, 0, 100, unit=unit_named("%")), 100, "100%")

@@ -49,10 +49,22 @@ def could_be(mention: Mention, figure: Figure) -> bool:
     is_amount = number.is_share or number.unit.is_money
     if is_amount and not slot and _counts_something(figure):
         return False
+    if not slot and figure.value.digits < 3 and is_on_other_subject(mention, figure):
+        return False
     return not (
         is_amount
         and slot
         and slot.title.lower().rpartition(" ")[2] in pooled("figures", "counting_keys")
+    )
+
+
+def is_on_other_subject(mention: Mention, figure: Figure) -> bool:
+    """Whether English prose has none of the number's words, nor its unit, near a figure."""
+    named = content_of(mention.subject)
+    return (
+        len(named) > 2 * len(named & figure.source.content.terms) + 1
+        and mention.answer.language == figure.source.content.view(language_of) == "en"
+        and named.isdisjoint(_words_around(figure.source, figure.value, reach=_NEAR_NUMBER))
     )
 
 
@@ -100,8 +112,8 @@ def is_plainly_about(mention: Mention, figure: Figure) -> bool:
 
 def is_elsewhere(mention: Mention, figure: Figure, evidence: EvidenceIndex) -> bool:
     """Whether some passage is about the number's subject, and the figure stands far from it."""
-    said = mention.words_near
-    if 2 * len(said & _own_words(figure)) >= len(said):
+    said, own, clause = mention.words_near, _own_words(figure), content_of(mention.terms)
+    if 2 * len(said & own) >= len(said) or 2 * len(clause & own) >= len(clause) > 1:
         return False
     around = _words_around(figure.source, figure.value)
     shared, asked = said & around, content_of(label_terms(mention.question))

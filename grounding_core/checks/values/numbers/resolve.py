@@ -35,6 +35,7 @@ from grounding_core.checks.values.numbers.relevance import (
     closeness,
     could_be,
     is_elsewhere,
+    is_on_other_subject,
     is_plainly_about,
     is_unrelated,
 )
@@ -97,8 +98,7 @@ class NumberResolver:
     def _look_up(self, mention: Mention) -> Finding | None:
         """The finding for a number that the documents hold, for its subject or for another."""
         number, written, evidence = mention.value, mention.written, self._evidence
-        matches = self._documents.matches(number)
-        places = [at for fit, at in matches if fit <= Fit.ROUNDED and could_be(mention, at)]
+        places = self._places(mention) or self._places(mention, within=Fit.ROUNDED)
         if not places:
             return None
         if len(places) > 1 and mention.words_near:
@@ -108,13 +108,16 @@ class NumberResolver:
                 return findings.for_another_case(written, other)
             return findings.found(written, places[0])
         # A rounded or spelled-out form of the number may belong to the right subject.
-        matches = self._documents.matches(number, within=Fit.ROUNDED)
-        doubt = self._doubt(mention, [at for _, at in matches if could_be(mention, at)])
+        doubt = self._doubt(mention, self._places(mention, within=Fit.ROUNDED))
         if doubt is None or (
             doubt.code != "number_wrong_unit" and is_copied(self._answer, number, evidence)
         ):
             return findings.found(written, places[0])
         return self._typed(mention) or self._approximate(mention, on_subject=True) or doubt
+
+    def _places(self, mention: Mention, within: Fit | None = None) -> list[Figure]:
+        matches = self._documents.matches(mention.value, within=within)
+        return [at for fit, at in matches if fit <= Fit.ROUNDED and could_be(mention, at)]
 
     def _doubt(self, mention: Mention, places: list[Figure]) -> Finding | None:
         """Why none of the figures with a number's digits supports it."""
@@ -222,11 +225,10 @@ class NumberResolver:
     def _approximate(self, mention: Mention, *, on_subject: bool = False) -> Finding | None:
         """The finding for "4/5", which is there piece by piece, or for "about 4,000"."""
         number = mention.value
-        matches = [self._documents.matches(part) for part in number.parts]
-        is_score = len(number.parts) == 2 and number.parts[1].value in (5, 10)
-        held = [bool(found) and found[0].fit is Fit.EXACT for found in matches]
-        if held and all(held[:1] if is_score else held):
-            return findings.found(mention.written, matches[0][0].figure)
+        is_score = len(number.parts) == 2 and number.parts[1].value in (5, 10) and not number.unit
+        pieces = [self._piece(mention, part) for part in number.parts[: 1 if is_score else None]]
+        if pieces and pieces[0] and all(pieces):
+            return findings.found(mention.written, pieces[0])
         reach = admitted_range(self._answer.folded, number)
         is_specific = (number.unit is not None or number.value > 1e3) and not on_subject
         for figure in self._documents.near(number, *reach) if reach else ():
@@ -242,6 +244,12 @@ class NumberResolver:
             if is_alike and could_be(mention, figure) and self._doubt(mention, [figure]) is None:
                 return findings.found(mention.written, figure)
         return None
+
+    def _piece(self, mention: Mention, part: Quantity) -> Figure | None:
+        exact = (at for fit, at in self._documents.matches(part) if fit is Fit.EXACT)
+        return next(
+            (at for at in exact if at.value.unit or not is_on_other_subject(mention, at)), None
+        )
 
     def _in_metadata(self, mention: Mention) -> Finding | None:
         """A title's or a date's number is supported. An amount is not, though it may be right."""

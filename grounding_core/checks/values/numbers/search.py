@@ -29,6 +29,7 @@ from grounding_core.text.views import lazy
 from grounding_core.text.words import fold
 
 _SUM = frozenset({Operation.SUM})
+_CHANGE = frozenset({Operation.CHANGE})
 _STEPS = frozenset(Operation) - {Operation.MEAN}
 _TOTALLING = _SUM | {Operation.PRODUCT}
 _RANGE = re.compile(r"\d-\W?\d")
@@ -84,7 +85,8 @@ class Search:
             or is_announced
             or ((self._question or self._mention.is_put_as_result) and self._has_table)
         )
-        return bool(self._pools.typed or self._has_results or is_asked or has_data)
+        is_shown = self._mention.is_put_as_result and len(self._pools.own) > 1
+        return bool(self._pools.typed or self._has_results or is_asked or has_data or is_shown)
 
     def results(self) -> Iterator[Result | None]:
         """The calculations that the words call for, simplest first. One may prove the number."""
@@ -150,32 +152,47 @@ class Search:
             )
 
     def missed_total(self) -> Term | None:
-        """The sum of the answer's own list, where the number is put as that and just misses it."""
-        mention, number = self._mention, self._number
-        if (
-            not mention.is_put_as_result
-            or self._is_rough
-            or announced_in(mention.said, surely=True) - _TOTALLING
-        ):
+        """What the answer's own list comes to, if the number is put as that and just misses it.
+
+        A list may hold subtotals and deductions, so its last lines are tried by themselves too.
+        """
+        mention, number, lists = self._mention, self._number, self._pools.lists
+        wanted = announced_in(mention.said, surely=True)
+        if not mention.is_put_as_result or self._is_rough or wanted - _TOTALLING - _CHANGE:
             return None
-        lists = self._pools.lists
-        tails = (items[first:] for items in lists for first in range(len(items) - 1))
-        if any(
-            abs(sum(item.value for item in tail) - number.value) <= number.step for tail in tails
-        ):
+        totals = [
+            (self._target.balance_of(items[first:], deducted), items)
+            for items in lists
+            for first in range(len(items) - 1)
+            for deducted in (False, True)
+        ]
+        if any(abs(abs(total.value) - number.value) <= number.step for total, _ in totals):
             return None  # of several options in one list, it is the last one's
-        for items in lists[:1]:
-            if "=" in mention.said and items[0] in self._pools.own:
-                continue  # the inputs of other working
-            total = sum(item.value for item in items)
-            gap = abs(total - number.value)
+        if "=" in mention.said and lists and lists[0][0] in self._pools.own:
+            return None  # the inputs of other working
+        if lists and lists[0][0] in self._pools.own and not (wanted or mention.is_called_result):
+            return None  # one more of a series
+        is_listed = (
+            bool(lists)
+            and "\n" in mention.answer.text[lists[0][0].quantity.start : lists[0][1].quantity.start]
+        )
+        for total, items in totals if is_listed else totals[:1]:
+            gap, is_whole = (
+                abs(total.value - number.value),
+                total is totals[0][0] and not wanted & _CHANGE,
+            )
             extras = (
-                total * at.value / 100 if at.quantity.is_share else at.value
-                for at in self._pools.widening[-1]
+                total.value * at.value / 100 if at.quantity.is_share else at.value
+                for at in distinct(self._pools.widening[1], *self._pools.passages)
                 if at not in items and (at.quantity.is_share or at.quantity.unit is number.unit)
             )
-            if gap <= total * _NEAR_MISS and all(abs(gap - at) > number.step for at in extras):
-                return self._target.sum_of(items)
+            is_near = gap <= total.value * (_NEAR_MISS if is_whole else _NEAR_MISS / 3)
+            if (
+                items is lists[0]
+                and is_near
+                and all(abs(gap - at) > number.step / 2 for at in extras)
+            ):
+                return total
         return None
 
     def may_be_result(self) -> bool:

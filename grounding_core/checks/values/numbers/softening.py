@@ -7,7 +7,12 @@ from collections.abc import Callable
 
 from grounding_core.checks.base import Flag, Softener
 from grounding_core.checks.code.own_code import numbers_in_blocks
-from grounding_core.checks.values.calendar.index import dates_of, times_of, years_of
+from grounding_core.checks.values.calendar.index import (
+    dates_of,
+    sources_on,
+    times_of,
+    years_in_sources,
+)
 from grounding_core.checks.values.durations import stated_durations
 from grounding_core.checks.values.figures import in_digits, same_value
 from grounding_core.checks.values.hedges import hedge_of, is_proposed
@@ -16,6 +21,7 @@ from grounding_core.checks.values.numbers.mention import (
     Operation,
     Reach,
     announced_in,
+    content_of,
     noun_after,
 )
 from grounding_core.checks.values.numbers.relevance import is_retold
@@ -34,6 +40,7 @@ _OF_A_PERIOD = re.compile(
     r"\d++(?:(?:-\w++| \w++(?: \w++)? (?:a|per|in a)) (?:day|month|year)\b| pay ?(?:period|check))"
 )
 _OPENS_WITH_A_GIVEN = re.compile(r"(?:so,? )?(?:at|with|for|given) (?:an? )?\d")
+_YEAR_APART = re.compile("year (?:before|after)")
 _RECENT_YEARS = range(2015, 2041)
 
 _Flag = Flag[Mention]
@@ -98,7 +105,8 @@ def _is_talk_of_code(flag: _Flag) -> bool:
 def _is_off_the_calendar(flag: _Flag) -> bool:
     """A 30-day month, a decade, an age, or a year or a span counted from the sources' dates."""
     mention, evidence, folded = flag.found, flag.context.evidence, flag.context.answer.folded
-    number, years = mention.value, evidence.view(years_of)
+    sources = sources_on(content_of(mention.subject), evidence)
+    number, years = mention.value, years_in_sources(sources)
     if number.value in _CALENDAR_LENGTHS and _OF_A_PERIOD.match(folded, number.start):
         return True
     if era := (not number.unit and _ERA.match(folded, number.end)):
@@ -107,13 +115,15 @@ def _is_off_the_calendar(flag: _Flag) -> bool:
         return number.is_year or any(0 <= year % 100 - number.value < 10 for year in years)
     if number.is_year:
         terms = [
-            at.value.value for at, unit in evidence.view(stated_durations) if unit.name == "year"
+            at.value.value
+            for at, unit in evidence.view(stated_durations)
+            if unit.name == "year" and at.source in sources
         ]
-        is_relative = any(
-            "year before" in at.content.folded or "year after" in at.content.folded
-            for at in evidence.documents
-        )
-        steps = (-2, -1, 1, 2) if is_relative else (-1, 1)
+        steps: tuple[int, ...] = (-1, 1)
+        if any(_YEAR_APART.search(at.content.folded) for at in sources):
+            steps = (-2, -1, 1, 2)
+        elif is_all_english(flag.context.answer, evidence) and is_retold(mention, evidence):
+            steps = ()
         stated = {other.value for other in flag.context.answer.view(stated_quantities)}
         return any(number.value + step in years for step in steps) or any(
             number.value - term in stated or number.value + term in years for term in terms
@@ -133,7 +143,7 @@ def _is_off_the_calendar(flag: _Flag) -> bool:
         return False
     if unit.name == "year":
         return any(year + number.value + slip in years for year in years for slip in (-1, 0, 1))
-    contents = [source.content for source in evidence.supporting]
+    contents = [source.content for source in sources]
     if unit.name in ("hour", "minute", "second"):
         return sum(len(content.view(times_of)) for content in contents) > 1
     return sum(len(content.view(dates_of)) for content in contents) > 1

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import chain
-
 from grounding_core.checks.values.figures import in_digits
 from grounding_core.checks.values.numbers import findings
 from grounding_core.checks.values.numbers.calculation import Result
@@ -24,6 +22,7 @@ _NEAREST = 8
 _AHEAD = 300
 # How often a search may reach a number by luck, for its result to prove it, or to excuse it.
 _CHANCE_OF_PROOF = 0.1
+_CHANCE_OF_BLIND_PROOF = 0.03  # where no word calls for that calculation
 _CHANCE_OF_EXCUSE = 0.5
 _CHANCE_OF_UNEXPECTED = 0.15  # an excuse where nothing speaks of calculating
 
@@ -71,6 +70,19 @@ def work_out(
         results.append(result)
     if total and all(result.chance > _CHANCE_OF_PROOF for result in results):
         return findings.miscalculated(written, total, number)
+    for result in filter(None, search.lucky_results()):
+        operands = result.term.operands
+        is_plain = (
+            not any(rows.is_filtered for rows in pools.rows)
+            and len(operands) == 2
+            and number.digits > 2
+            and all(at.written for at in operands)
+        )
+        if is_plain and result.chance <= _CHANCE_OF_BLIND_PROOF and ledger.are_supported(operands):
+            return findings.derived(written, result.term)
+        results.append(result)
+        if result.chance <= _CHANCE_OF_PROOF:
+            break
     _note_excuses(mention, search, results, ledger, evidence)
     return None
 
@@ -88,15 +100,12 @@ def _note_excuses(
     is_expected = search.is_calculating and not (mention.is_introduced or is_given)
     bound = _CHANCE_OF_EXCUSE if is_expected else _CHANCE_OF_UNEXPECTED
     mention.may_be_result = not (is_given or is_displacing) and search.may_be_result()
-    found = chain(results, () if mention.may_be_result else filter(None, search.lucky_results()))
     chances = (
         result.chance
-        for result in found
+        for result in results
         if not is_displacing or len(result.term.operands) < 3 or result.chance <= _CHANCE_OF_PROOF
     )
-    chance = min((result.chance for result in results), default=1.0)
-    if chance > bound or is_displacing:
-        chance = next((at for at in chances if at <= bound), 1.0)
+    chance = min(chances, default=1.0)
     is_repeat = any(other.value == number.value for other in ledger.tentative - {number})
     if chance <= bound or is_repeat:
         is_telling = chance <= _CHANCE_OF_PROOF and (is_expected or bool(mention.neighbours))
