@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Phase
 from grounding_core.checks.support.model import samples_of, shipped_model
-from grounding_core.checks.support.overlap import Overlap, OverlapReader
+from grounding_core.checks.support.overlap import Overlap, OverlapReader, own_remarks
 from grounding_core.evidence.empty_results import found_nothing
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.language import language_of
@@ -67,6 +67,10 @@ class SupportCheck(Check[Sentence | Code]):
         overlaps = measure(found, context)
         return self._scored(overlaps, context) if overlaps else self._wordless(found, context)
 
+    def unread(self, context: Context) -> Iterator[str]:
+        if any(own_remarks(sentence, "opinions") for sentence in context.answer.sentences):
+            yield "the wording of the answer's own advice"
+
     def _scored(self, overlaps: Sequence[Overlap], context: Context) -> Iterator[Claim]:
         model = shipped_model()
         threshold = model.threshold if context.threshold is None else context.threshold
@@ -109,6 +113,8 @@ class SupportCheck(Check[Sentence | Code]):
             if context.claimed(part) and (
                 isinstance(part, Sentence) or SpanSet(looked_up).overlaps(part.start, part.end)
             ):
+                continue
+            if isinstance(part, Sentence) and own_remarks(part, "self_reports"):
                 continue
             span = Span(part.start, part.start + len(part.text.rstrip()))
             copied = _copy_of(part, context.evidence) if number < _COPIES_SEARCHED else []

@@ -14,7 +14,8 @@ from grounding_core.evidence.vocabulary import Vocabulary, is_character
 from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.citations import citation_spans, read_citations
-from grounding_core.text.phrases import word_set
+from grounding_core.text.clauses import clauses
+from grounding_core.text.phrases import phrases, word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Located, Span, SpanSet
 from grounding_core.text.stance import Stance
@@ -169,6 +170,9 @@ class OverlapReader:
         has_citation = self._cited.overlaps(sentence.start, sentence.end)
         has_proof = self._supported.overlaps(sentence.start, sentence.end)
         claimed = self._claimed_words if has_citation or has_proof else frozenset()
+        advice, of_self = (
+            SpanSet(own_remarks(sentence, at)) for at in ("opinions", "self_reports")
+        )
         stated, stems, run = self._vocabulary.stated, sentence.stems, 0
         idle, counted = stopwords(self._answer.language), sentence.terms - _terms("framing")
         for at, word in enumerate(sentence.words):
@@ -185,9 +189,12 @@ class OverlapReader:
                 overlap.stated += 1
             elif (term in stated and not is_character(term)) or self._is_variant(sentence, at):
                 overlap.stated += 1
-            elif (overlap.flagged and self._flags.overlaps(*span)) or self._answer.stance_at(
-                span.start
-            ) in _NOT_ASSERTED:
+            elif (
+                (overlap.flagged and self._flags.overlaps(*span))
+                or self._answer.stance_at(span.start) in _NOT_ASSERTED
+                or of_self.overlaps(*span)
+                or (advice.overlaps(*span) and term in word_set("common_words", "stems"))
+            ):
                 continue
             elif term in self._vocabulary.asked:
                 overlap.asked += 1
@@ -216,6 +223,15 @@ class OverlapReader:
             or (at > 0 and vocabulary.has_joined(words[at - 1], words[at]))
             or (at + 1 < len(words) and vocabulary.has_joined(words[at], words[at + 1]))
         )
+
+
+def own_remarks(sentence: Sentence, kind: str) -> list[Span]:
+    """The ends of clauses that give the writer's "opinions", or are its "self_reports"."""
+    opening, folded = phrases("support", kind), sentence.folded
+    if word_set("support", "remarking", "en").isdisjoint(sentence.words):
+        return []
+    found = ((opening.search(folded, *clause), clause) for clause in clauses(sentence, "en"))
+    return [Span(sentence.start + at.start(), sentence.start + end) for at, (_, end) in found if at]
 
 
 @cache

@@ -51,6 +51,7 @@ class _Statement(NamedTuple):
     days: frozenset[int]
     minutes: frozenset[int]
     named: frozenset[int]
+    by_name: bool
     closed: bool
     exact: bool
 
@@ -164,6 +165,7 @@ def _statements(
                 left,
                 frozenset().union(*(time.minutes for time in meant if adjoining)),
                 frozenset() if days.by_name else named,
+                days.by_name,
                 closed,
                 exact=bool(is_of_opening)
                 and (not (is_outline and adjoining) or bool(own and days.by_name)),
@@ -211,12 +213,13 @@ def _fault(said: _Statement, table: Timetable) -> tuple[int | None, bool]:
         return min(days & open_days, default=None), bool(days & open_days)
     if open_days and (days & open_days or open_days) <= said.named:
         days &= open_days  # "Tuesday to Saturday, daily from 9 to 5"
-    for day in sorted(days):
-        real = table.hours.get(day, [])
-        if said.minutes and real and not _agree(said.minutes, real):
-            return day, said.exact
-        if not real and (day in table.hours or table.is_complete):
-            return day, said.exact
+    shut = [day for day in sorted(days) if not table.hours.get(day)]
+    if shut := [day for day in shut if day in table.hours or table.is_complete]:
+        return shut[0], said.exact
+    timed = [day for day in sorted(days) if said.minutes and table.hours.get(day)]
+    if other := [day for day in timed if not _agree(said.minutes, table.hours[day])]:
+        # "Weekdays" and "daily" fairly give the hours that most of those days have.
+        return other[0], said.exact and (said.by_name or 2 * len(other) > len(timed))
     # The same time twice may mean closed or open all day.
     unknown = days - (table.hours.keys() if said.minutes or not open_days else open_days)
     return min(unknown, default=None), False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -23,6 +24,9 @@ from grounding_core.text.dates import Date
 from grounding_core.text.ordered import within
 from grounding_core.text.spans import Located, Span
 
+_ITEM = re.compile(r"\n(?:[-*•]|\d{1,3}[.)]) ")
+_LIST = re.compile(rf"(?:\s*?(?:{_ITEM.pattern}|\n {{2}}).*+)++")
+_LONGEST_LIST = 8_000
 _MOST_MARKS = 4
 _NEAR = 160
 _MOST_SOURCES = 12
@@ -40,6 +44,8 @@ def counted(mention: Mention, rows: Sequence[Rows], evidence: EvidenceIndex) -> 
         if any(len(table.open_days) == number.value for table in tables):
             return "the count of the days with hours"
     noun = noun_after(folded, number)
+    if noun and number.value == _items_after(mention):
+        return "the count of the items listed"
     counts = (
         count
         for sheet in rows
@@ -49,6 +55,13 @@ def counted(mention: Mention, rows: Sequence[Rows], evidence: EvidenceIndex) -> 
         for count in sheet.counts()
     )
     return next((count.written for count in counts if count.value == number.value), None)
+
+
+def _items_after(mention: Mention) -> int | None:
+    """How many items the list has that a number's sentence leads in to."""
+    text, end = mention.answer.text, mention.sentence.end
+    listing = _LIST.match(text, end, end + _LONGEST_LIST) if text.endswith(":", 0, end) else None
+    return len(_ITEM.findall(listing[0])) if listing else None
 
 
 def miscounted(mention: Mention, rows: Sequence[Rows]) -> Operand | None:

@@ -183,7 +183,7 @@ class Search:
             )
             extras = (
                 total.value * at.value / 100 if at.quantity.is_share else at.value
-                for at in distinct(self._pools.widening[1], *self._pools.passages)
+                for at in self._pools.widening[-1]
                 if at not in items and (at.quantity.is_share or at.quantity.unit is number.unit)
             )
             is_near = gap <= total.value * (_NEAR_MISS if is_whole else _NEAR_MISS / 3)
