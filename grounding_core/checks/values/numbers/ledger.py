@@ -55,7 +55,8 @@ class Ledger:
         steps = self._working.steps
         self._step_giving = {number: step for step in steps for number in step.result.numbers}
         self._inputs = {number for step in steps for number in step.calculation.numbers}
-        self._operands = self._inputs.union(*(loose.numbers for loose in self._working.loose))
+        loose = (at.numbers for at in self._working.loose if not _is_range(at, answer.folded))
+        self._operands = self._inputs.union(*loose)
         self._results: deque[tuple[Quantity, Finding]] = deque(maxlen=_RESULTS_KEPT)
         stated = frozenset(answer.view(stated_quantities) if steps else ())
         for number, step in self._step_giving.items():
@@ -190,3 +191,9 @@ class Ledger:
             return True
         figures = (self._evidence.view(view) for view in (document_figures, typed_figures))
         return any(match.fit <= Fit.ROUNDED for at in figures for match in at.matches(number))
+
+
+def _is_range(expression: Expression, folded: str) -> bool:
+    """Whether it is "5-7", which is no subtraction."""
+    numbers = expression.numbers
+    return len(numbers) == 2 and folded[numbers[0].end : numbers[1].start] == "-"

@@ -199,9 +199,15 @@ class Mention(Wording[Quantity]):
         first = self.peers[0].start if self.peers else self.start
         return bool(self.question) and self.sentence.start <= min(first, _LONGEST_PREAMBLE)
 
+    @property
+    def is_supposed(self) -> bool:
+        """Whether it is what some case "would" come to."""
+        return "would" in self.own_words.split()
+
     @lazy
     def is_introduced(self) -> bool:
         """Whether it is brought in as a fact of its own: "a $45 fee", "a limit of 40"."""
         lead = self.answer.folded[max(self.start - _OPENING, 0) : self.start]
-        is_supposed = " would " in f" {self.own_words}"
-        return not (self.value.is_share or is_supposed) and _INTRODUCES.search(lead) is not None
+        return (
+            not (self.value.is_share or self.is_supposed) and _INTRODUCES.search(lead) is not None
+        )

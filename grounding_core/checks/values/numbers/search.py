@@ -85,7 +85,7 @@ class Search:
             or is_announced
             or ((self._question or self._mention.is_put_as_result) and self._has_table)
         )
-        is_shown = self._mention.is_put_as_result and len(self._pools.own) > 1
+        is_shown = self._mention.is_supposed and len(self._pools.own) > 1
         return bool(self._pools.typed or self._has_results or is_asked or has_data or is_shown)
 
     def results(self) -> Iterator[Result | None]:
@@ -241,7 +241,9 @@ class Search:
     @lazy
     def _answers_how_much(self) -> bool:
         is_asked = cue("figures", "asking_amounts").search(self._question)
-        return self._mention.is_reply and bool(is_asked or self._pools.typed or self._has_results)
+        return self._mention.is_reply and bool(
+            is_asked or self._pools.typed or (self._has_results and self._has_table)
+        )
 
     @lazy
     def _has_table(self) -> bool:

@@ -119,11 +119,8 @@ def _is_off_the_calendar(flag: _Flag) -> bool:
             for at, unit in evidence.view(stated_durations)
             if unit.name == "year" and at.source in sources
         ]
-        steps: tuple[int, ...] = (-1, 1)
-        if any(_YEAR_APART.search(at.content.folded) for at in sources):
-            steps = (-2, -1, 1, 2)
-        elif is_all_english(flag.context.answer, evidence) and is_retold(mention, evidence):
-            steps = ()
+        is_relative = any(_YEAR_APART.search(at.content.folded) for at in sources)
+        steps = (-2, -1, 1, 2) if is_relative else (-1, 1)
         stated = {other.value for other in flag.context.answer.view(stated_quantities)}
         return any(number.value + step in years for step in steps) or any(
             number.value - term in stated or number.value + term in years for term in terms

@@ -65,7 +65,9 @@ def work_out(
         operands = result.term.operands
         if total and (not content_of(mention.terms) or any(at.source for at in operands)):
             continue  # a plain "Total" is of the whole list, whatever else may give the number
-        if result.chance <= _CHANCE_OF_PROOF and ledger.are_supported(operands):
+        is_simple = len(operands) < 3 or mention.is_put_as_result or pools.typed or pools.rows
+        bound = _CHANCE_OF_PROOF if is_simple else _CHANCE_OF_BLIND_PROOF
+        if result.chance <= bound and ledger.are_supported(operands):
             return findings.derived(written, result.term)
         results.append(result)
     if total and all(result.chance > _CHANCE_OF_PROOF for result in results):
