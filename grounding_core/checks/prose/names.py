@@ -148,7 +148,9 @@ def _surely_names_something(name: Name, unknown: list[str], context: Context) ->
         return False
     if context.answer.regions.inline_code and len(name.words) == 1:
         return False  # in talk about code it is a language or a product
-    return len(unknown) > 1 or name.words[-1] in unknown
+    first = name.words[0]
+    is_coined = first in unknown and stem(first) not in word_set("common_words", "stems")
+    return len(unknown) > 1 or name.words[-1] in unknown or (is_coined and bool(name.preceded_by))
 
 
 def _replaced(name: Name, unknown: list[str], context: Context) -> Evidence | None:

@@ -92,7 +92,8 @@ class SheetCells:
         for slot in slots:
             if slot not in self._read:
                 held = within(values, slot) if slot.key != 0 else ()
-                self._read[slot] = operand_of(self.source, held[0]) if len(held) == 1 else None
+                is_amount = len(held) == 1 and not is_in_name(self.source.content, held[0])
+                self._read[slot] = operand_of(self.source, held[0]) if is_amount else None
         return [operand for slot in slots if (operand := self._read[slot]) is not None]
 
 

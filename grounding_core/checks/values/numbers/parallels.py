@@ -49,10 +49,10 @@ def parallel_meant(
     for figure in figures:
         slot = figure.source.content.view(Slots).at(figure.value)
         pairs = _in_sheets(figure, slot, evidence) if slot else _in_prose(mention, figure, evidence)
-        rivals = [theirs.figure for own, theirs in pairs if reader.points_away(own, theirs)]
-        if not rivals:
+        rivals = [(reader.pull(own, theirs), theirs.figure) for own, theirs in pairs]
+        if not (most := max((pull for pull, _ in rivals), default=0)):
             return None
-        meant += rivals
+        meant += (rival for pull, rival in rivals if pull == most)
     is_given = any(same_value(at, meant[0].value) for at in mention.peers)
     return meant[0] if not is_given and len({at.value.value for at in meant}) == 1 else None
 
@@ -72,13 +72,17 @@ class _Reader:
             at for at in within(mention.peers, mention.passage) if at is not mention.value
         ]
 
-    def points_away(self, own: _Place, theirs: _Place) -> bool:
+    def pull(self, own: _Place, theirs: _Place) -> int:
+        """How much points to another place: its name and its figures. 0 if any points to ours."""
         ours, others = (frozenset().union(*at.names) - light_terms() for at in (own, theirs))
         if self._said & (ours - others) or self._given(own, theirs):
-            return False
-        names = (name - light_terms() for name in theirs.names)
-        is_named = bool(ours - others) and any(name - ours and name <= self._said for name in names)
-        return is_named or self._given(theirs, own) >= _FEWEST_SHARED
+            return 0
+        is_named = bool(ours - others) and any(
+            name - ours and name - ours <= self._said and 2 * len(name & self._said) >= len(name)
+            for name in (name - light_terms() for name in theirs.names)
+        )
+        given = self._given(theirs, own)
+        return 1 + given if is_named or given >= _FEWEST_SHARED else 0
 
     def _given(self, place: _Place, other: _Place) -> int:
         """How many of the numbers around it stand in one place and not in the other."""
@@ -148,4 +152,4 @@ def _described(figure: Figure) -> tuple[_Place, Terms | None]:
     clause = clause_of(figure.value, alike, sentence, content.folded)
     names = _NAME.findall(content.text, clause.before.start, clause.before.end)
     place = _Place(figure, [*map(label_terms, names)] if clause.apart else [], beside)
-    return place, content_of(clause.terms(content.text))
+    return place, clause.terms(content.text)

@@ -29,6 +29,7 @@ from grounding_core.checks.values.numbers.findings import Finding
 from grounding_core.checks.values.numbers.ledger import Ledger
 from grounding_core.checks.values.numbers.mention import Mention, noun_after
 from grounding_core.checks.values.numbers.parallels import parallel_meant
+from grounding_core.checks.values.numbers.pools import users_numbers
 from grounding_core.checks.values.numbers.relevance import (
     asked_for,
     better_fit,
@@ -191,7 +192,17 @@ class NumberResolver:
         """Settle a number that follows from its working, or from numbers that the words name."""
         number, ledger = mention.value, self._ledger
         finding = ledger.worked_out(mention) or ledger.repeated(number)
-        if not (finding or ledger.is_constant(number)):
+        doubt = ledger.settled[number]
+        is_misplaced = doubt and doubt.code == "number_wrong_subject" and not number.is_share
+        if not (
+            finding
+            or ledger.is_constant(number)
+            or (
+                is_misplaced
+                and not mention.is_put_as_result
+                and not self._evidence.view(users_numbers)
+            )
+        ):
             pools = pools_for(mention, ledger, self._evidence)
             state = len(pools.own), len(pools.near), ledger.has_results
             if self._searched.get(number) != state and self._may_search():

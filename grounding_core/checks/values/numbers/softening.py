@@ -80,7 +80,7 @@ def _is_counted(flag: _Flag) -> bool:
             and not is_limit
             and not is_retold(flag.found, flag.context.evidence)
         )
-        or number.in_words
+        or (number.in_words and not (number.unit and is_retold(flag.found, flag.context.evidence)))
         or is_whole_or_none
     )
 

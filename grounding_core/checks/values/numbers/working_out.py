@@ -101,6 +101,9 @@ def _note_excuses(
     is_given = is_copy or ledger.is_input_of_step(number)
     is_expected = search.is_calculating and not (mention.is_introduced or is_given)
     bound = _CHANCE_OF_EXCUSE if is_expected else _CHANCE_OF_UNEXPECTED
+    is_alone = not (mention.is_reply or mention.neighbours or mention.lead_in or mention.cell)
+    if is_alone and not mention.is_put_as_result and number.digits < 3:
+        bound = 0  # a round figure by itself, with nothing in its sentence to work it out from
     mention.may_be_result = not (is_given or is_displacing) and search.may_be_result()
     chances = (
         result.chance
