@@ -167,3 +167,29 @@ def test_the_time_between_two_others():
     *_, gap = claims("From 11:00 to 12:30 you have 01:30.", "It ends at 11:00; lunch is at 12:30.")
 
     assert (gap.code, gap.derivation) == ("time_derived", "12:30 - 11:00 = 01:30")
+
+
+@pytest.mark.parametrize(
+    ("said", "status"),
+    [
+        ("weekdays from 9 am to 5 pm", "unverified"),
+        ("weekdays from 9 am to 8 pm", "contradicted"),
+        ("Monday to Friday from 9 am to 5 pm", "contradicted"),
+    ],
+)
+def test_a_group_of_days_may_be_given_the_hours_that_most_of_them_have(said, status):
+    source = "Monday to Thursday: 9:00-17:00\nFriday: 9:00-20:00\nSaturday: 10:00-14:00"
+
+    ((_, found, _),) = flags(f"It is open {said}.", [source], only="schedule")
+
+    assert found == status
+
+
+def test_a_period_in_the_sentence_leaves_one_sum_to_do():
+    source = "Loans may be renewed for 21 days. Fines start after 3 days, and stop after 2 months."
+    question, answer = "My book is due on 4 May 2031.", "That adds 21 days, so it is due on {}."
+
+    assert flags(answer.format("25 May 2031"), [source], only="date", question=question) == []
+    assert flags(answer.format("2 June 2031"), [source], only="date", question=question) == [
+        ("2 June 2031", "fabricated", "date_not_found")
+    ]

@@ -179,3 +179,29 @@ def test_courtesy_shelters_no_fact():
     answer = "I'm sorry to hear that, but the lounge serves champagne and oysters."
 
     assert [code for *_, code in support_flags(answer, [FERRY])] == ["weak_support"]
+
+
+@pytest.mark.parametrize(
+    "advice",
+    [
+        "I'd go early if you want a good seat.",
+        "It's worth keeping a copy for your records.",
+        "Remember to bring something warm.",
+    ],
+)
+def test_everyday_advice_is_not_scored_and_the_report_says_so(advice):
+    report = check(f"{FERRY} {advice}", [FERRY])
+
+    assert report.verdict == "grounded"
+    assert "the answer's own advice" in report.summary()
+
+
+def test_advice_that_names_something_particular_is_scored():
+    assert support_flags("I'd try dimenhydrinate or scopolamine.", [FERRY])
+
+
+@pytest.mark.parametrize(
+    "answer", ["I need the booking reference first.", "I'm unable to search by name alone."]
+)
+def test_what_the_writer_needs_or_cannot_do_is_no_claim(answer):
+    assert not check(answer, [FERRY]).flags

@@ -46,3 +46,21 @@ def test_the_nearest_address_is_suggested():
     report = check("See https://help.acme.io/refund.", SOURCES)
 
     assert report.blocking[0].suggestions[0] == "https://help.acme.io/refunds"
+
+
+@pytest.mark.parametrize(
+    ("address", "found"),
+    [
+        ("help.acme.io/refunds", []),
+        ("docs.acme.io/setup", []),
+        ("acme.io", []),
+        ("Booking.com", []),
+        ("ops@acme.net", []),
+        ("setup.py and/or Node.js/React", []),
+        ("help.acme.io/returns", [("help.acme.io/returns", "fabricated", "url_not_found")]),
+        ("acme.co.uk/refunds", [("acme.co.uk/refunds", "fabricated", "url_not_found")]),
+        ("acmehelp.com", [("acmehelp.com", "unverified", "url_unconfirmed")]),
+    ],
+)
+def test_an_address_needs_no_scheme(address, found):
+    assert flags(f"The form is at {address}.", SOURCES, only="url") == found

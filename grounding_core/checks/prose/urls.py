@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import ClassVar
 from urllib.parse import unquote
 
@@ -13,8 +14,10 @@ from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.activity import is_about_code
 from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
+from grounding_core.text.lexicon import any_of
 from grounding_core.text.markdown import find_urls
 from grounding_core.text.messages import excerpt, nearest, not_in_sources
+from grounding_core.text.phrases import word_set
 from grounding_core.text.spans import Span
 
 _SCHEME = re.compile(r"^(?:\w+://)?(?:www\.)?")
@@ -24,6 +27,7 @@ _LOCAL_OR_TEMPLATE = re.compile(
 )
 _RESERVED_HOSTS = ("example.com", "example.org", "example.net")
 _SAMPLE_HOST = re.compile(r"(?:[\w-]{1,63}\.){0,4}example\.(?:com|org|net)(?::\d{1,5})?")
+_DOT_IN_WORD = re.compile(r"\.[a-z]{2}")
 _TEMPLATE_OPENERS = ("<", "{")
 _SEARCHED_PER_ANSWER = 200
 
@@ -40,6 +44,14 @@ def _is_sample(flag: Flag[Span]) -> bool:
     return bool(_SAMPLE_HOST.fullmatch(shown)) and not any(map(_SAMPLE_HOST.fullmatch, known))
 
 
+def _is_bare(url: str) -> bool:
+    return _SCHEME.sub("", url.lower()) == url.lower()
+
+
+def _may_be_a_name(flag: Flag[Span]) -> bool:
+    return _is_bare(flag.claim.text) and "/" not in flag.claim.text
+
+
 def _is_joined(flag: Flag[Span]) -> bool:
     return _in_parts(_address(flag.claim.text), flag.context.evidence)
 
@@ -52,17 +64,18 @@ class UrlCheck(Check[Span]):
     codes: ClassVar[Mapping[str, str]] = {
         "url_found": "The address, or a page below it, is in the evidence.",
         "url_unconfirmed": "The evidence holds the page with another query or fragment, or holds "
-        "its host and its path apart.",
+        "its host and its path apart; or it is only a site's name.",
         "url_not_found": "The address is not in the evidence.",
     }
     softeners = (
         Softener("other_query", "only its query differs", _has_other_query, "url_unconfirmed"),
         Softener("sample_host", "its host is for examples", _is_sample, "url_unconfirmed"),
         Softener("joined_url", "the sources give it in parts", _is_joined, "url_unconfirmed"),
+        Softener("site_name", "it may be a site's name", _may_be_a_name, "url_unconfirmed"),
     )
 
     def find(self, answer: Answer) -> Iterator[Span]:
-        for url in answer.regions.urls:
+        for url in sorted([*answer.regions.urls, *_without_scheme(answer)]):
             is_template = answer.text.startswith(_TEMPLATE_OPENERS, url.end)
             address = _address(answer.text[url.start : url.end])
             if not is_template and not _LOCAL_OR_TEMPLATE.search(address):
@@ -80,6 +93,8 @@ class UrlCheck(Check[Span]):
                 yield self.claim(
                     context, url, Status.SUPPORTED, "url_found", message, evidence=[quoted]
                 )
+            elif _is_bare(written) and (context.workspace or context.evidence.view(is_about_code)):
+                continue  # a module or a folder, which the checks of code look up
             elif address.partition("/")[0] not in _RESERVED_HOSTS or _host(address) in known:
                 real = (quote.text for quote in known.values())
                 suggestions = nearest(written, real) if search else ()
@@ -88,6 +103,19 @@ class UrlCheck(Check[Span]):
                     status, code = Status.UNVERIFIED, "url_unconfirmed"
                 message = not_in_sources(written, suggestions)
                 yield self.claim(context, url, status, code, message, suggestions=suggestions)
+
+
+@cache
+def _bare_address() -> re.Pattern[str]:
+    endings = any_of(word_set("names", "domain_endings"))
+    host = rf"(?:[a-z0-9][a-z0-9-]{{0,62}}+\.){{1,5}}{endings}(?![\w@-]|\.\w)"
+    return re.compile(rf"(?<![\w@./:\\-]){host}(?:/[\w./%#?=&-]{{0,200}}[\w/])?")
+
+
+def _without_scheme(answer: Answer) -> Iterator[Span]:
+    """Addresses such as "acme.com/help". With a capital, "Amazon.com" is a name."""
+    if _DOT_IN_WORD.search(answer.prose):
+        yield from (Span(*found.span()) for found in _bare_address().finditer(answer.prose))
 
 
 def _address(url: str) -> str:

@@ -139,7 +139,7 @@ class Target:
             else None
         )
 
-    def balance_of(self, operands: Sequence[Operand], deducted: bool) -> Term:
+    def balance_of(self, operands: Sequence[Operand], *, deducted: bool) -> Term:
         """The sum of some operands of the number's unit, or of all but the last, less that."""
         terms = self._terms(operands)
         signs = [1] * (len(terms) - 1) + [-1 if deducted else 1]

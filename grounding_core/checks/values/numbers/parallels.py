@@ -42,8 +42,9 @@ def parallel_meant(
     mention: Mention, figures: Sequence[Figure], evidence: EvidenceIndex
 ) -> Figure | None:
     """The figure of the place that the answer speaks of, if the number is of none but others."""
-    if len(figures) > MOST_PLACES:
-        return None
+    alike = any(at.value.unit is mention.value.unit for at in mention.neighbours)
+    if len(figures) > MOST_PLACES or (alike and not mention.clause.apart):
+        return None  # the ends of a range come from several rows
     reader = _Reader(mention)
     meant = []
     for figure in figures:

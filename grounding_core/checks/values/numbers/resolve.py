@@ -192,17 +192,7 @@ class NumberResolver:
         """Settle a number that follows from its working, or from numbers that the words name."""
         number, ledger = mention.value, self._ledger
         finding = ledger.worked_out(mention) or ledger.repeated(number)
-        doubt = ledger.settled[number]
-        is_misplaced = doubt and doubt.code == "number_wrong_subject" and not number.is_share
-        if not (
-            finding
-            or ledger.is_constant(number)
-            or (
-                is_misplaced
-                and not mention.is_put_as_result
-                and not self._evidence.view(users_numbers)
-            )
-        ):
+        if not (finding or ledger.is_constant(number) or self._is_misplaced(mention)):
             pools = pools_for(mention, ledger, self._evidence)
             state = len(pools.own), len(pools.near), ledger.has_results
             if self._searched.get(number) != state and self._may_search():
@@ -211,6 +201,16 @@ class NumberResolver:
         if finding:
             ledger.record_result(number, finding)
         return finding is not None
+
+    def _is_misplaced(self, mention: Mention) -> bool:
+        """Whether it is another thing's figure, and nothing suggests that it is calculated."""
+        doubt = self._ledger.settled[mention.value]
+        return (
+            doubt is not None
+            and doubt.code == "number_wrong_subject"
+            and not (mention.value.is_share or mention.is_put_as_result)
+            and not self._evidence.view(users_numbers)
+        )
 
     def _explain(self, mention: Mention) -> Finding | None:
         """What to say of a number that is neither in the documents nor derived from them."""

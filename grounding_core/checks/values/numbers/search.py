@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from grounding_core.checks.values.figures import same_dimension
 from grounding_core.checks.values.hedges import hedge_of
@@ -29,13 +30,14 @@ from grounding_core.text.views import lazy
 from grounding_core.text.words import fold
 
 _SUM = frozenset({Operation.SUM})
-_CHANGE = frozenset({Operation.CHANGE})
 _STEPS = frozenset(Operation) - {Operation.MEAN}
 _TOTALLING = _SUM | {Operation.PRODUCT}
+_BALANCING = _TOTALLING | {Operation.CHANGE}
 _RANGE = re.compile(r"\d-\W?\d")
 _MOST_PAIRED = 14
 _MOST_IN_TWO_STEPS = 9
 _NEAR_MISS = 0.15
+_SLIP = 0.05  # where several sums are tried
 
 
 class Search:
@@ -158,42 +160,35 @@ class Search:
         """
         mention, number, lists = self._mention, self._number, self._pools.lists
         wanted = announced_in(mention.said, surely=True)
-        if not mention.is_put_as_result or self._is_rough or wanted - _TOTALLING - _CHANGE:
+        if not lists or not mention.is_put_as_result or self._is_rough or wanted - _BALANCING:
             return None
-        totals = [
-            (self._target.balance_of(items[first:], deducted), items)
-            for items in lists
-            for first in range(len(items) - 1)
-            for deducted in (False, True)
-        ]
-        if any(abs(abs(total.value) - number.value) <= number.step for total, _ in totals):
+        totals = (total for items in lists for total in self._balances(items))
+        if any(abs(abs(total.value) - number.value) <= number.step for total in totals):
             return None  # of several options in one list, it is the last one's
-        if "=" in mention.said and lists and lists[0][0] in self._pools.own:
-            return None  # the inputs of other working
-        if lists and lists[0][0] in self._pools.own and not (wanted or mention.is_called_result):
-            return None  # one more of a series
-        is_listed = (
-            bool(lists)
-            and "\n" in mention.answer.text[lists[0][0].quantity.start : lists[0][1].quantity.start]
+        items, is_called = lists[0], wanted or mention.is_called_result
+        if items[0] in self._pools.own and ("=" in mention.said or not is_called):
+            return None  # the inputs of other working, or one more of a series
+        whole, *others = self._balances(items)
+        is_listed = "\n" in mention.answer.text[items[0].quantity.start : items[1].quantity.start]
+        reaches = [(whole, _SLIP if Operation.CHANGE in wanted else _NEAR_MISS)]
+        reaches += ((total, _SLIP) for total in others if is_listed)
+        missed = (total for total, reach in reaches if self._just_misses(total, reach))
+        return next(missed, None)
+
+    def _balances(self, items: Sequence[Operand]) -> Iterator[Term]:
+        for first, deducted in product(range(len(items) - 1), (False, True)):
+            yield self._target.balance_of(items[first:], deducted=deducted)
+
+    def _just_misses(self, total: Term, reach: float) -> bool:
+        """Whether the gap to the number is small, and no fee or rate at hand explains it."""
+        number, gap = self._number, abs(total.value - self._number.value)
+        extras = (
+            total.value * at.value / 100 if at.quantity.is_share else at.value
+            for at in self._pools.widening[-1]
+            if at not in total.operands
+            and (at.quantity.is_share or at.quantity.unit is number.unit)
         )
-        for total, items in totals if is_listed else totals[:1]:
-            gap, is_whole = (
-                abs(total.value - number.value),
-                total is totals[0][0] and not wanted & _CHANGE,
-            )
-            extras = (
-                total.value * at.value / 100 if at.quantity.is_share else at.value
-                for at in self._pools.widening[-1]
-                if at not in items and (at.quantity.is_share or at.quantity.unit is number.unit)
-            )
-            is_near = gap <= total.value * (_NEAR_MISS if is_whole else _NEAR_MISS / 3)
-            if (
-                items is lists[0]
-                and is_near
-                and all(abs(gap - at) > number.step / 2 for at in extras)
-            ):
-                return total
-        return None
+        return gap <= total.value * reach and all(abs(gap - at) > number.step / 2 for at in extras)
 
     def may_be_result(self) -> bool:
         """Whether words say that the number is calculated, and figures on its subject allow it."""
