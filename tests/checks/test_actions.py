@@ -263,3 +263,17 @@ def test_a_call_of_the_same_kind_on_another_thing_is_no_support(answer, source):
 def test_a_tool_that_takes_only_a_query_does_nothing():
     routed = result("route", "Tools: write_file", query="save a file")
     assert codes("I saved it to /tmp/a.md.", routed, asked="Save it.") == ["action_not_taken"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "found"),
+    [
+        ("Jo is on Al's team from Monday.", ["action_unconfirmed"]),
+        ("That didn't go through.", []),
+        ("The directory is locked for maintenance.", []),
+    ],
+)
+def test_silence_about_a_failed_act_is_flagged(answer, found):
+    failed = result("update_manager", "Error: directory locked for maintenance", employee="Jo")
+
+    assert codes(answer, failed, asked="Move Jo to Al's team.") == found

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from grounding_core import Checker, check
+from tests.helpers import flags
 
 RETURNS = "Items may be returned within 30 days of delivery."
 CALL = '{"title": "Call with the bank", "started_at": "2026-05-12T01:30:00Z"}'

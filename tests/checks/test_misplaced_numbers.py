@@ -51,12 +51,12 @@ BILL = "A tuning is $140 and each new string is $12. Members get $35 off. Tax is
         (
             RENTALS,
             "What about a kayak?",
-            "It's $18 an hour. You'd leave {} with us.",
+            "It's $18 an hour. The deposit is {}.",
             "$60",
             "$150",
         ),
         (TARIFF, None, "In 2031, a trade meter with 2 dials costs {} a unit.", "$6.85", "$6.20"),
-        (SHIFTS, None, "On a holiday, from 9 am, you get {} per visit.", "$77", "$42"),
+        (SHIFTS, None, "On a holiday, with 2 staff, you get {} per visit.", "$77", "$42"),
         (
             PUMPS,
             "warranty?",

@@ -22,6 +22,7 @@ from grounding_core.text.sentences import Sentence
 from grounding_core.text.words import WORD, stem, stopwords
 
 _LONG_NAME = 3
+_LONGEST_NICKNAME = 5
 _SIMILAR_SPELLING = 70
 _NEIGHBOUR_CHARS = 40
 # Each unknown word costs a pass over the evidence's words.
@@ -149,7 +150,10 @@ def _surely_names_something(name: Name, unknown: list[str], context: Context) ->
     if context.answer.regions.inline_code and len(name.words) == 1:
         return False  # in talk about code it is a language or a product
     first = name.words[0]
-    is_coined = first in unknown and stem(first) not in word_set("common_words", "stems")
+    is_rare = len(first) > _LONGEST_NICKNAME and stem(first) not in word_set(
+        "common_words", "stems"
+    )
+    is_coined = first in unknown and is_rare
     return len(unknown) > 1 or name.words[-1] in unknown or (is_coined and bool(name.preceded_by))
 
 

@@ -82,6 +82,7 @@ class ActionCheck(Check[Span]):
             *statements,
             *islice(quoted_errors(context.answer), _STATEMENTS_JUDGED),
         ]
+        is_flagged = False
         for number, each in enumerate(told):
             if not isinstance(each, Statement):
                 ruling = judge.error(each)
@@ -90,10 +91,16 @@ class ActionCheck(Check[Span]):
             else:
                 ruling = _UNCONFIRMED if each.voice is Voice.OWN and judge.calls else None
             if ruling:
-                status, code, finding, deed = ruling
-                message = f'"{excerpt(context.answer.text[each.start : each.end])}": {finding}.'
-                quotes = [deed.quote()] if deed else []
-                yield self.claim(context, each, status, code, message, evidence=quotes)
+                is_flagged |= ruling[0] is not Status.SUPPORTED
+                yield self._claim(each, ruling, context)
+        if not is_flagged and (ruling := judge.silence()):
+            yield self._claim(found[0], ruling, context)
+
+    def _claim(self, said: Statement | Span, ruling: Ruling, context: Context) -> Claim:
+        status, code, finding, deed = ruling
+        message = f'"{excerpt(context.answer.text[said.start : said.end])}": {finding}.'
+        quotes = [deed.quote()] if deed else []
+        return self.claim(context, said, status, code, message, evidence=quotes)
 
 
 _UNCONFIRMED: Ruling = Status.UNVERIFIED, "action_unconfirmed", "no tool result shows this", None
@@ -129,6 +136,21 @@ class _Judge:
                 return Status.SUPPORTED, "error_reported", "the evidence has this error", deed
         status = Status.FABRICATED if self._saw_all else Status.UNVERIFIED
         return status, "error_not_reported", "no tool gave this error", None
+
+    def silence(self) -> Ruling | None:
+        """The ruling where every act of this turn failed, and nothing in the answer shows it.
+
+        It may imply success, as "Jo now reports to Al" does, or give the cause in other words.
+        """
+        turn = max((at.position for at in self._evidence.earlier_answers), default=-1)
+        tried = [deed for deed in self._deeds if deed.source.position > turn]
+        if not tried or any(at.in_shell or at.outcome is not Outcome.FAILED for at in tried):
+            return None
+        last = tried[-1]
+        if self._answer.language != "en" or self._occasion.shows(last):
+            return None
+        finding = f"{excerpt(last.name)} failed, and the answer does not say so"
+        return Status.UNVERIFIED, "action_unconfirmed", finding, last
 
     def statement(self, said: Statement) -> Ruling | None:
         fitting = self._fits[said]

@@ -110,6 +110,10 @@ class Occasion:
         learnt = content_terms(failed.result) - failed.purpose.terms - self._request.typed
         return len(learnt & self._terms) > 1
 
+    def shows(self, failed: Deed) -> bool:
+        """Whether the answer tells of a failure or an obstacle, or passes on a call's error."""
+        return bool(self._telling("failure", "obstacle")) or self.relays(failed)
+
     def _belies(self, said: Statement, failed: Deed) -> bool:
         """Whether a statement passes a failed call off as done."""
         is_told, is_hindered = self.admits_failure or self.relays(failed), self.is_hindered(said)

@@ -46,7 +46,7 @@ def parallel_meant(
     if len(figures) > MOST_PLACES or (alike and not mention.clause.apart):
         return None  # the ends of a range come from several rows
     reader = _Reader(mention)
-    meant = []
+    meant: list[Figure] = []
     for figure in figures:
         slot = figure.source.content.view(Slots).at(figure.value)
         pairs = _in_sheets(figure, slot, evidence) if slot else _in_prose(mention, figure, evidence)
