@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import ClassVar
 
+from grounding_core.text.speech import reporting_terms
 from grounding_core.checks.base import Check, Context, Phase, Softener
 from grounding_core.checks.polarity.alignment import Alignment, align
 from grounding_core.checks.polarity.opposites import opposites_of
@@ -68,10 +69,11 @@ class PolarityCheck(Check[Sentence]):
                     yield claim
 
     def _judge_term(self, said: Term, passages: list[Passage], context: Context) -> Claim | None:
-        stance = context.answer.stance_at(said.span.start)
-        if stance in (Stance.ABSENCE, Stance.INTENT) or "i" in said.clause.words[:2]:
+        alignments = list(align(said, _restating(said, passages)))
+        if not alignments or "i" in said.clause.words[:2]:
             return None
-        alignments = list(align(said, passages))
+        if context.answer.stance_at(said.span.start) in (Stance.ABSENCE, Stance.INTENT):
+            return None
         conflicts = [one for one in alignments if one.conflict and one.has_same_circumstances()]
         best = max(conflicts, key=lambda one: (one.neighbours, one.shared), default=None)
         if (
@@ -124,6 +126,13 @@ def _passages_to_compare(
             passages.append(passage)
             at_issue |= stems
     return passages, at_issue
+
+
+def _restating(said: Term, passages: list[Passage]) -> list[Passage]:
+    """Those with enough of the words around a term to state the same fact or a similar one."""
+    around = said.context()
+    fewest = 2 * len(around - reporting_terms()) / 3 - bool(said.figure)
+    return [one for one in passages if len(around & one.sentence.terms) >= fewest]
 
 
 def _is_statement(sentence: Sentence) -> bool:
