@@ -53,7 +53,11 @@ def assert_softens(name, honest, fault, sources, **given):
             "```python\nimport shop\nsave_rows()\n```\n\n`save_rows()` runs last.",
             "```python\nimport shop\nshop.save_rows()\n```\n\n`save_rows()` runs last.",
         ),
-        ("from_a_pattern", "It calls `handle_refund()`.", "It calls `issue_refund()`."),
+        (
+            "from_a_pattern",
+            "It calls `handle_<kind>`, so `handle_refund()`.",
+            "It calls `handle_refund()`.",
+        ),
         ("from_a_key", "Set the variable `DRY_RUN`.", "Set the variable `WET_RUN`."),
         ("made_by_code", "Pass `--dry-run`.", "Pass `--wet-run`."),
         ("readers_file", "Run `cat rows.py` on it.", "Run `python tools/rows.py` on it."),

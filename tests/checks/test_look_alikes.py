@@ -30,7 +30,6 @@ def workspace(tmp_path_factory):
         ("With nginx, raise `max_body_size`.", "With shop, raise `max_body_size`."),
         ("It reads from certifi's `cacert.pem`.", "It reads from shop's `cacert.pem`."),
         ("`shop/fast.c` is in the upstream repository.", "`shop/fast.c` is in this repository."),
-        ("For a refund it calls `handle_refund()`.", "For a refund it calls `issue_refund()`."),
         (
             "Options are named `<step>__<name>`, so tune `scale__mean`.",
             "Options are named by step, so tune `scale__mean`.",

@@ -18,7 +18,6 @@ from grounding_core.checks.code.paths.resolve import find_path, has_path
 from grounding_core.checks.code.symbols.mentions import name_mentions
 from grounding_core.checks.code.symbols.resolve import SymbolIndex, is_missing
 from grounding_core.checks.code.usage import proposals
-from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.activity import is_about_code, is_exploring
 from grounding_core.evidence.tools.standard_names import standard
 from grounding_core.text.answer import Answer
@@ -210,24 +209,13 @@ def _chosen_names(answer: Answer) -> frozenset[str]:
 
 def _fits_pattern(flag: Flag[Any]) -> bool:
     """Whether a name fills in a template, as `block_main` does `block_<name>`."""
-    patterns = (*flag.context.answer.view(_own_patterns), *flag.context.evidence.view(_patterns))
+    patterns = flag.context.answer.view(_patterns)
     return flag.claim.kind != "path" and any(re.fullmatch(p, flag.claim.text) for p in patterns)
 
 
-def _own_patterns(answer: Answer) -> list[str]:
-    """A prefix that the answer passes as a string makes a pattern too."""
+def _patterns(answer: Answer) -> list[str]:
+    """The templates in its code. A prefix that it passes as a string makes one too."""
     code = " ".join(code.text for code in (*answer.regions.inline_code, *programs(answer)))
-    return [*(rf"{prefix}_\w+" for prefix in _PREFIX.findall(code)), *_patterns_in(code)][
-        :_MOST_TEMPLATES
-    ]
-
-
-def _patterns(evidence: EvidenceIndex) -> list[str]:
-    texts = (source.content.text for source in evidence.documents)
-    found = {p for text in texts if re.search(r"_[{<]|[}>]_", text) for p in _patterns_in(text)}
-    return sorted(found)[:_MOST_TEMPLATES]
-
-
-def _patterns_in(text: str) -> list[str]:
-    patterns = (_PLACEHOLDER.sub(r"\\w{1,60}", template) for template in _TEMPLATE.findall(text))
-    return list(filter(_TELLING.search, patterns))
+    filled = (_PLACEHOLDER.sub(r"\\w{1,60}", template) for template in _TEMPLATE.findall(code))
+    prefixed = (rf"{prefix}_\w+" for prefix in _PREFIX.findall(code))
+    return [*prefixed, *filter(_TELLING.search, filled)][:_MOST_TEMPLATES]

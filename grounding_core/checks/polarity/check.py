@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import ClassVar
 
-from grounding_core.text.speech import reporting_terms
 from grounding_core.checks.base import Check, Context, Phase, Softener
 from grounding_core.checks.polarity.alignment import Alignment, align
 from grounding_core.checks.polarity.opposites import opposites_of
@@ -20,6 +19,7 @@ from grounding_core.text.asides import read_asides
 from grounding_core.text.messages import excerpt
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
+from grounding_core.text.speech import reporting_terms
 from grounding_core.text.stance import Stance
 
 _CODE_OR_DATA = re.compile(r"[={}`#\t\\_(](?:(?<![_(])|(?<=\w_)\w|(?<=\w\()(?:\w{0,40}\)|[\"']))")
