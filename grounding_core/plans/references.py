@@ -8,12 +8,11 @@ from typing import NamedTuple
 from grounding_core.checks.code.lookup import Presence, Resolution
 from grounding_core.checks.code.paths.resolve import resolve_path
 from grounding_core.checks.code.symbols.resolve import resolve_symbol
-from grounding_core.evidence.content import Content
+from grounding_core.checks.prose.quotes import quote_finder
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.tools.path_arguments import fixed_part
 from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Claim, Status
-from grounding_core.text.find_quote import QuoteFinder
 from grounding_core.text.messages import excerpt, nearest, not_in_sources
 from grounding_core.text.words import content_terms
 
@@ -84,11 +83,7 @@ class Resolver(NamedTuple):
 
     def _quote(self, quote: str) -> Resolution:
         for source in self.evidence.documents:
-            if span := source.content.view(_finder).find(quote):
+            if span := source.content.view(quote_finder).find(quote):
                 return Resolution(Presence.SEEN, quote, source.quote(*span))
         close = (passage.sentence.text for passage in self.evidence.closest(content_terms(quote)))
         return Resolution(Presence.MISSING, suggestions=nearest(quote, close, limit=1, cutoff=30))
-
-
-def _finder(content: Content) -> QuoteFinder:
-    return QuoteFinder(content.text)

@@ -9,7 +9,8 @@ from enum import Enum, auto
 from functools import cache
 
 from grounding_core.text.answer import Answer
-from grounding_core.text.lexicon import any_of, languages_of, lexicon
+from grounding_core.text.cues import pooled
+from grounding_core.text.lexicon import any_of
 from grounding_core.text.model_output import cited_ids
 from grounding_core.text.scanning import Openings
 from grounding_core.text.spans import Span, SpanSet
@@ -94,10 +95,7 @@ def mentioned_numbers(folded: str) -> frozenset[int]:
 @cache
 def citation_words(name: str) -> frozenset[str]:
     """A word list of all languages together: models mix them in their markers."""
-    lists = (lexicon("citations", language).get(name, "") for language in languages_of("citations"))
-    return frozenset(
-        word for entry in lists for word in (entry.split() if isinstance(entry, str) else entry)
-    )
+    return frozenset(pooled("citations", name))
 
 
 @dataclass(frozen=True)

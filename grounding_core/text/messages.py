@@ -33,7 +33,12 @@ def excerpt(text: str, length: int = 120) -> str:
     return line if len(line) <= length else f"{line[: length - 1].rstrip()}…"
 
 
+def with_nearest(finding: str, suggestions: Sequence[str]) -> str:
+    """A finding as a sentence that ends with the nearest real values, if there are any."""
+    hint = f"; nearest: {', '.join(map(excerpt, suggestions))}" if suggestions else ""
+    return f"{finding}{hint}."
+
+
 def not_in_sources(text: str, suggestions: Sequence[str] = ()) -> str:
     """The usual message for an invented value."""
-    hint = f"; nearest: {', '.join(map(excerpt, suggestions))}" if suggestions else ""
-    return f"{excerpt(text)} is not in the sources{hint}."
+    return with_nearest(f"{excerpt(text)} is not in the sources", suggestions)

@@ -60,8 +60,8 @@ def _by_key_word(topic: str, names: tuple[str, ...], language: str) -> dict[str,
 
 @cache
 def word_set(topic: str, name: str, language: str = "en") -> frozenset[str]:
-    """A list that its file writes as one string of words."""
-    return frozenset(lexicon(topic, language).get(name, "").split())
+    """The entries of a list, which its file may write as one string of words."""
+    return frozenset(_entries(lexicon(topic, language), name))
 
 
 def _entries(lists: dict[str, Any], name: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from grounding_core.text.answer import Answer
 from grounding_core.text.phrases import phrases, word_set
@@ -14,15 +15,9 @@ _LONGEST_GAP = 80
 _NOUN_REACH = 24
 _CLAUSE_REACH = 160
 
-
-def cue(group: str) -> re.Pattern[str]:
-    """The pattern for a list of phrases, to be matched against folded text."""
-    return phrases("code_cues", group)
-
-
-def cue_words(group: str) -> frozenset[str]:
-    """A list of single words."""
-    return word_set("code_cues", group)
+# Patterns are matched against folded text.
+cue = partial(phrases, "code_cues")
+cue_words = partial(word_set, "code_cues")
 
 
 def surroundings(answer: Answer, span: Located) -> tuple[str, str]:

@@ -59,6 +59,14 @@ class Ruling(NamedTuple):
     evidence: Evidence | None = None
     suggestions: tuple[str, ...] = ()
 
+    def as_claim(self, check: Check[Any], context: Context) -> Claim:
+        """The claim that a check makes of it."""
+        span, status, code, message, shown, nearest = self
+        evidence = [shown] if shown else []
+        return check.claim(
+            context, span, status, code, message, evidence=evidence, suggestions=nearest
+        )
+
 
 def ruling_for(kind: str, span: Located, name: str, found: Resolution) -> Ruling:
     """The usual ruling on a look-up, with a code such as `path_not_found` for the kind "path"."""
@@ -96,12 +104,9 @@ class ReferenceCheck(Check[Found]):
             # A block is many things, of which an earlier check may have taken one.
             is_taken = context.claimed(mention) and not isinstance(mention, Code)
             rulings = () if is_taken else self.rule_on(mention, context)
-            for span, status, code, message, shown, nearest in filter(None, rulings):
-                if status is Status.SUPPORTED or self.is_asserted(mention, context.answer):
-                    evidence = [shown] if shown else []
-                    yield self.claim(
-                        context, span, status, code, message, evidence=evidence, suggestions=nearest
-                    )
+            for ruling in filter(None, rulings):
+                if ruling.status is Status.SUPPORTED or self.is_asserted(mention, context.answer):
+                    yield ruling.as_claim(self, context)
 
 
 def sees_whole_project(context: Context) -> bool:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from grounding_core.text.lexicon import any_of, lexicon
+from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
 from grounding_core.text.words import stopwords
@@ -27,6 +28,8 @@ _OBLIGED = (["has", "to"], ["have", "to"])
 _LABEL_ENDS = frozenset(":|=(")
 _VERBS = frozenset({"is", "are", "was", "were", "isn't", "aren't", "wasn't", "weren't"})
 
+field_words = partial(word_set, "fields")
+
 
 class Reading(NamedTuple):
     """What a sentence says of a thing.
@@ -38,13 +41,6 @@ class Reading(NamedTuple):
 
     present: bool
     plain: bool
-
-
-@cache
-def field_words(name: str) -> frozenset[str]:
-    """One of the word lists for fields."""
-    words = lexicon("fields")[name]
-    return frozenset(words.split() if isinstance(words, str) else words)
 
 
 def singular(word: str) -> str:

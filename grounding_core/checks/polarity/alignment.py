@@ -144,7 +144,7 @@ def align(said: Term, passages: Iterable[Passage]) -> Iterator[Alignment]:
 def _conflict(said: Term, known: Term) -> str | None:
     opposed = any(pole.opposite in known.poles for pole in said.poles)
     if said.is_bound:
-        in_doubt = any(one.clause.has_denial and one.mode not in _DENYING for one in (said, known))
+        in_doubt = any(one.clause.denials and one.mode not in _DENYING for one in (said, known))
         in_doubt &= len(set(said.clause.words) ^ set(known.clause.words)) > len(("under", "over"))
         same_sign = (said.mode in _DENYING) == (known.mode in _DENYING)
         # "Those under 18 cannot" says the same as "those over 18 can".

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class Pole(NamedTuple):
 def poles_by_stem() -> dict[str, tuple[Pole, ...]]:
     """The poles that each stem stands for."""
     found: defaultdict[str, list[Pole]] = defaultdict(list)
-    for pole, stems in _poles():
+    for pole, stems in _stems_by_pole().items():
         for word in stems:
             found[word].append(pole)
     return {word: tuple(poles) for word, poles in found.items()}
@@ -42,30 +42,23 @@ def opposites_of(stems: Iterable[str]) -> frozenset[str]:
 
 def relatives_of(word_stem: str) -> frozenset[str]:
     """A stem, with those that mean the same or the opposite."""
-    return _relatives_by_stem().get(word_stem) or frozenset({word_stem})
+    alike = map(_stems_by_pole().__getitem__, poles_by_stem().get(word_stem, ()))
+    return opposites_of([word_stem]).union([word_stem], *alike)
 
 
 @cache
-def _relatives_by_stem() -> dict[str, frozenset[str]]:
-    stems = dict(_poles())
+def _stems_by_pole() -> dict[Pole, frozenset[str]]:
     return {
-        word: _opposites_by_stem()[word].union(*map(stems.__getitem__, poles))
-        for word, poles in poles_by_stem().items()
+        Pole(line, number == 0, group == "converses"): frozenset(map(stem, words.split()))
+        for group in ("opposites", "converses", "synonyms")
+        for line in lexicon("polarity")[group].strip().splitlines()
+        for number, words in enumerate(line.split(" / "))
     }
-
-
-def _poles() -> Iterator[tuple[Pole, frozenset[str]]]:
-    for group in ("opposites", "converses", "synonyms"):
-        for line in lexicon("polarity")[group].strip().splitlines():
-            for number, words in enumerate(line.split(" / ")):
-                pole = Pole(line, side=number == 0, is_converse=group == "converses")
-                yield pole, frozenset(map(stem, words.split()))
 
 
 @cache
 def _opposites_by_stem() -> dict[str, frozenset[str]]:
-    stems = dict(_poles())
     return {
-        word: frozenset().union(*(stems.get(pole.opposite, ()) for pole in poles))
+        word: frozenset().union(*(_stems_by_pole().get(pole.opposite, ()) for pole in poles))
         for word, poles in poles_by_stem().items()
     }

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, pairwise
 
 from grounding_core.checks.polarity.opposites import Pole, poles_by_stem
 from grounding_core.text.lexicon import lexicon
+from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import Span
 from grounding_core.text.words import stem, stopwords, words_in
@@ -28,6 +29,8 @@ _CONTEXT_WORDS = 5
 _CUE_REACH = 4
 _NEARBY_WORDS = 8
 _FIGURE_REACH = 4
+
+polar_words = partial(word_set, "polarity")
 
 
 class Mode(Enum):
@@ -65,11 +68,6 @@ class Clause:
     numbers: list[str] = field(default_factory=list)
     baselines: set[str] = field(default_factory=set)
     denials: list[int] = field(default_factory=list)
-
-    @property
-    def has_denial(self) -> bool:
-        """Whether it denies anything."""
-        return bool(self.denials)
 
 
 @dataclass(slots=True, eq=False)
@@ -121,7 +119,7 @@ class Term:
 
     def may_be_denied(self) -> bool:
         """Whether a denial stands ahead of it in its clause, or close enough behind."""
-        return self.clause.has_denial and self.clause.denials[0] <= self.position + _NEARBY_WORDS
+        return any(place <= self.position + _NEARBY_WORDS for place in self.clause.denials)
 
     def context(self) -> set[str]:
         """The stems on both sides of it."""
@@ -148,12 +146,6 @@ def cued_stems(sentence: Sentence) -> set[str]:
         if word in cues:
             governed += words[position + 1 : position + 1 + _CUE_REACH]
     return set(map(stem, governed))
-
-
-@cache
-def polar_words(name: str) -> frozenset[str]:
-    """A list from the `words` table of the data file."""
-    return frozenset(lexicon("polarity")["words"][name].split())
 
 
 @cache

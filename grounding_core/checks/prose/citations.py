@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.checks.code.lookup import Ruling, hard_if
 from grounding_core.checks.prose.cited_documents import Naming, pages_of
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.language import may_translate
@@ -15,7 +16,7 @@ from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.asides import read_asides
 from grounding_core.text.citations import Citation, Style, citation_words, read_candidates
-from grounding_core.text.messages import excerpt, nearest
+from grounding_core.text.messages import excerpt, nearest, with_nearest
 from grounding_core.text.sentences import Sentence
 from grounding_core.text.spans import SpanSet
 from grounding_core.text.speech import reporting_terms
@@ -31,6 +32,8 @@ _NAME_AND_PAGE = re.compile(rf"\((?P<name>[^(),;\n]{{1,120}}+){_PAGE.pattern}\)"
 _PLACEHOLDER = re.compile(
     r"(?:source|doc|document|citation|chunk)(?:[ _-]?(?:id|name|number|n|x))?"
 )
+_UNCLEAR = "It is not clear which source {} means."
+_UNSUPPORTED = "does not support the statement that cites it"
 _RUN_ON = 20
 _FEWEST_TERMS = 3
 # Shares of a statement's content words.
@@ -74,124 +77,103 @@ class CitationCheck(Check[Citation]):
         for number, citation in enumerate(found):
             if citation.numbers:
                 sources = [s for n in citation.numbers for s in naming.by_number.get(n, ())]
-                flag = self._unknown_number(citation, context)
+                flag = _unknown_number(citation, naming, context)
             else:
                 sources = _named_sources(citation.name, naming)
                 search = not sources and number < _NAMES_SEARCHED
-                flag = self._unknown_name(citation, context) if search else None
-            if flag := flag or self._other_page(citation, sources, context):
-                yield flag
+                flag = _unknown_name(citation, naming, context) if search else None
+            if flag := flag or _other_page(citation, sources, context):
+                yield flag.as_claim(self, context)
             elif sources:
                 cited.append(_Cited(citation, sources))
         for terms, group in _statements(cited, context.answer):
-            yield from self._support(terms, group, context)
+            yield from (each.as_claim(self, context) for each in _support(terms, group, context))
 
-    def _other_page(
-        self, citation: Citation, sources: list[IndexedSource], context: Context
-    ) -> Claim | None:
-        page = _PAGE.search(context.answer.folded, citation.start, citation.end)
-        known = [pages_of(source.content) for source in sources] if page else []
-        if not page or not known or not all(known) or any(int(page[1]) in one for one in known):
-            return None
-        written = excerpt(context.answer.text[citation.start : citation.end])
-        message = f"{written} cites a page of that source that was not retrieved."
-        return self.claim(context, citation, Status.UNVERIFIED, "citation_unresolved", message)
 
-    def _unknown_number(self, citation: Citation, context: Context) -> Claim | None:
-        naming = context.evidence.view(Naming)
-        unknown = [n for n in citation.numbers if n not in naming.by_number]
-        if not unknown or all(map(naming.is_used_within, unknown)):
-            return None
-        written = excerpt(context.answer.text[citation.start : citation.end])
-        # In "passage 1 or 450 °F" the list has run on, and "(ID: 4)" is a record's id.
-        runs_on = citation.style is Style.MENTION and unknown[0] > _RUN_ON * max(
-            citation.numbers[0], 1
-        )
-        if runs_on or written.lower().startswith("(id"):
-            return None
-        count = len(context.evidence.documents)
-        own_list = context.answer.view(_own_references)
-        # The model may count from 0, by position, or by the records within a tool's result.
-        reach = count if context.evidence.numbering_known else context.evidence.view(_most_parts)
-        if all(number <= reach or number in own_list for number in unknown):
-            message = f"It is not clear which source {written} means."
-            return self.claim(context, citation, Status.UNVERIFIED, "citation_unresolved", message)
-        real = [f"[{number}]" for number in sorted(naming.by_number)[:10]]
-        there = "there is 1 source" if count == 1 else f"there are {count or 'no'} sources"
-        message = f"{written} cites a source that does not exist; {there}."
-        return self.claim(
-            context, citation, Status.FABRICATED, "citation_not_found", message, suggestions=real
-        )
+def _written(citation: Citation, context: Context) -> str:
+    return excerpt(context.answer.text[citation.start : citation.end])
 
-    def _unknown_name(self, citation: Citation, context: Context) -> Claim | None:
-        naming = context.evidence.view(Naming)
-        like_an_id = naming.looks_like_a_name(citation.name)
-        written = excerpt(context.answer.text[citation.start : citation.end])
-        if _PLACEHOLDER.fullmatch(citation.name):
-            message = f"{written} is a placeholder, and names no source."
-            return self.claim(context, citation, Status.UNVERIFIED, "citation_unresolved", message)
-        if context.claimed(citation) or (citation.style is Style.BRACKETED_TEXT and not like_an_id):
-            return None
-        terms = content_terms(citation.name) - set(map(stem, citation_words("generic")))
-        if any(citation.name in source.content.folded for source in context.evidence.supporting):
-            return None
-        if not like_an_id and terms <= context.evidence.terms:
-            return None
-        status, code = Status.UNVERIFIED, "citation_unresolved"
-        is_specific = bool(naming.names and _ID_OR_FILE.fullmatch(citation.name))
-        if like_an_id or is_specific or citation.style is Style.AUTHOR:
-            status, code = Status.FABRICATED, "citation_not_found"
-        suggestions = nearest(citation.name, naming.names, cutoff=40)
-        hint = f"; nearest: {', '.join(map(excerpt, suggestions))}" if suggestions else ""
-        message = f"{written} names none of the sources{hint}."
-        return self.claim(context, citation, status, code, message, suggestions=suggestions)
 
-    def _support(
-        self, terms: frozenset[str], group: Sequence[_Cited], context: Context
-    ) -> Iterator[Claim]:
-        sources = [source for cited in group for source in cited.sources]
-        held = frozenset().union(*(_held(terms, source) for source in sources))
-        rival = _rival(terms, held, sources, context)
-        for citation, _ in group:
-            written = excerpt(context.answer.text[citation.start : citation.end])
-            if rival:
-                yield self._miscited(citation, written, rival, context)
-            elif len(held) >= _HOLDS * len(terms):
-                evidence = _best_passage(terms, sources, context)
-                message = f"{written} holds the statement's words."
-                yield self.claim(
-                    context,
-                    citation,
-                    Status.SUPPORTED,
-                    "citation_found",
-                    message,
-                    evidence=evidence,
-                )
-            elif citation.style is not Style.MENTION and _is_unrelated(terms, held, context):
-                message = f"{written} does not support the statement that cites it."
-                yield self.claim(
-                    context, citation, Status.UNVERIFIED, "citation_unsupported", message
-                )
+def _unresolved(citation: Citation, finding: str, context: Context) -> Ruling:
+    message = finding.format(_written(citation, context))
+    return Ruling(citation, Status.UNVERIFIED, "citation_unresolved", message)
 
-    def _miscited(
-        self, citation: Citation, written: str, rival: Evidence, context: Context
-    ) -> Claim:
-        by_number = context.evidence.view(Naming).by_number
-        numbers = (n for n, found in by_number.items() if found[0].position == rival.source_index)
-        right = next((f"[{n}]" for n in numbers if citation.numbers), rival.source_id)
-        code = "citation_wrong_source"
-        message = f"{written} does not support the statement that cites it; {excerpt(right)} does."
-        if citation.numbers and not context.evidence.numbering_known:
-            code, message = "citation_unresolved", f"It is not clear which source {written} means."
-        return self.claim(
-            context,
-            citation,
-            Status.UNVERIFIED,
-            code,
-            message,
-            evidence=[rival],
-            suggestions=[right],
-        )
+
+def _other_page(
+    citation: Citation, sources: list[IndexedSource], context: Context
+) -> Ruling | None:
+    page = _PAGE.search(context.answer.folded, citation.start, citation.end)
+    known = [pages_of(source.content) for source in sources] if page else []
+    if not page or not known or not all(known) or any(int(page[1]) in one for one in known):
+        return None
+    return _unresolved(citation, "{} cites a page of that source that was not retrieved.", context)
+
+
+def _unknown_number(citation: Citation, naming: Naming, context: Context) -> Ruling | None:
+    unknown = [n for n in citation.numbers if n not in naming.by_number]
+    if not unknown or all(map(naming.is_used_within, unknown)):
+        return None
+    written, first = _written(citation, context), max(citation.numbers[0], 1)
+    # In "passage 1 or 450 °F" the list has run on, and "(ID: 4)" is a record's id.
+    runs_on = citation.style is Style.MENTION and unknown[0] > _RUN_ON * first
+    if runs_on or written.lower().startswith("(id"):
+        return None
+    count = len(context.evidence.documents)
+    own_list = context.answer.view(_own_references)
+    # The model may count from 0, by position, or by the records within a tool's result.
+    reach = count if context.evidence.numbering_known else context.evidence.view(_most_parts)
+    if all(number <= reach or number in own_list for number in unknown):
+        return _unresolved(citation, _UNCLEAR, context)
+    real = tuple(f"[{number}]" for number in sorted(naming.by_number)[:10])
+    there = "there is 1 source" if count == 1 else f"there are {count or 'no'} sources"
+    message = f"{written} cites a source that does not exist; {there}."
+    return Ruling(citation, Status.FABRICATED, "citation_not_found", message, None, real)
+
+
+def _unknown_name(citation: Citation, naming: Naming, context: Context) -> Ruling | None:
+    if _PLACEHOLDER.fullmatch(citation.name):
+        return _unresolved(citation, "{} is a placeholder, and names no source.", context)
+    like_an_id = naming.looks_like_a_name(citation.name)
+    if context.claimed(citation) or (citation.style is Style.BRACKETED_TEXT and not like_an_id):
+        return None
+    terms = content_terms(citation.name) - set(map(stem, citation_words("generic")))
+    if any(citation.name in source.content.folded for source in context.evidence.supporting):
+        return None
+    if not like_an_id and terms <= context.evidence.terms:
+        return None
+    is_specific = naming.names and _ID_OR_FILE.fullmatch(citation.name)
+    status = hard_if(like_an_id or is_specific or citation.style is Style.AUTHOR)
+    code = "citation_not_found" if status.hard else "citation_unresolved"
+    near = nearest(citation.name, naming.names, cutoff=40)
+    message = with_nearest(f"{_written(citation, context)} names none of the sources", near)
+    return Ruling(citation, status, code, message, None, near)
+
+
+def _support(terms: frozenset[str], group: Sequence[_Cited], context: Context) -> Iterator[Ruling]:
+    sources = [source for cited in group for source in cited.sources]
+    held = frozenset().union(*(source.content.terms & terms for source in sources))
+    rival = _rival(terms, held, sources, context)
+    for citation, _ in group:
+        if rival:
+            yield _miscited(citation, rival, context)
+        elif len(held) >= _HOLDS * len(terms):
+            closest = (at.quote() for at in context.evidence.closest(terms) if at.source in sources)
+            message = f"{_written(citation, context)} holds the statement's words."
+            yield Ruling(citation, Status.SUPPORTED, "citation_found", message, next(closest, None))
+        elif citation.style is not Style.MENTION and _is_unrelated(terms, held, context):
+            message = f"{_written(citation, context)} {_UNSUPPORTED}."
+            yield Ruling(citation, Status.UNVERIFIED, "citation_unsupported", message)
+
+
+def _miscited(citation: Citation, rival: Evidence, context: Context) -> Ruling:
+    by_number = context.evidence.view(Naming).by_number
+    numbers = (n for n, found in by_number.items() if found[0].position == rival.source_index)
+    right = next((f"[{n}]" for n in numbers if citation.numbers), rival.source_id)
+    if citation.numbers and not context.evidence.numbering_known:
+        doubt = _unresolved(citation, _UNCLEAR, context)
+        return doubt._replace(evidence=rival, suggestions=(right,))
+    message = f"{_written(citation, context)} {_UNSUPPORTED}; {excerpt(right)} does."
+    return Ruling(citation, Status.UNVERIFIED, "citation_wrong_source", message, rival, (right,))
 
 
 def _named_sources(name: str, naming: Naming) -> list[IndexedSource]:
@@ -260,10 +242,6 @@ def _terms(answer: Answer, start: int, end: int, run: Sequence[_Cited]) -> froze
     return content_terms(" ".join(pieces)) - reporting_terms()
 
 
-def _held(terms: frozenset[str], source: IndexedSource) -> frozenset[str]:
-    return source.content.terms.intersection(terms)
-
-
 def _rival(
     terms: frozenset[str], held: frozenset[str], sources: Sequence[IndexedSource], context: Context
 ) -> Evidence | None:
@@ -274,7 +252,7 @@ def _rival(
         return None
     for passage in context.evidence.closest(terms):
         if passage.source not in sources and passage.source in context.evidence.documents:
-            there = _held(terms, passage.source)
+            there = passage.source.content.terms & terms
             if len(there) >= _CLEARLY_HOLDS * len(terms) and (
                 len(held) <= _BARELY_HOLDS * len(terms) or held < there & passage.sentence.terms
             ):
@@ -289,10 +267,3 @@ def _is_unrelated(terms: frozenset[str], held: frozenset[str], context: Context)
         and context.evidence.readable
         and not may_translate(context.answer, context.evidence)
     )
-
-
-def _best_passage(
-    terms: frozenset[str], sources: Sequence[IndexedSource], context: Context
-) -> list[Evidence]:
-    passages = context.evidence.closest(terms) if terms else []
-    return [passage.quote() for passage in passages if passage.source in sources][:1]

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from grounding_core.checks.base import Check, Context, Flag, Softener
+from grounding_core.checks.code.lookup import Ruling
 from grounding_core.checks.code.paths.mentions import path_mentions
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex, with_text
@@ -95,21 +96,16 @@ class QuoteCheck(Check[Quotation]):
                     message = f'The quotation leaves out the denial in "{excerpt(quoted.text)}".'
                 yield self.claim(context, quotation, status, code, message, evidence=[quoted])
             elif quotation.attributed:
-                yield self._missing(quotation, words, context)
+                yield _missing(quotation, words, context.evidence).as_claim(self, context)
 
-    def _missing(self, quotation: Quotation, words: str, context: Context) -> Claim:
-        closest = context.evidence.closest(content_terms(words))[:1]
-        suggestions = [excerpt(passage.sentence.text, 200) for passage in closest]
-        hint = f'; nearest: "{excerpt(suggestions[0])}"' if suggestions else ""
-        return self.claim(
-            context,
-            quotation,
-            Status.FABRICATED,
-            "quote_not_found",
-            f'The quotation "{excerpt(words)}" is not in the sources{hint}.',
-            evidence=[passage.quote() for passage in closest],
-            suggestions=suggestions,
-        )
+
+def _missing(quotation: Quotation, words: str, evidence: EvidenceIndex) -> Ruling:
+    closest = evidence.closest(content_terms(words))[:1]
+    near = tuple(excerpt(passage.sentence.text, 200) for passage in closest)
+    hint = f'; nearest: "{excerpt(near[0])}"' if near else ""
+    message = f'The quotation "{excerpt(words)}" is not in the sources{hint}.'
+    shown = closest[0].quote() if closest else None
+    return Ruling(quotation, Status.FABRICATED, "quote_not_found", message, shown, near)
 
 
 def _omits_denial(quotation: str, passage: str) -> bool:
@@ -119,7 +115,8 @@ def _omits_denial(quotation: str, passage: str) -> bool:
     return is_short and not denials.isdisjoint(omitted) and denials.isdisjoint(ours - theirs)
 
 
-def _finder(content: Content) -> QuoteFinder:
+def quote_finder(content: Content) -> QuoteFinder:
+    """A source, prepared for looking up quotations. Use it as a view."""
     return QuoteFinder(content.text)
 
 
@@ -127,7 +124,7 @@ def _look_up(words: str, evidence: EvidenceIndex) -> Evidence | None:
     # Reporters break a quotation between its sentences, to say who spoke.
     joined = _PAUSE.sub(" … ", words)
     for source in with_text(evidence.supporting):
-        finder = source.content.view(_finder)
+        finder = source.content.view(quote_finder)
         if span := finder.find(words) or (joined != words and finder.find(joined)):
             return source.quote(*span)
     return None

@@ -7,8 +7,9 @@ from functools import cache
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Check, Context, Phase
+from grounding_core.checks.code.lookup import Ruling
 from grounding_core.evidence.index import Passage
-from grounding_core.model import Claim, Status
+from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import lexicon
 from grounding_core.text.messages import excerpt
@@ -59,25 +60,18 @@ class SeriesCheck(Check[Sentence]):
             ]
             for said in _members(sentence) if twins else ():
                 span = sentence.word_span(said.position)
-                if not flagged.overlaps(*span) and (
-                    real := _replaced(said, sentence, twins, passages)
-                ):
-                    quoted = real[0].source.quote(*real[0].sentence.word_span(real[1].position))
+                real = _replaced(said, sentence, twins, passages)
+                if real and not flagged.overlaps(*span):
                     written = excerpt(context.answer.text[span.start : span.end])
-                    yield self.claim(
-                        context,
-                        span,
-                        Status.CONTRADICTED,
-                        "series_swapped",
-                        f'The sources say "{excerpt(quoted.text)}" here, not "{written}".',
-                        evidence=[quoted],
-                        suggestions=[quoted.text],
-                    )
+                    message = f'The sources say "{excerpt(real.text)}" here, not "{written}".'
+                    status, code = Status.CONTRADICTED, "series_swapped"
+                    ruling = Ruling(span, status, code, message, real, (real.text,))
+                    yield ruling.as_claim(self, context)
 
 
 def _replaced(
     said: _Member, sentence: Sentence, twins: list[Passage], passages: list[Passage]
-) -> tuple[Passage, _Member] | None:
+) -> Evidence | None:
     """The member that a twin has in this one's place, if no close passage has this one at all."""
     if sentence.words[said.position].isdigit() or _is_spanned(said, sentence):
         return None
@@ -90,7 +84,7 @@ def _replaced(
         for known in alike:
             is_free = (known.series, known.rank) not in used
             if is_free and _stand_alike(said, known) and not _is_spanned(known, twin.sentence):
-                return twin, known
+                return twin.source.quote(*twin.sentence.word_span(known.position))
     return None
 
 

@@ -29,7 +29,7 @@ from grounding_core.evidence.tools.standard_names import standard
 from grounding_core.model import Role, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.markdown import Code
-from grounding_core.text.messages import excerpt, nearest
+from grounding_core.text.messages import excerpt, nearest, with_nearest
 from grounding_core.text.spans import Span
 
 if TYPE_CHECKING:
@@ -65,17 +65,14 @@ class SqlCheck(ReferenceCheck[Code]):
 
     def rule_on(self, mention: Code, context: Context) -> Iterator[Ruling | None]:
         uses = _uses(context, mention.text) or []
-        tables = (find_table(context, use.name) for use in uses if use.tables is None)
-        knows_one = any(tables)
+        knows_one = any(find_table(context, use.name) for use in uses if use.tables is None)
         for use in uses:
             span = Span(mention.start + use.span.start, mention.start + use.span.end)
             if use.name not in context.answer.view(_own_names):
-                is_table = use.tables is None
-                yield (
-                    _table(use, span, knows_one, context)
-                    if is_table
-                    else _column(use, span, context)
-                )
+                if use.tables is None:
+                    yield _table(use, span, knows_one, context)
+                else:
+                    yield _column(use, span, context)
 
     def unread(self, context: Context) -> Iterator[str]:
         queries = context.answer.view(_queries)
@@ -146,7 +143,8 @@ def _table(use: Use, span: Span, knows_one: bool, context: Context) -> Ruling | 
     status = hard_if(is_schema and is_missing(context, use.name))
     code = "sql_table_not_found" if status.hard else "sql_unconfirmed"
     near = nearest(use.name, declared, cutoff=0)
-    return Ruling(span, status, code, _message("The schema has no table", use, near), None, near)
+    message = with_nearest(f"The schema has no table {excerpt(use.name)}", near)
+    return Ruling(span, status, code, message, None, near)
 
 
 def _column(use: Use, span: Span, context: Context) -> Ruling | None:
@@ -159,17 +157,12 @@ def _column(use: Use, span: Span, context: Context) -> Ruling | None:
     near = nearest(use.name, (name for table in tables for name in real_columns(table)), cutoff=0)
     owners = excerpt(" or ".join(names))
     if use.is_certain and len(tables) == len(names) and all(table.is_whole for table in tables):
-        message = _message(f"{owners} has no column", use, near)
+        message = with_nearest(f"{owners} has no column {excerpt(use.name)}", near)
         return Ruling(
             span, Status.FABRICATED, "sql_column_not_found", message, tables[0].shown, near
         )
     is_described = tables or not context.evidence.view(_words).keys().isdisjoint(names)
     if (mentioned := _mentioned(use, span, context)) or not is_described:
         return mentioned
-    message = _message(f"{owners} is not seen to have a column", use, near)
+    message = with_nearest(f"{owners} is not seen to have a column {excerpt(use.name)}", near)
     return Ruling(span, Status.UNVERIFIED, "sql_unconfirmed", message, None, near)
-
-
-def _message(finding: str, use: Use, suggestions: tuple[str, ...]) -> str:
-    hint = f"; nearest: {', '.join(map(excerpt, suggestions))}" if suggestions else ""
-    return f"{finding} {excerpt(use.name)}{hint}."

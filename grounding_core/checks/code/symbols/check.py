@@ -37,7 +37,7 @@ from grounding_core.checks.code.usage import proposed_names
 from grounding_core.evidence.tools.standard_names import is_standard_name, is_standard_namespace
 from grounding_core.model import Status
 from grounding_core.text.answer import Answer
-from grounding_core.text.messages import excerpt, nearest, not_in_sources
+from grounding_core.text.messages import excerpt, nearest, not_in_sources, with_nearest
 from grounding_core.text.ordered import preceding, within
 from grounding_core.text.spans import Span
 
@@ -156,8 +156,7 @@ def _not_a_member(mention: NameMention, context: Context) -> Ruling | None:
     if not owner or not known or not known.closed or name in known.mentioned:
         return None
     suggestions = nearest(name, known.defined)
-    hint = f"; nearest: {', '.join(map(excerpt, suggestions))}" if suggestions else ""
-    message = f"{excerpt(owner)} has no member {excerpt(name)}{hint}."
+    message = with_nearest(f"{excerpt(owner)} has no member {excerpt(name)}", suggestions)
     # An attribute can be set from outside; a method that is defined elsewhere is not.
     status, shown = hard_if(definitions(context, name, "function")), known.source.quote()
     return Ruling(mention.parts[-1], status, "symbol_not_a_member", message, shown, suggestions)
