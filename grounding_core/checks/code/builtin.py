@@ -1,6 +1,6 @@
 """The checks of this family that are on by default."""
 
-from grounding_core.checks.code.config.check import ConfigCheck
+from grounding_core.checks.code.config import ConfigCheck
 from grounding_core.checks.code.imports.check import ImportCheck
 from grounding_core.checks.code.lines.check import LineCheck
 from grounding_core.checks.code.options import OptionCheck

@@ -9,8 +9,7 @@ from decimal import Decimal
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Context
-from grounding_core.checks.code.config.check import find_key
-from grounding_core.checks.code.config.keys import keys_in, sections
+from grounding_core.checks.code.config import find_key, keys_in, sections
 from grounding_core.checks.code.cues import cue
 from grounding_core.checks.code.lines.resolve import Shown, view_file
 from grounding_core.checks.code.lookup import Presence, ReferenceCheck, Ruling, within_budget

@@ -9,7 +9,7 @@ from typing import Any
 
 from grounding_core.checks.base import Context, Flag, Softener
 from grounding_core.checks.code.cues import cue, cue_words, surroundings
-from grounding_core.checks.code.imports.statements import find_imports
+from grounding_core.checks.code.imports.read import find_imports
 from grounding_core.checks.code.lines.mentions import line_mentions
 from grounding_core.checks.code.lookup import sees_whole_project
 from grounding_core.checks.code.own_code import STRING_OR_COMMENT, lead_in, programs

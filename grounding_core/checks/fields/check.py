@@ -8,7 +8,6 @@ from typing import ClassVar
 from grounding_core.checks.base import Check, Context, Flag, Phase, Softener
 from grounding_core.checks.fields.facts import name_of, words_of
 from grounding_core.checks.fields.matching import Fact, FactIndex, Key
-from grounding_core.checks.fields.misplaced import Misplaced, misplaced_values
 from grounding_core.checks.fields.presence import (
     Reading,
     field_words,
@@ -17,7 +16,13 @@ from grounding_core.checks.fields.presence import (
     phrase_around,
     singular,
 )
-from grounding_core.checks.fields.statements import Assertion, Statement, statements_about
+from grounding_core.checks.fields.statements import (
+    Assertion,
+    Misplaced,
+    Statement,
+    misplaced_values,
+    statements_about,
+)
 from grounding_core.evidence.records import Field, FieldKind, key_words
 from grounding_core.evidence.vocabulary import synonyms_of
 from grounding_core.model import Claim, Status

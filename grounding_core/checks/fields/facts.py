@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from grounding_core.checks.fields.layouts import all_fields
 from grounding_core.checks.fields.presence import field_words, singular
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.records import Field, FieldKind, key_words, read_fields
+from grounding_core.evidence.records import Field, FieldKind, Record, key_words, read_fields
 from grounding_core.evidence.sheets import tables_of
 from grounding_core.text.spans import Span, blank_out
+from grounding_core.text.tables import Cell, Table
 from grounding_core.text.words import fold, stopwords, words_in
 
 _QUOTED_KEY = re.compile(r"""["'][\w -]{1,60}+["']: ?[\[{]""")
@@ -23,6 +24,11 @@ _LONGEST_VALUE = 60
 LONGEST_VALUE_WORDS = 6
 
 Words = tuple[str, ...]
+_LABELLED_LINE = re.compile(
+    r"^[ \t]{0,12}+(?:[-*] )?([A-Za-z][\w ?-]{0,40}+): ++([^\n]{1,80}+)$",
+    re.MULTILINE,
+)
+_UNINDENTED = re.compile(r"\n(?:\n+(?![ \n])|\n$|[^ \n])")
 
 
 class Name(NamedTuple):
@@ -57,7 +63,7 @@ class Facts:
 def read_facts(content: Content) -> Facts:
     """Sort the fields of a source's records, tables and "key: value" lines."""
     facts = Facts()
-    for item in content.view(all_fields):
+    for item in content.view(_all_fields):
         facts.paths[item.path] = None
         if item.kind is FieldKind.TEXT and len(item.raw) <= _LONGEST_VALUE:
             value = fold(item.value).strip()
@@ -92,7 +98,7 @@ def words_of(folded: str) -> Words:
 
 def free_words(content: Content) -> frozenset[str]:
     """The words of a source outside its keys, in the singular, and each two of them joined."""
-    keys = [Span(item.key_start, item.start) for item in content.view(all_fields)]
+    keys = [Span(item.key_start, item.start) for item in content.view(_all_fields)]
     if not content.view(read_fields):
         keys += [Span(one.start, one.rows[0].cells[0].start) for one in content.view(tables_of)]
     text = _QUOTED_KEY.sub(" ", blank_out(content.folded, keys)).replace("\\n", " ")
@@ -141,3 +147,99 @@ def _spelled_kinds() -> dict[str, FieldKind]:
         "blank_values": FieldKind.NULL,
     }
     return {value: kind for name, kind in lists.items() for value in field_words(name)}
+
+
+def _all_fields(content: Content) -> list[Field]:
+    """A source's fields, but for the numbers in its tables. Use it as a view."""
+    if fields := content.view(read_fields):
+        return [kept for item in fields if (kept := _unpaired(item))]
+    if "\n" not in content.text:
+        return []
+    runs = _runs_of_lines(content.text) if content.text.count(": ") > 1 else []
+    records = [record for record in runs if len(record.fields) > 1]
+    for table in content.view(tables_of):
+        records += _columns(table) if _lists_features(table) else _rows(table)
+    return [item for record in records for item in record.fields]
+
+
+def _unpaired(item: Field) -> Field | None:
+    """`{"name": "GPS", "value": "No"}` in a list is one field of the record that has the list."""
+    record = item.record
+    if len(record.fields) != 2 or record.parent is None:
+        return item
+    name, value = record.fields
+    if name.kind is not FieldKind.TEXT or value.path[-1] not in field_words("value_keys"):
+        return item
+    if item is name:
+        return None
+    path = (*record.path, name.value)
+    return value._replace(path=path, key_start=name.key_start, record=record.parent)
+
+
+def _runs_of_lines(text: str) -> list[Record]:
+    """Runs of "key: value" lines, which is how loaders write a row and YAML a flat object."""
+    records: list[Record] = []
+    end = 0
+    for line in _LABELLED_LINE.finditer(text):
+        # In YAML, deeper lines and the items of a list lie between the keys of one record.
+        is_apart = _UNINDENTED.search(text, end, line.start()) or (
+            line[0].startswith("- ") and text.startswith("\n  ", line.end())
+        )
+        if not records or is_apart or _starts_again(records[-1], line[1]):
+            records.append(_new_record())
+        raw, end = line[2].rstrip(), line.end()
+        _add(
+            records[-1],
+            line[1],
+            Cell(line.start(2), line.start(2) + len(raw), raw, 0),
+            line.start(1),
+        )
+    return records
+
+
+def _starts_again(record: Record, key: str) -> bool:
+    return record.fields[0].path == (key,) != record.fields[-1].path
+
+
+def _lists_features(table: Table) -> bool:
+    """Whether the things are a table's columns, and its rows what they have."""
+    corner, *others = [key_words(header) for header in table.rows[0].headers] or [[]]
+    return field_words("feature_headings").issuperset(map(singular, corner)) or all(
+        field_words("carriers").issuperset(words) for words in others
+    )
+
+
+def _rows(table: Table) -> Iterator[Record]:
+    for row in table.rows:
+        record = _new_record()
+        for cell in row.cells:
+            if cell.column == 0 or _is_text(cell):
+                _add(record, row.header(cell), cell, row.cells[0].start)
+        if len(record.fields) > 1:
+            yield record
+
+
+def _columns(table: Table) -> Iterator[Record]:
+    records: dict[int, Record] = {}
+    for row in table.rows:
+        for cell in filter(_is_text, row.cells[1:]):
+            if cell.column not in records:
+                records[cell.column] = _new_record()
+                heading = Cell(table.start, table.start, row.header(cell), cell.column)
+                _add(records[cell.column], "", heading, table.start)
+            _add(records[cell.column], row.label, cell, row.cells[0].start)
+    return iter(records.values())
+
+
+def _is_text(cell: Cell) -> bool:
+    return bool(cell.text) and not any(map(str.isdigit, cell.text[:3]))
+
+
+def _new_record() -> Record:
+    return Record((), None, listed=True)
+
+
+def _add(record: Record, key: str, cell: Cell, key_start: int) -> None:
+    record.fields.append(
+        Field((key,), FieldKind.TEXT, cell.text, cell.start, cell.end, key_start, record)
+    )

@@ -8,20 +8,22 @@ from functools import cache
 from typing import ClassVar, NamedTuple
 
 from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.values.periods import Point, series_at, subject_at
+from grounding_core.checks.values.figures import amounts, same_dimension
 from grounding_core.checks.values.quantities import Quantity
 from grounding_core.checks.values.stated import stated_quantities
 from grounding_core.checks.values.units import DURATION
 from grounding_core.evidence.content import Content
-from grounding_core.evidence.subjects import label_terms, light_terms
+from grounding_core.evidence.sheets import Slots
+from grounding_core.evidence.subjects import Terms, label_terms, light_terms
 from grounding_core.evidence.verbatim import is_copied
 from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer
 from grounding_core.text.lexicon import any_of
 from grounding_core.text.messages import excerpt
-from grounding_core.text.ordered import within
+from grounding_core.text.ordered import holding, within
 from grounding_core.text.phrases import word_set
 from grounding_core.text.sentences import Sentence
+from grounding_core.text.spans import Span
 
 _THEN_TO = re.compile(r" (?:in (?:fy ?)?\d{4} )?to ")
 _RATE = re.compile(r" ?/| (?:a|an|per|each) ")
@@ -31,6 +33,9 @@ _SUBJECT_REACH = 30
 _LEAD_REACH = 60
 # A larger step may come from a scale that one of the figures leaves out.
 _LARGEST_STEP = 20
+_ONLY_A_YEAR = re.compile(r"(?:fy ?|fiscal (?:year )?)?((?:19|20)\d\d)", re.IGNORECASE)
+_IN_YEAR = re.compile(r"(?: [a-z]{2,20})? in ((?:19|20)\d\d)\b")
+_COMPARING = re.compile(r",? (?:compared (?:with|to)|versus|against) ")
 
 
 class _Move(NamedTuple):
@@ -137,9 +142,9 @@ def _yearly_figures(
         return None
     if source.content.view(_may_rank):
         return None
-    series = series_at(source.content, quotes[0].start)
+    series = _series_at(source.content, quotes[0].start)
     lead = context.answer.prose[max(move.sentence.start, move.start - _SUBJECT_REACH) : move.start]
-    if subject_at(source.content, quotes[0].start).isdisjoint(label_terms(lead) - light_terms()):
+    if _subject_at(source.content, quotes[0].start).isdisjoint(label_terms(lead) - light_terms()):
         return None
     starts = {quote.start for quote in quotes}
     points = [point for point in series if point.figure.start in starts]
@@ -180,3 +185,53 @@ def _lead() -> re.Pattern[str]:
     between = any_of(sorted(word_set("trends", "between")))
     verbs = any_of(sorted(_verbs()))
     return re.compile(rf"\b(?P<verb>{verbs})(?P<link>(?: {between}){{0,3}}) $")
+
+
+class Point(NamedTuple):
+    """A figure for a year."""
+
+    year: int
+    figure: Quantity
+
+
+def _series_at(content: Content, offset: int) -> list[Point]:
+    """The positive figures of the row or the sentence at an offset, oldest first."""
+    figure = holding(content.view(amounts), offset)
+    points = [] if figure is None else _in_row(content, figure) or _in_sentence(content, figure)
+    is_plain = not any(_is_negative(point.figure, content.text) for point in points)
+    has_each_year_once = len({point.year for point in points}) == len(points)
+    return sorted(points, key=lambda point: point.year) if is_plain and has_each_year_once else []
+
+
+def _subject_at(content: Content, offset: int) -> Terms:
+    """The stems that name the row, or else the sentence, at an offset."""
+    if slot := content.view(Slots).at(Span(offset, offset + 1)):
+        return slot.thing.terms
+    sentence = holding(content.sentences, offset)
+    return sentence.terms if sentence else frozenset()
+
+
+def _in_row(content: Content, figure: Quantity) -> list[Point]:
+    slot = content.view(Slots).at(figure)
+    return [
+        Point(int(year[1]), held[0])
+        for other in (slot.thing.slots if slot else ())
+        if (year := _ONLY_A_YEAR.fullmatch(other.title))
+        if len(held := within(content.view(amounts), other)) == 1
+    ]
+
+
+def _in_sentence(content: Content, figure: Quantity) -> list[Point]:
+    """As in "920 in 2024, compared with 800 in 2023"."""
+    sentence = holding(content.sentences, figure.start)
+    figures = within(content.view(amounts), sentence) if sentence else ()
+    if len(figures) != 2 or not same_dimension(*figures):
+        return []
+    first, second = (_IN_YEAR.match(content.folded, one.end) for one in figures)
+    if first and second and _COMPARING.fullmatch(content.folded, first.end(), figures[1].start):
+        return [Point(int(first[1]), figures[0]), Point(int(second[1]), figures[1])]
+    return []
+
+
+def _is_negative(figure: Quantity, text: str) -> bool:
+    return figure.negative or text[figure.end : figure.end + 2].lstrip().startswith(")")

@@ -7,8 +7,13 @@ from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 from grounding_core.checks.base import Context
-from grounding_core.checks.code.imports.mentions import ImportMention, Relation, import_mentions
-from grounding_core.checks.code.imports.statements import Import, find_imports
+from grounding_core.checks.code.imports.read import (
+    Import,
+    ImportMention,
+    Relation,
+    find_imports,
+    import_mentions,
+)
 from grounding_core.checks.code.lines.resolve import FileView, view_file
 from grounding_core.checks.code.lookup import ReferenceCheck, Ruling, hard_if, within_budget
 from grounding_core.checks.code.name_table import dashed_names, quote_line

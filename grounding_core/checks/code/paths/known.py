@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from grounding_core.checks.code.paths.listings import listed_paths, tree_paths
 from grounding_core.checks.code.searches import without_search_terms
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.tools.actions import Action, ActionKind, actions_of
@@ -33,6 +32,16 @@ _LONGEST_ERROR = 600
 
 Places = dict[str, dict[str, Span]]
 """For each last segment, the paths that end in it and where each stands."""
+_LINE = re.compile(r"[^\r\n]+")
+_LONG_FORMAT = re.compile(
+    r"[-dlcbps][-rwxsStT]{9}\S? .{1,80}? "
+    r"(?:[^\W\d]{3} +\d\d? +\d{4}|\d\d? [^\W\d]{3} +\d{4}|\d\d:\d\d) (.+?)(?: -> .*)?$"
+)
+_FOLDER_HEADING = re.compile(r"(\S{1,400}):$")
+_NAME = re.compile(r"[^\s,'\"\[\]*]{1,400}")
+_BRANCH = re.compile(r"((?:[│| \u00a0]{1,4}){0,40}+)(?:[├└|`+\\][─-]{1,3} ?|- )(?=\S)")
+_TREE_MARKS = ("├─", "└─", "|-- ", "`-- ", "+--", "  - ")
+_LONGEST_LINE = 1_000
 
 
 @dataclass(slots=True)
@@ -86,7 +95,7 @@ def known_paths(content: Content) -> KnownPaths:
         known.add(normalise(content.path), Span(0, 0), surely=True)
     for action in actions:
         _add_action(known, action, content.printed, missing)
-    for path, span in tree_paths(text):
+    for path, span in _tree_paths(text):
         known.add(path, span, surely=True)
     home = _home_of(content, actions)
     for token in path_tokens(text):
@@ -153,7 +162,7 @@ def _add_action(known: KnownPaths, action: Action, text: str, missing: set[str])
     folder = folder_of(action.path) if "*" in action.path else action.path
     if not missing:
         known.add(folder, action.output, surely=True)
-    for path, span in listed_paths(text, action.output, folder):
+    for path, span in _listed_paths(text, action.output, folder):
         if not missing or (is_file_name(path) and name_of(path) not in map(name_of, missing)):
             known.add(path, span, surely=True)
     complete = action.whole and action.succeeded and folder == action.path
@@ -194,3 +203,43 @@ def _imported_modules(text: str, home: str | None) -> Iterator[tuple[str, Span]]
         yield from ((join(package, member), span) for member in _WORD.findall(statement[2]))
     for statement in _PLAIN_IMPORT.finditer(text):
         yield join(home or "", statement[1]), Span(*statement.span())
+
+
+def _listed_paths(text: str, output: Span, folder: str) -> Iterator[tuple[str, Span]]:
+    """Each path in the listing of a folder, and where its name stands."""
+    for line in _LINE.finditer(text, *output):
+        if heading := _FOLDER_HEADING.match(line[0]):
+            folder = normalise(heading[1])
+        elif len(line[0]) < _LONGEST_LINE and (entry := _LONG_FORMAT.match(line[0])):
+            yield _entry(folder, entry[1]), Span(*line.span())
+        elif not _BRANCH.match(line[0]):
+            for name in _NAME.finditer(text, *line.span()):
+                yield _entry(folder, name[0]), Span(*name.span())
+
+
+def _entry(folder: str, name: str) -> str:
+    # Given a file or a glob, ls prints whole paths.
+    name = normalise(name.rstrip("*@"))
+    return name if "/" in name or name == folder else join(folder, name)
+
+
+def _tree_paths(text: str) -> Iterator[tuple[str, Span]]:
+    """Each path in the trees that a text draws, and where its name stands."""
+    if not any(mark in text for mark in _TREE_MARKS):
+        return
+    folders: list[tuple[int, str]] = []
+    for line in _LINE.finditer(text):
+        branch = _BRANCH.match(line[0])
+        name = _NAME.search(text, line.start() + (branch.end() if branch else 0), line.end())
+        if name is None:
+            continue
+        depth = len(branch[1]) if branch else -1
+        while folders and folders[-1][0] >= depth:
+            folders.pop()
+        path = join(folders[-1][1] if folders else "", name[0])
+        # A bullet is a branch only under a folder; otherwise every Markdown list would be a tree.
+        drawn = branch is not None and branch[0].strip() != "-"
+        if drawn or name[0].endswith("/") or (not branch and name[0] == line[0].strip()):
+            folders.append((depth, path))
+        if branch and (drawn or "/" in path):
+            yield path, Span(*name.span())

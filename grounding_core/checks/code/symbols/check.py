@@ -20,9 +20,13 @@ from grounding_core.checks.code.lookup import (
 from grounding_core.checks.code.own_code import own_names
 from grounding_core.checks.code.paths.mentions import file_mentions
 from grounding_core.checks.code.softening import for_missing_names, unseen_project
-from grounding_core.checks.code.symbols.block_calls import block_calls
 from grounding_core.checks.code.symbols.libraries import SOFTENERS, starts_at_library
-from grounding_core.checks.code.symbols.mentions import NameMention, is_compound, name_mentions
+from grounding_core.checks.code.symbols.mentions import (
+    NameMention,
+    block_calls,
+    is_compound,
+    name_mentions,
+)
 from grounding_core.checks.code.symbols.resolve import SymbolIndex, find_symbol, is_missing
 from grounding_core.checks.code.symbols.signatures import (
     Members,

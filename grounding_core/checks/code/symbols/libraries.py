@@ -7,8 +7,7 @@ from functools import partial
 
 from grounding_core.checks.base import Context, Flag, Softener
 from grounding_core.checks.code.paths.resolve import PathIndex
-from grounding_core.checks.code.symbols.block_calls import block_calls
-from grounding_core.checks.code.symbols.mentions import NameMention
+from grounding_core.checks.code.symbols.mentions import NameMention, block_calls
 from grounding_core.checks.code.symbols.resolve import SymbolIndex, is_missing
 from grounding_core.checks.code.symbols.signatures import definitions
 from grounding_core.evidence.tools.activity import is_about_code

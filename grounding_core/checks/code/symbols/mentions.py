@@ -1,4 +1,4 @@
-"""The names from code that an answer uses: symbols, and the keys of settings."""
+"""The names from code that an answer uses: symbols, keys of settings, and calls in its blocks."""
 
 from __future__ import annotations
 
@@ -9,10 +9,8 @@ from dataclasses import dataclass, replace
 from grounding_core.checks.code.cues import cue, cue_words, has_noun, surroundings
 from grounding_core.checks.code.own_code import STRING_OR_COMMENT, without_strings
 from grounding_core.checks.code.paths.mentions import Shape, path_mentions
-from grounding_core.evidence.workspace.definitions import (
-    IDENTIFIER,
-    parenthesised,
-)
+from grounding_core.evidence.tools.standard_names import standard
+from grounding_core.evidence.workspace.definitions import IDENTIFIER, parenthesised
 from grounding_core.text.answer import Answer
 from grounding_core.text.markdown import Code
 from grounding_core.text.spans import Span, SpanSet
@@ -20,7 +18,7 @@ from grounding_core.text.spans import Span, SpanSet
 _NAME = r"[A-Za-z_][A-Za-z0-9_]{0,200}+"
 _CHAIN = rf"{_NAME}(?:(?:\.|::|->|#){_NAME}){{0,12}}+"
 _WHOLE_CODE = re.compile(rf"(?:await |new |def |class |[@.&*]{{1,2}})?({_CHAIN})!?(\(.*\))?[;:]?")
-CALL = re.compile(rf"(?<![\w$\\])({_CHAIN})(?=\()")
+_CALL = re.compile(rf"(?<![\w$\\])({_CHAIN})(?=\()")
 _IN_PROSE = re.compile(
     r"(?<![\w./\\@#$-])(?:[A-Za-z][A-Za-z0-9]*+\.){0,4}+"
     r"(?:[A-Za-z0-9]*+_\w++|[a-z][a-z0-9]++[A-Z][a-z]\w*+|[A-Za-z]\w*+(?=\(\)))(?![/@-]|\.\w)"
@@ -41,6 +39,15 @@ _PASSED_TO = re.compile(rf"(?:Pass|(?:can|[Jj]ust) pass) `({_NAME})=[^`\n]{{1,40
 _SETTINGS_FILE = re.compile(
     r"\bin (?:the |your )?`?[\w./-]*\.(?:ya?ml|toml|json|ini|cfg|conf|env|properties)\b"
 )
+_ASSIGNED = re.compile(
+    r"(?<![\w.])(\w{1,80}+)(?:: ?\w{1,80}+)? :?= (?:await |new |&)?"
+    r"(?:(?:\w{1,80}+\.)?(?:New(?=[A-Z]))?(\w{1,80}+)(?:::new)?(?=[({]))?"
+)
+_ENTERED = re.compile(r"\bwith (?:\w{1,80}+\.)?([A-Z]\w{0,80}+)\([^()\n]{0,200}+\) as (\w{1,80}+)")
+_ANNOTATED = re.compile(r"[(,] ?(\w{1,80}+): ([A-Z]\w{0,80}+)(?=[,)])")
+_BRACKET = re.compile(r"[()]")
+_DEEPEST_CALL = 12
+_FOLLOWED = re.compile(r"\s{0,40}+[.\[(?]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +97,7 @@ def name_mentions(answer: Answer) -> list[NameMention]:
     return sorted(names, key=lambda name: name.start)
 
 
-def mention_at(text: str, start: int, end: int, arguments: Span | None = None) -> NameMention:
+def _mention_at(text: str, start: int, end: int, arguments: Span | None = None) -> NameMention:
     """The name in `text[start:end]`, with the call that follows it or the given arguments."""
     parts = tuple(Span(*part.span()) for part in IDENTIFIER.finditer(text, start, end))
     names = tuple(text[start:end] for start, end in parts)
@@ -121,14 +128,14 @@ def _in_code(answer: Answer, code: Code) -> Iterator[NameMention]:
     if key := _key(answer, code):
         yield key
         return
-    calls = CALL.finditer(without_strings(code.text))
+    calls = _CALL.finditer(without_strings(code.text))
     if whole := _WHOLE_CODE.fullmatch(code.text):
-        mention = mention_at(answer.text, code.start + whole.start(1), code.start + whole.end(1))
+        mention = _mention_at(answer.text, code.start + whole.start(1), code.start + whole.end(1))
         passed = _PASSED_TO.search(answer.text, max(code.start - 120, 0), code.start)
         yield replace(mention, keywords=(Span(*passed.span(1)),)) if passed else mention
         calls = (call for call in calls if call.start() >= whole.end(1))
     for call in calls:
-        mention = mention_at(answer.text, code.start + call.start(), code.start + call.end())
+        mention = _mention_at(answer.text, code.start + call.start(), code.start + call.end())
         yield replace(mention, embedded=True)
 
 
@@ -163,4 +170,52 @@ def _in_prose(answer: Answer) -> Iterator[NameMention]:
         elif answer.prose.startswith("()", span.end) or (
             is_compound(found[0]) and has_noun(answer, span, "definition_nouns")
         ):
-            yield mention_at(answer.prose, *span)
+            yield _mention_at(answer.prose, *span)
+
+
+def block_calls(answer: Answer) -> list[NameMention]:
+    """The calls in the blocks that may hold a program. Use it as a view."""
+    makers: dict[str, set[str | None]] = {}
+    calls = []
+    for block in answer.regions.code_blocks:
+        if block.language and block.language not in standard("languages"):
+            continue
+        code = without_strings(block.text)
+        closings = _closings(code)
+        for variable, maker in _bindings(code, closings):
+            makers.setdefault(variable, set()).add(maker)
+        for call in _CALL.finditer(code):
+            start, end = block.start + call.start(), block.start + call.end()
+            arguments = Span(end + 1, block.start + closings.get(call.end(), call.end()))
+            mention = _mention_at(answer.text, start, end, arguments)
+            receiver, owner = mention.names[0], None
+            if len(mention.names) == 2 and not code.endswith(".", 0, call.start()):
+                # A variable that is bound in two ways may be of either class.
+                owner, *others = makers.get(receiver, [receiver])
+                owner = None if others else owner
+            if owner or mention.keywords or mention.option_keys:
+                calls.append(replace(mention, in_block=True, owner=owner))
+    return calls
+
+
+def _closings(code: str) -> dict[int, int]:
+    """Where each opening parenthesis is closed, unless it is nested very deeply."""
+    opened: list[int] = []
+    closings: dict[int, int] = {}
+    for bracket in _BRACKET.finditer(code):
+        if bracket[0] == "(":
+            opened.append(bracket.start())
+        elif opened:
+            opening = opened.pop()
+            closings |= {opening: bracket.start()} if len(opened) < _DEEPEST_CALL else {}
+    return closings
+
+
+def _bindings(code: str, closings: dict[int, int]) -> list[tuple[str, str | None]]:
+    """Each variable, with the class or function that gives its value if there is one."""
+    bound = [(name, maker) for maker, name in _ENTERED.findall(code)] + _ANNOTATED.findall(code)
+    for assigned in _ASSIGNED.finditer(code):
+        closing = closings.get(assigned.end())
+        goes_on = closing and _FOLLOWED.match(code, closing + 1)
+        bound.append((assigned[1], None if goes_on else assigned[2]))
+    return bound

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from grounding_core.checks.base import Context
-from grounding_core.checks.code.imports.statements import find_imports
+from grounding_core.checks.code.imports.read import find_imports
 from grounding_core.checks.code.lookup import Presence, Resolution, per_answer, within_budget
 from grounding_core.checks.code.name_table import NameTable, quote_line
 from grounding_core.checks.code.searches import found_nothing, without_search_terms

@@ -1,4 +1,4 @@
-"""What an answer says is imported or depended on, and what its code blocks import."""
+"""Import statements in any common language, and what an answer says is imported or needed."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from grounding_core.checks.code.cues import cue, has_noun, is_linked, surroundin
 from grounding_core.checks.code.paths.mentions import path_mentions
 from grounding_core.evidence.tools.file_names import file_words, is_file_name, name_of
 from grounding_core.evidence.tools.standard_names import is_standard_namespace
+from grounding_core.evidence.workspace.definitions import GUTTER, IDENTIFIER
 from grounding_core.text.answer import Answer
 from grounding_core.text.markdown import Code
-from grounding_core.text.spans import SpanSet
+from grounding_core.text.spans import Span, SpanSet
 from grounding_core.text.words import stopwords, words_in
 
 _HINT = re.compile(r"import|depend|require|package|crate|\blist|\bpin|declare|include")
@@ -24,6 +25,23 @@ _FROM_IMPORT = re.compile(
 _IMPORTED_NAME = re.compile(r"(?<!as )\b(?!as\b)[A-Za-z_]\w*+")
 _BARE_OBJECT = re.compile(r"`? imports ([a-z][\w-]{1,60}+)(?=[.,;](?:\s|$)|$)")
 _LIST_JOINTS = ("", "and", "as well as")
+_QUOTED = r"""["'<]([^"'<>\s]{1,300}+)["'>]"""
+_STATEMENT = re.compile(
+    rf"^{GUTTER}[ \t]{{0,40}}+(?P<statement>"
+    r"from (?P<package>[\w.]{1,300}+) import (?:\([^()]{1,4000}+\)|[^\n]{1,400}+)"
+    r"|(?P<group>import \([^()]{1,4000}+\))"
+    r"""|(?:import|export)\b(?:[\w\s,*$]|\{[^{}]{0,4000}+\}){0,200}?["'][^"'\s]{1,300}+["']"""
+    r"|(?:import(?: static)?|(?:pub )?use|(?:pub )?mod|using|extern crate) "
+    r"(?P<dotted>\w[\w.:\\]{0,300}+)"
+    r"(?:\{[^{}]{0,2000}+\}|\*|(?:, [\w.]{1,80}+| as \w{1,80}+){0,20}+)"
+    r"(?=[ \t]*+(?:[;#\r\n]|$))"
+    rf"|#include ?{_QUOTED}"
+    rf"|[^\n]{{0,200}}?\b(?:require|import)(?:_relative)?[( ]{_QUOTED}"
+    r")",
+    re.MULTILINE,
+)
+_MODULE = re.compile(_QUOTED)
+_KEYWORDS = frozenset({"import", "from", "as", "use", "pub", "const", "type", "export", "require"})
 
 
 class Relation(Enum):
@@ -114,3 +132,22 @@ def _imported_by(block: Code) -> Iterator[ImportMention]:
             for name in _IMPORTED_NAME.finditer(block.text, *statement.span(2)):
                 start, end = block.start + name.start(), block.start + name.end()
                 yield ImportMention(start, end, name[0], Relation.TAKEN_FROM, statement[1])
+
+
+class Import(NamedTuple):
+    """An import. `names` holds every identifier in it: the module's parts, members and aliases."""
+
+    start: int
+    end: int
+    module: str
+    names: frozenset[str]
+
+
+def find_imports(code: str, within: Span | None = None) -> Iterator[Import]:
+    """Each import in some code, in order."""
+    for found in _STATEMENT.finditer(code, *(within or (0, len(code)))):
+        statement = found["statement"]
+        names = frozenset(IDENTIFIER.findall(statement)) - _KEYWORDS
+        unquoted = found["package"] or found["dotted"]
+        for module in [unquoted] if unquoted else _MODULE.findall(statement):
+            yield Import(*found.span("statement"), module, names)
