@@ -280,7 +280,7 @@ class Step:
         if not calls or self._is_hidden_from_outside():
             return False
         model = fields_of(self.request.model)
-        own = {*(model.get("tags") or ()), *tags_in(model.get("config") or {})}
+        own = {*(model.get("tags") or ()), *model.get("config", {}).get("tags", ())}
         is_hidden = NO_STREAM_TAG in set(calls[0].tags) - own - tags_in(self._config)
         return is_hidden or all(reply_of(call.output).text != self._reply.text for call in calls)
 

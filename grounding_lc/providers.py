@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from grounding_core import Role, Source, ToolCall
 from grounding_core.evidence.sources import record_text
-from grounding_core.review.reply import field_of
 from grounding_core.runtime.chat_formats import Tool, read_tools
 from grounding_core.runtime.conversation import Message
+from grounding_core.text.finish_reasons import field_of
 from grounding_lc.content import read_content
 
 # Each names a conversation, a prompt or files that only the provider holds.
