@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grounding_audit.files import InputError, NotTextError, decode, read_bytes
+from grounding_audit.markup import in_declared_encoding, page_text, word_text
 from grounding_core import Source
 from grounding_core.extras import needs_extra
 
@@ -18,8 +19,11 @@ logger = logging.getLogger("grounding")
 
 _GENERATED_FOLDERS = frozenset({"__pycache__", "node_modules"})
 _WEB_PAGES = (".html", ".htm", ".xhtml")
+_ESCAPED_FORMATS = (".mht", ".mhtml", ".rtf")
 # Files that may well hold what an answer says, unlike a logo or a compiled module.
 _DOCUMENTS = (".doc", ".docx", ".epub", ".odt", ".pdf", ".ppt", ".pptx", ".txt", ".xls", ".xlsx")
+
+_PageReader = Callable[[bytes], list[str | None]]
 
 
 @dataclass
@@ -57,12 +61,16 @@ def read_documents(paths: Iterable[Path], encoding: str | None = None) -> Docume
 def read_document(file: Path, encoding: str | None = None) -> Source:
     """One file. It is not `readable` if some of its pages are only pictures."""
     data, suffix = read_bytes(file), file.suffix.lower()
-    if suffix in _PAGE_READERS:
-        return _from_pages(file, data)
+    if read_pages := _pdf_pages if data.startswith(b"%PDF-") else _PAGE_READERS.get(suffix):
+        return _from_pages(file, data, read_pages)
+    if suffix in _WEB_PAGES and not encoding:
+        data = in_declared_encoding(data)
     text = decode(data, str(file), encoding)
+    if suffix in _ESCAPED_FORMATS:
+        logger.warning("%s is read with its markup; save it as docx, HTML or text", file)
     if suffix in _WEB_PAGES:
         try:
-            return _named(file, _markdown(text))
+            return _named(file, page_text(text))
         except (ImportError, RecursionError) as error:
             logger.warning("%s is read with its markup: %s", file, error)
     return _named(file, text).model_copy(update={"start_line": 1, "whole_file": True})
@@ -72,9 +80,9 @@ def _named(file: Path, text: str, *, readable: bool = True) -> Source:
     return Source(text=text, id=file.as_posix(), path=file.as_posix(), readable=readable)
 
 
-def _from_pages(file: Path, data: bytes) -> Source:
+def _from_pages(file: Path, data: bytes, read_pages: _PageReader) -> Source:
     try:
-        pages = _PAGE_READERS[file.suffix.lower()](data)
+        pages = read_pages(data)
     except ImportError as error:
         raise NotTextError(f"{file} was not read: {error}") from error
     except Exception as error:  # these libraries raise all kinds on a damaged or locked file
@@ -93,34 +101,24 @@ def _pdf_pages(data: bytes) -> list[str | None]:
     with needs_extra("documents"):
         from pypdf import PdfReader
 
-    pages = PdfReader(io.BytesIO(data)).pages
-    return [page.extract_text().strip() or (None if len(page.images) else "") for page in pages]
+    pdf = PdfReader(io.BytesIO(data))
+    if pdf.is_encrypted and not pdf.decrypt(""):
+        raise ValueError("it needs a password")
+    pages = [
+        page.extract_text().strip() or (None if len(page.images) else "") for page in pdf.pages
+    ]
+    filled = (pdf.get_form_text_fields() or {}).items()  # these are in no page's text
+    return [*pages, "\n".join(f"{name}: {value}" for name, value in filled if value)]
 
 
 def _word_pages(data: bytes) -> list[str | None]:
-    with needs_extra("documents"):
-        import mammoth
-
-    return [_markdown(mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda _: []).value)]
+    return [word_text(data)]
 
 
-def _markdown(html: str) -> str:
-    """A page without its scripts and styles. Markdown keeps its tables, lists and links."""
-    with needs_extra("documents"):
-        from markdownify import markdownify
-
-    return markdownify(
-        html,
-        heading_style="ATX",
-        table_infer_header=True,
-        escape_asterisks=False,
-        escape_underscores=False,
-    )
-
-
-_PAGE_READERS: dict[str, Callable[[bytes], list[str | None]]] = {
+_PAGE_READERS: dict[str, _PageReader] = {
     ".pdf": _pdf_pages,
     ".docx": _word_pages,
+    ".docm": _word_pages,
 }
 
 
