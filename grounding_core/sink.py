@@ -93,7 +93,7 @@ def _reports_in(file: Path, skip_bad: bool) -> Iterator[Report]:
             except (ValueError, RecursionError) as error:
                 problem = f"{file}, line {number}, is not a saved report: {_cause(error)}"
                 if not skip_bad and not _is_unfinished(line, error):
-                    raise ValueError(f"{problem}. Pass skip_bad=True to read the rest") from None
+                    raise ValueError(f"{problem}. In Python, skip_bad=True skips it") from None
                 logger.warning("%s", problem)
 
 

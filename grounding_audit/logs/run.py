@@ -111,11 +111,14 @@ def audit_logs(
                     on_progress(checkpoint.tally.rows, log.share_read)
         names = [by] if isinstance(by, str) else by
         names = ["model" if name == log.found.get("model") else name for name in names]
-        groups = break_down(read_reports(folder.path), names)
-        summary = AuditSummary.of(checkpoint.tally, log.path.name, log.found, groups)
-        page = audit_page(summary, checkpoint.tally, folder, settings.checker)
-        replace_file(folder.path / PAGE_FILE, page)
-        replace_file(folder.path / SUMMARY_FILE, summary.model_dump_json(indent=2))
+        groups = {}
+        try:
+            groups = break_down(read_reports(folder.path), names)
+        finally:  # a mistyped column leaves the audit finished
+            summary = AuditSummary.of(checkpoint.tally, log.path.name, log.found, groups)
+            page = audit_page(summary, checkpoint.tally, folder, settings.checker)
+            replace_file(folder.path / PAGE_FILE, page)
+            replace_file(folder.path / SUMMARY_FILE, summary.model_dump_json(indent=2))
     return summary
 
 

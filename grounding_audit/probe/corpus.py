@@ -147,6 +147,7 @@ def _no_questions(path: Path, dropped: tuple[Question, ...]) -> str:
     cause = (
         f"all {len(dropped)} were malformed (the first because {dropped[0].dropped})"
         if dropped
-        else "the rules need English sentences with amounts, percentages, dates or measures"
+        else "the rules need English sentences of 40 to 240 characters with amounts, "
+        "percentages, dates or measures"
     )
     return f"no question could be made from {path}: {cause}; name a capable --question-model"

@@ -41,9 +41,10 @@ def test_rare_values_are_counted_together(audit, monkeypatch):
     assert blocked(audit(LOG, by="model").by["model"]) == {"b": (1, 2), "(all others)": (0, 1)}
 
 
-def test_an_unknown_column_lists_the_real_ones(audit):
+def test_an_unknown_column_lists_the_real_ones_and_leaves_the_audit_finished(audit, out):
     with pytest.raises(InputError, match=r"'teir'.*metadata\.tier"):
         audit(LOG, by="teir")
+    assert compare_audits(out, out).failed.rise == 0
 
 
 def test_a_frame_keeps_the_rows_columns_but_no_long_text(audit, out):
