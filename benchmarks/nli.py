@@ -1,14 +1,20 @@
-"""Fits the NLI reviewer's score, and cross-validates it beside the rules alone."""
+"""Fits the NLI reviewer's score, and measures it beside the rules alone.
+
+It is fitted on the open part, where it is cross-validated. The part set aside is the fair
+comparison, since the rules' support score was fitted on the open part too.
+"""
 
 from __future__ import annotations
 
 import argparse
 import hashlib
 import json
+import random
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +22,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.cases import Case, read_cases
-from benchmarks.scoring import flagged, print_table, score
+from benchmarks.scoring import flagged, print_table
 from grounding_core import Report, Stage
 from grounding_core.review.case import Case as UnderReview
 from grounding_core.review.entailment import EntailmentModel, Inference, Pair
@@ -25,10 +31,18 @@ from grounding_core.review.statements import assertions, statements
 from grounding_core.text.sentences import Sentence
 
 _FOLDS = 5
-_RESAMPLES = 500
+_RESAMPLES = 2_000
 # Faults were planted in about 60% of SummEdits. This brings them to RAGTruth's natural 30%, so
 # that the score does not learn that a short answer is probably wrong.
 _WEIGHT_OF_EDITED = 0.3
+_SETS = {
+    "RAGTruth QA and summaries": ("QA", "Summary"),
+    "RAGTruth QA": ("QA",),
+    "RAGTruth summaries": ("Summary",),
+    "SummEdits": (None,),
+}
+
+Model = Callable[[Sequence[Pair]], list[Inference]]
 
 
 class Judged(NamedTuple):
@@ -40,7 +54,8 @@ class Judged(NamedTuple):
 
     @property
     def fold(self) -> int:
-        return zlib.crc32(self.case.group.encode()) % _FOLDS
+        """The part set aside is one more fold, on which nothing is fitted."""
+        return _FOLDS if self.case.set_aside else zlib.crc32(self.case.group.encode()) % _FOLDS
 
 
 class CachedModel:
@@ -69,21 +84,13 @@ class CachedModel:
         return [self._scores[self.key(pair)] for pair in pairs]
 
 
-def sample(folder: Path, answers: int) -> dict[str, list[Case]]:
-    """A fixed sample of the open part: some RAGTruth answers, and two thirds as many edits."""
-    prose = [case for case in read_cases(folder, "ragtruth") if case.row["task"] != "Data2txt"]
-    return {
-        "RAGTruth QA and summaries": sorted(prose, key=_drawn)[:answers],
-        "SummEdits": sorted(read_cases(folder, "summedits"), key=_drawn)[: answers * 2 // 3],
-    }
+def undecided(pairs: Sequence[Pair]) -> list[Inference]:
+    """No model at all, to show what refitting the support score gains alone."""
+    return [Inference(1 / 3, 1 / 3)] * len(pairs)
 
 
-def _drawn(case: Case) -> str:
-    return hashlib.sha256(case.id.encode()).hexdigest()
-
-
-def judge(case: Case, model: CachedModel) -> Judged:
-    under_review = UnderReview(report := case.check())
+def judge(case: Case, report: Report, model: Model) -> Judged:
+    under_review = UnderReview(report)
     found = list(statements(assertions(under_review.context.answer), under_review))
     by_rule = [(flag.start, flag.end) for flag in report.flags if flag.stage is Stage.RULE]
     sentences = [
@@ -106,7 +113,8 @@ def _overlaps(sentence: Sentence, spans: Sequence[tuple[int, int]]) -> bool:
 
 
 def fit(answers: Sequence[Judged]) -> dict[str, float]:
-    """The weights of a logistic regression over the answers' sentences."""
+    """The weights of a logistic regression over the sentences of the open answers."""
+    answers = [one for one in answers if not one.case.set_aside]
     rows, labels = zip(*(sentence for one in answers for sentence in one.sentences), strict=True)
     fitted = LogisticRegression(fit_intercept=False, C=10, max_iter=1_000)
     weights = [
@@ -118,33 +126,46 @@ def fit(answers: Sequence[Judged]) -> dict[str, float]:
     return dict(zip(rows[0], fitted.coef_[0].round(4).tolist(), strict=True))
 
 
-def cross_validated(
-    answers: Sequence[Judged], model: CachedModel, threshold: float
-) -> dict[str, bool]:
-    """Whether each answer is flagged by a reviewer that was fitted on the other folds' sources."""
-    reviewers = [NLIReviewer(model, threshold=threshold) for _ in range(_FOLDS)]
+def held_out(answers: Sequence[Judged], model: Model, threshold: float) -> list[bool]:
+    """Whether each answer is flagged by a reviewer that was fitted on other sources."""
+    reviewers = [NLIReviewer(model, threshold=threshold) for _ in range(_FOLDS + 1)]
     for fold, reviewer in enumerate(reviewers):
         reviewer._weights = fit([one for one in answers if one.fold != fold])
-    return {one.case.id: flagged(reviewers[one.fold].review(one.report)) for one in answers}
+    return [flagged(reviewers[one.fold].review(one.report)) for one in answers]
 
 
-def table_rows(answers: Sequence[Judged], reviewed: dict[str, bool]) -> Iterator[list[object]]:
-    """The rules, the rules with the model, and the 95% interval of the gain, by source."""
-    flags = np.array([(flagged(a.report), reviewed[a.case.id], a.case.faulty) for a in answers])
+def figures(counts: np.ndarray) -> np.ndarray:
+    """Balanced accuracy, F1 and clean flagged, from rows of four counts."""
+    passes, alarms, misses, hits = counts.T
+    false_alarms = alarms / (alarms + passes)
+    balanced = (hits / (hits + misses) + 1 - false_alarms) / 2
+    return 100 * np.array([balanced, 2 * hits / (2 * hits + alarms + misses), false_alarms])
 
-    def figures(rows: np.ndarray, system: int) -> np.ndarray:
-        got = score(rows[:, system].tolist(), rows[:, -1].tolist())
-        return np.array([got.balanced_accuracy, got.f1, got.false_alarms])
 
-    yield ["rules", *figures(flags, 0).tolist()]
-    yield ["rules + NLI", *figures(flags, 1).tolist()]
-    groups = np.array([one.case.group for one in answers])
-    by_group = [flags[groups == group] for group in np.unique(groups)]
-    draws = np.random.default_rng(0).integers(len(by_group), size=(_RESAMPLES, len(by_group)))
-    resamples = (np.concatenate([by_group[at] for at in draw]) for draw in draws)
-    gains = [figures(rows, 1) - figures(rows, 0) for rows in resamples]
-    bounds = np.nanpercentile(gains, [2.5, 97.5], axis=0).T
-    yield ["gain, 95% interval", *(f"{low:+.1f} to {high:+.1f}" for low, high in bounds)]
+def print_set(name: str, cases: Sequence[Case], systems: dict[str, np.ndarray]) -> None:
+    """Each system's figures and its gain over the first, with 95% intervals by source."""
+    groups, group_of = np.unique([case.group for case in cases], return_inverse=True)
+    faulty = np.array([case.faulty for case in cases])
+    draws = np.random.default_rng(0).integers(len(groups), size=(_RESAMPLES, len(groups)))
+    measured = {}
+    for system, flags in systems.items():
+        counts = np.zeros((len(groups), 4))
+        np.add.at(counts, (group_of, 2 * faulty + flags), 1)
+        measured[system] = figures(np.vstack([counts.sum(0), counts[draws].sum(1)]))
+    first = next(iter(measured.values()))
+    print(f"{name}: {len(cases)} answers, {len(groups)} sources\n")
+    print_table(
+        ["system", "balanced accuracy", "F1", "clean flagged", "gain in F1"],
+        (
+            [system, *map(_with_interval, [*own, own[1] - first[1]])]
+            for system, own in measured.items()
+        ),
+    )
+
+
+def _with_interval(values: np.ndarray) -> str:
+    low, high = np.nanpercentile(values[1:], [2.5, 97.5])
+    return f"{values[0]:.1f} ({low:.1f} to {high:.1f})"
 
 
 def print_time(cases: Sequence[Case], model: CachedModel) -> None:
@@ -160,27 +181,34 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("data", type=Path, help="the folder that holds the data")
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--cache", type=Path, metavar="FILE", help="keep the model's scores here")
-    parser.add_argument("--answers", type=int, default=230, metavar="N", help="from RAGTruth")
-    parser.add_argument("--threshold", type=float, default=0.3)
+    parser.add_argument("--part", choices=("open", "all"), default="all")
+    parser.add_argument("--threshold", type=float, nargs="+", default=[0.3])
     parser.add_argument("--timed", type=int, default=0, metavar="N", help="answers to time")
-    parser.add_argument("--write", action="store_true", help="save the weights fitted on them all")
+    parser.add_argument("--write", action="store_true", help="save the weights")
     options = parser.parse_args(arguments)
-    model, cases = CachedModel(options.model, options.cache), sample(options.data, options.answers)
-    sets = {name: [judge(case, model) for case in part] for name, part in cases.items()}
-    answers = [one for part in sets.values() for one in part]
+    model = CachedModel(options.model, options.cache)
+    ragtruth = read_cases(options.data, "ragtruth", options.part)
+    cases = [case for case in ragtruth if case.row["task"] != "Data2txt"]
+    cases += read_cases(options.data, "summedits", options.part)
+    answers = [judge(case, case.check(), model) for case in cases]
     if options.write:
         WEIGHTS_FILE.write_text(json.dumps(fit(answers), indent=2) + "\n")
-    reviewed = cross_validated(answers, model, options.threshold)
-    print_table(
-        ["set", "answers", "system", "balanced accuracy", "F1", "clean flagged"],
-        (
-            [name, len(part), *row]
-            for name, part in sets.items()
-            for row in table_rows(part, reviewed)
-        ),
-    )
+    systems = {"rules": [flagged(one.report) for one in answers]}
+    unread = [judge(one.case, one.report, undecided) for one in answers]
+    for threshold in options.threshold:
+        systems[f"rules + NLI, {threshold}"] = held_out(answers, model, threshold)
+        systems[f"no model, {threshold}"] = held_out(unread, undecided, threshold)
+    for aside in sorted({case.set_aside for case in cases}):
+        for name, tasks in _SETS.items():
+            own = [case.set_aside == aside and case.row.get("task") in tasks for case in cases]
+            print_set(
+                f"{name}, {'set aside' if aside else 'open'}",
+                list(compress(cases, own)),
+                {system: np.array(flags)[own] for system, flags in systems.items()},
+            )
     if options.timed:
-        print_time([one.case for one in answers[: options.timed]], model)
+        prose = [case for case in cases if "task" in case.row]
+        print_time(random.Random(0).sample(prose, options.timed), model)
 
 
 if __name__ == "__main__":

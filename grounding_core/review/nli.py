@@ -21,7 +21,7 @@ DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 WEIGHTS_FILE = DATA_FOLDER / "review" / "nli.json"
 
 _LIKELY = 0.5
-_LEAST_PROBABILITY = 0.001
+_LEAST_PROBABILITY = 0.0001
 # For a sentence that the support check did not score.
 _USUAL_SUPPORT_SCORE = 0.01
 
@@ -135,14 +135,14 @@ def features(
     claims = _within(case.report.claims, statement)
     scores = (claim.score for claim in claims if claim.stage is Stage.SUPPORT)
     support = max((score for score in scores if score is not None), default=_USUAL_SUPPORT_SCORE)
-    return {
+    signals = {
         "constant": 1.0,
-        "entailment": _log_odds(inference.entailment),
-        "contradiction": _log_odds(inference.contradiction),
-        "neutral": _log_odds(1 - sum(inference)),
-        "support_score": _log_odds(support),
-        "sentences": math.log(sentences),
+        # Neutral is left out: it is high for any honest summary, and says little.
+        "contradiction": _log_ratio(inference.contradiction, inference.entailment),
+        "support_score": _log_ratio(support, 1 - support),
     }
+    # The model tells most in a short answer, and the support score in a long one.
+    return signals | {f"{name}_per_sentence": value / sentences for name, value in signals.items()}
 
 
 def _within(claims: Sequence[Claim], statement: Statement) -> Iterator[Claim]:
@@ -150,5 +150,5 @@ def _within(claims: Sequence[Claim], statement: Statement) -> Iterator[Claim]:
     return (claim for claim in claims if claim.start < sentence.end and sentence.start < claim.end)
 
 
-def _log_odds(probability: float) -> float:
-    return math.log(max(probability, _LEAST_PROBABILITY) / max(1 - probability, _LEAST_PROBABILITY))
+def _log_ratio(one: float, other: float) -> float:
+    return math.log(max(one, _LEAST_PROBABILITY) / max(other, _LEAST_PROBABILITY))

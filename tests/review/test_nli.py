@@ -78,6 +78,12 @@ def test_one_score_weighs_the_model_the_support_score_and_the_answers_length():
     assert not NLIReviewer(Model(free=CONTRADICTED), threshold=1).review(report_of(short)).flags
 
 
+@pytest.mark.parametrize("others", [0, 9, 99])
+def test_a_sure_contradiction_is_flagged_in_an_answer_of_any_length(others):
+    answer = "Delivery is free. " + "The pilot may lower costs. " * others
+    assert score_of(answer, ENTAILED, support=0.02) < 0.3 < score_of(answer, CONTRADICTED, 0.02)
+
+
 def test_a_required_model_that_could_judge_nothing_fails_the_answer():
     report = report_of(sources=[{"delivery": "free", "pilot": "costs"}])
     assert NLIReviewer(Model(), required=True).review(report).reason == "review_failed"
