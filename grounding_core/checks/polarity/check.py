@@ -106,7 +106,7 @@ def _passages_to_compare(
 ) -> tuple[list[Passage], set[str]]:
     """The close passages that could conflict with a sentence, and its stems that would."""
     stated = sentence.terms
-    fewest = max(min(3, len(stated) - 1), len(stated) // 3, 1)
+    fewest = max(min(3, len(stated) - 1), len(stated) // 2, 1)
     close = [
         passage
         for passage in evidence.closest(stated)[:_PASSAGES_READ]
