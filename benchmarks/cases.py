@@ -54,7 +54,7 @@ def read_cases(folder: Path, name: str, part: Part = "open") -> list[Case]:
     if name == "twins":
         cases = read_twins(folder / "twins.jsonl")
     else:
-        read = {"agent_chats": _chat_replies, "agent_runs": _agent_turns}.get(name, _answer)
+        read = {"agent_chats": chat_replies, "agent_runs": _agent_turns}.get(name, _answer)
         cases = [case for row in read_set(folder, name) for case in read(row)]
     return [case for case in cases if part == "all" or case.set_aside == (part == "aside")]
 
@@ -85,7 +85,7 @@ def _agent_turns(row: Row) -> Iterator[Case]:
         yield _case({**row, **own}, sources[: turn["sources_seen"]])
 
 
-def _chat_replies(row: Row) -> Iterator[Case]:
+def chat_replies(row: Row) -> Iterator[Case]:
     """Each reply to the user. It uses released names only, so that any commit can judge it."""
     sources: list[Source] = []
     typed: list[str] = []

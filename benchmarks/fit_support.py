@@ -19,8 +19,10 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.cases import Case, read_cases
+from benchmarks.agents import read_scenes, scene_trials
+from benchmarks.cases import Case, chat_replies, read_cases
 from benchmarks.scoring import print_table, score
+from benchmarks.twins import read_pairs
 from grounding_core import Checker, Claim
 from grounding_core.checks.base import Context
 from grounding_core.checks.support.check import SupportCheck, measure
@@ -47,11 +49,12 @@ WEIGHTS = {
     "mtrag_un": 0.5,
     "agent_chats": 1.0,
     "twins": 3.0,
+    "written": 1.0,
 }
 # These have a rate of faults of their own, which the fit allows for and the model leaves out.
 _OWN_RATE = ("ragtruth", "claims", "summedits", "quintd")
 # Their faults are a wrong value or a failed task, which say nothing of a sentence's wording.
-_ONLY_HONEST = ("agent_chats", "twins")
+_ONLY_HONEST = ("agent_chats", "twins", "written")
 # The share of `current`'s clean answers that all checks together may flag.
 CLEAN_FLAGGED = 0.15
 FOLDS = 5
@@ -88,11 +91,20 @@ class _Recorder(SupportCheck):
     def judge(self, found: Sequence[Sentence | Code], context: Context) -> Iterator[Claim]:
         example, overlaps, answer = self.example, measure(found, context), context.answer
         example.of_records = context.evidence.view(Vocabulary).of_records
-        example.samples = samples_of(overlaps, answer)
+        example.samples = samples_of(overlaps, context)
         if self.labelled or not example.faulty:
             spans = SpanSet(map(answer.markup.to_text, self.labelled))
             example.labels = [spans.overlaps(at.sentence.start, at.sentence.end) for at in overlaps]
         return iter(())
+
+
+def cases_of(data: Path, name: str) -> list[Case]:
+    """A set's open cases. Those "written" are the benchmarks' own twins and agents' replies."""
+    if name != "written":
+        return read_cases(data, name)
+    chats = {f"{at['domain']}#{n}": next(scene_trials(at))[1] for n, at in enumerate(read_scenes())}
+    rows = ({"id": id, "group": id, "messages": chat, "reward": 1} for id, chat in chats.items())
+    return [*read_pairs("open"), *(case for row in rows for case in chat_replies(row))]
 
 
 def read_examples(name: str, cases: Sequence[Case]) -> Iterator[Example]:
@@ -214,7 +226,7 @@ def main() -> None:
     if options.cache and options.cache.exists():
         examples = [Example(**saved) for saved in pickle.loads(options.cache.read_bytes())]
     else:
-        sets = (read_examples(name, read_cases(options.data, name)) for name in WEIGHTS)
+        sets = (read_examples(name, cases_of(options.data, name)) for name in WEIGHTS)
         examples = [one for found in sets for one in found]
         if options.cache:
             options.cache.write_bytes(pickle.dumps(list(map(vars, examples))))

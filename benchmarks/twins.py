@@ -1,6 +1,6 @@
 """Assistant-style answers, each beside a twin with one fault. Model-written and model-labelled.
 
-The pairs were written without sight of the rules. Those whose ids start with `s3` are set aside.
+The pairs were written without sight of the rules. Those whose ids start with `s5` are set aside.
 """
 
 from __future__ import annotations
@@ -10,14 +10,20 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.cases import Case, read_twins
+from benchmarks.cases import Case, Part, read_twins
 from benchmarks.planting import Planted
 from benchmarks.scoring import blocked, flagged, percent, print_table
 from grounding_core.evidence.sources import as_sources
 
 PAIRS = Path(__file__).with_name("assistant_twins.jsonl")
 _RESTATED = Path(__file__).with_name("restated_numbers.jsonl")
-_SET_ASIDE = "s3"
+_SET_ASIDE = "s5"
+
+
+def read_pairs(part: Part) -> list[Case]:
+    """The twins that are open to development, those set aside, or all."""
+    cases = read_twins(PAIRS)
+    return [c for c in cases if part == "all" or c.id.startswith(_SET_ASIDE) == (part == "aside")]
 
 
 def fault_of(case: Case) -> Planted:
@@ -40,7 +46,7 @@ def _line(name: str, cases: Sequence[Case]) -> list[object]:
 
 
 def _restated() -> list[Case]:
-    """Honest answers that each have a number which the sources lack in those digits. Set aside."""
+    """Honest answers that each have a number which the sources lack in those digits."""
     rows = map(json.loads, _RESTATED.read_text("utf-8").splitlines())
     return [
         Case(
@@ -61,16 +67,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("open", "aside", "all"), default="aside")
     part = parser.parse_args().part
-    cases = [
-        c
-        for c in read_twins(PAIRS)
-        if part == "all" or c.id.startswith(_SET_ASIDE) == (part == "aside")
-    ]
+    cases = read_pairs(part)
     faulty = [case for case in cases if case.faulty]
     kinds = sorted({case.row["kind"] for case in faulty})
     lines = [_line("honest", [case for case in cases if not case.faulty]), _line("faulty", faulty)]
     lines += (_line(kind, [case for case in faulty if case.row["kind"] == kind]) for kind in kinds)
-    lines.append(_line("honest, with a restated number", _restated()))
+    if part != "aside":
+        lines.append(_line("honest, with a restated number", _restated()))
     print_table(["answers", "rows", "blocked", "flagged"], lines)
 
 

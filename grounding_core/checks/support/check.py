@@ -75,7 +75,7 @@ class SupportCheck(Check[Sentence | Code]):
         model = shipped_model()
         threshold = model.threshold if context.threshold is None else context.threshold
         of_records = context.evidence.view(Vocabulary).of_records
-        samples = samples_of(overlaps, context.answer)
+        samples = samples_of(overlaps, context)
         scores = model.scores(samples, of_records=of_records)
         is_empty = not context.workspace and found_nothing(context.evidence)
         obstacle = _obstacle(overlaps, context)
@@ -102,7 +102,7 @@ class SupportCheck(Check[Sentence | Code]):
             else:
                 status, code = Status.SUPPORTED, "sentence_supported"
                 held = overlap.stated + overlap.asked
-                message = f"The evidence holds {held} of the sentence's {overlap.size} key words."
+                message = f"The evidence holds the sentence's key words: {held} of {overlap.size}."
             evidence = overlap.closest_quote()
             yield self.claim(context, span, status, code, message, evidence=evidence, score=score)
 

@@ -10,8 +10,8 @@ from functools import cache
 from operator import mul
 from typing import NamedTuple
 
+from grounding_core.checks.base import Context
 from grounding_core.checks.support.overlap import Overlap
-from grounding_core.text.answer import Answer
 from grounding_core.text.asides import is_list_item
 from grounding_core.text.lexicon import DATA_FOLDER
 from grounding_core.text.phrases import word_set
@@ -33,7 +33,7 @@ FEATURES = (
     *("unseen_words", "unseen_share", "rare_words", "longest_unseen_run", "unseen_capitalised"),
     *("pairs_found_share", "pairs_missing", "closest_passage_share", "proved_words"),
     *("position", "is_last", "is_list_item", "speaks_of_self", "speaks_to_reader", "cites"),
-    *("answer_sentences", "answer_unseen_share", "answer_pairs_found_share"),
+    *("answer_sentences", "answer_unseen_share", "answer_pairs_found_share", "of_tools"),
 )
 
 
@@ -97,9 +97,10 @@ def features(samples: Sequence[Sample], paraphrases: Mapping[str, int]) -> Itera
         yield [1.0, math.log1p(novelty[at]), shares[at], before, *of_answer, *one.measures]
 
 
-def samples_of(overlaps: Sequence[Overlap], answer: Answer) -> list[Sample]:
+def samples_of(overlaps: Sequence[Overlap], context: Context) -> list[Sample]:
     """The model's input for the sentences of one answer."""
-    pairs = [overlap.pairs() for overlap in overlaps]
+    answer, pairs = context.answer, [overlap.pairs() for overlap in overlaps]
+    of_tools = any(source.content.source.tool_call for source in context.evidence.documents)
     of_answer = (
         len(overlaps),
         _share(sum(len(one.unseen) for one in overlaps), sum(one.size for one in overlaps)),
@@ -124,15 +125,18 @@ def samples_of(overlaps: Sequence[Overlap], answer: Answer) -> list[Sample]:
             is_list_item(sentence, answer),
             *[not voice.isdisjoint(sentence.words) for voice in voices],
             *of_answer,
+            of_tools,
         )
-        bounds = _bounds(overlap, overlaps)
+        bounds = _bounds(overlap, overlaps, of_tools=of_tools)
         samples.append(
             Sample(overlap.unseen_terms, overlap.size, [*map(math.log1p, measures)], bounds)
         )
     return samples
 
 
-def _bounds(overlap: Overlap, overlaps: Sequence[Overlap]) -> tuple[float, float]:
+def _bounds(
+    overlap: Overlap, overlaps: Sequence[Overlap], *, of_tools: bool
+) -> tuple[float, float]:
     """The model is fitted on long answers, and alone would let a short baseless one through."""
     if not overlap.unseen and (overlap.stated or len(overlaps) > 1):
         return 0.0, _MOST_IF_ALL_SEEN
@@ -143,9 +147,11 @@ def _bounds(overlap: Overlap, overlaps: Sequence[Overlap]) -> tuple[float, float
         is_foreign = not overlap.stated and (len(overlap.unseen) > 1 or len(overlaps) == 1)
         is_mostly_unseen = overlap.excess >= 0 and sum(one.excess for one in overlaps) >= 0
         is_baseless = is_foreign or is_mostly_unseen or overlap.has_unseen_name()
-    if is_baseless:
-        return _LEAST_IF_BASELESS, 1.0
     is_everyday = word_set("common_words", "stems").issuperset(overlap.unseen_terms)
+    # A tool's result is terse, so a reply that rests on one needs everyday words of its own.
+    is_filled_out = of_tools and is_everyday and any(one.proved for one in overlaps)
+    if is_baseless and not is_filled_out:
+        return _LEAST_IF_BASELESS, 1.0
     is_paraphrase = is_everyday and len(overlap.unseen) <= 1 + bool(overlap.proved)
     return 0.0, _MOST_IF_ALL_SEEN if is_paraphrase else 1.0
 
