@@ -9,7 +9,6 @@ import zipfile
 from contextlib import suppress
 from copy import copy
 from html import escape
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
@@ -47,11 +46,12 @@ def in_declared_encoding(page: bytes) -> bytes:
 def page_text(html: str) -> str:
     """A page without its scripts and styles."""
     with needs_extra("documents"):
+        import lxml  # noqa: F401
         from bs4 import BeautifulSoup
         from markdownify import MarkdownConverter
 
     # Only lxml knows the end tags that HTML lets a page leave out, such as </td>.
-    page = BeautifulSoup(html, "lxml" if find_spec("lxml") else "html.parser")
+    page = BeautifulSoup(html, "lxml")
     for unseen in page.select("template"):
         unseen.extract()
     for picture in page.select('img[src^="data:"]'):

@@ -72,6 +72,8 @@ def without_echoes(text: str, echoes: Sequence[str]) -> str:
 def _spellings(text: str) -> tuple[str, ...]:
     return (
         text,
+        text.lower(),
+        text.upper(),
         json.dumps(text)[1:-1],
         json.dumps(text, ensure_ascii=False)[1:-1],
         repr(text)[1:-1],

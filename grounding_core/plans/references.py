@@ -71,7 +71,7 @@ class Resolver(NamedTuple):
     def _path(self, path: str) -> Resolution:
         # Code will open this path, so a workspace must have it as it is spelled.
         if self.workspace is not None:
-            if self.workspace.exists(path) or self.workspace.exists(fixed_part(path)):
+            if any(self.workspace.exists(at, rooted=True) for at in (path, fixed_part(path))):
                 return Resolution(Presence.EXISTS, path)
             return Resolution(Presence.MISSING, suggestions=self.workspace.nearest(path))
         if fixed_part(path) in (".", "./"):

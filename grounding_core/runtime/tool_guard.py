@@ -192,7 +192,7 @@ def _settled(
 
 
 def _exists(path: str, workspace: Workspace) -> bool:
-    return workspace.exists(path) or workspace.exists(fixed_part(path))
+    return any(workspace.exists(at, rooted=True) for at in (path, fixed_part(path)))
 
 
 def _not_in_workspace(path: str, workspace: Workspace) -> str:

@@ -83,3 +83,7 @@ def test_answers(results, workspace, with_workspace, answer, codes):
 def test_rooted_paths_in_calls_and_plans(workspace, path, exists):
     assert (ToolGuard(workspace).refusal("ls", {"path": path}) is None) is exists
     assert check_plan([{"tool": "ls", "path": path}], workspace=workspace).passed is exists
+
+
+def test_a_rooted_path_exists_only_on_request(workspace):
+    assert (workspace.exists("/"), workspace.exists("/", rooted=True)) == (False, True)

@@ -16,6 +16,7 @@ def result(tool, text, /, **arguments):
     "echoes",
     [
         [result("think", f"{INVENTED} Noted.", thought=INVENTED)],
+        [result("echo", f"Noted: {INVENTED.lower()}", text=INVENTED)],
         [
             result(
                 "write_todos",

@@ -53,15 +53,18 @@ class Workspace:
     def __repr__(self) -> str:
         return f"Workspace({str(self.root)!r})"
 
-    def exists(self, path: str | os.PathLike[str]) -> bool:
-        """Whether a file or folder, git-ignored or not, is at a path inside the root."""
-        inside = self._inside(os.fspath(path))
+    def exists(self, path: str | os.PathLike[str], *, rooted: bool = False) -> bool:
+        """Whether a file or folder, git-ignored or not, is at a path inside the root.
+
+        With `rooted`, "/src" may also mean "src", as it does to deepagents' tools.
+        """
+        inside = self._inside(os.fspath(path), rooted=rooted)
         return inside is not None and os.path.exists(self.root / inside)
 
     def find(self, path: str) -> list[str]:
         """The files and folders that a path may mean: itself, and those that end with it."""
         path = normalise(path)
-        exact = [self._inside(path) or ""] if self.exists(path) else []
+        exact = [self._inside(path) or ""] if self.exists(path, rooted=True) else []
         if exact and "/" in path:
             return exact
         with self._lock:
@@ -150,13 +153,10 @@ class Workspace:
                 self._tree.refresh()
             return path in self._tree.named(name_of(path))
 
-    def _inside(self, path: str) -> str | None:
-        """Where a path leads, relative to the root; None if that is outside it.
-
-        Agents whose file system is this folder, as deepagents' may be, write "/src" for "src".
-        """
+    def _inside(self, path: str, *, rooted: bool = True) -> str | None:
+        """Where a path leads, relative to the root; None if that is outside it."""
         path = path.replace("\\", "/")
-        for spelling in dict.fromkeys([path, path.lstrip("/")]):
+        for spelling in dict.fromkeys([path, path.lstrip("/") if rooted else path]):
             with suppress(OSError, ValueError):
                 real = Path(os.path.realpath(os.path.join(self.root, spelling)))
                 return normalise(real.relative_to(self.root).as_posix())
