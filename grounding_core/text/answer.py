@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections import defaultdict
 
 from grounding_core.text.edits import Edited
 from grounding_core.text.language import detect_language
 from grounding_core.text.markdown import read_regions
+from grounding_core.text.ordered import holding
 from grounding_core.text.sentences import Sentence, sentence_spans
-from grounding_core.text.spans import Located, Span, SpanSet
+from grounding_core.text.spans import Located, Span, SpanSet, blank_out
 from grounding_core.text.stance import Stance, carried_stances, read_stances
 from grounding_core.text.views import Viewable, lazy
 from grounding_core.text.words import fold
@@ -35,11 +35,12 @@ class Answer(Viewable):
         self.regions = read_regions(text)
         self.prose = self.regions.prose
         self.folded = fold(self.prose)
+        # A full stop inside inline code ends no sentence.
+        body = blank_out(self.regions.body, self.regions.inline_code, "x")
         self.sentences = [
             Sentence(start, text[start:end], self.folded[start:end])
-            for start, end in sentence_spans(self._with_code_neutralised())
+            for start, end in sentence_spans(body)
         ]
-        self._sentence_starts = [sentence.start for sentence in self.sentences]
         self.language = detect_language(self.prose)
 
     @lazy
@@ -49,10 +50,7 @@ class Answer(Viewable):
 
     def sentence_at(self, offset: int) -> Sentence | None:
         """The sentence that holds an offset; None inside a fenced block or between sentences."""
-        position = bisect_right(self._sentence_starts, offset) - 1
-        if position >= 0 and offset < self.sentences[position].end:
-            return self.sentences[position]
-        return None
+        return holding(self.sentences, offset)
 
     def as_written(self, span: Located) -> str:
         """A stretch of `text` with the markup that it had."""
@@ -75,13 +73,3 @@ class Answer(Viewable):
             stretches[stance].append(span)
         in_order = sorted(stretches, key=lambda stance: stance.value)
         return [(stance, SpanSet(stretches[stance])) for stance in in_order]
-
-    def _with_code_neutralised(self) -> str:
-        """The body with no full stops inside inline code."""
-        body = self.regions.body
-        pieces = []
-        position = 0
-        for code in self.regions.inline_code:
-            pieces += [body[position : code.start], "x" * len(code.text)]
-            position = code.end
-        return "".join(pieces) + body[position:]

@@ -5,19 +5,15 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from grounding_core.text.lexicon import any_of, languages_of, lexicon
+from grounding_core.text.lexicon import any_of, entries_of, languages_of, lexicon
 from grounding_core.text.words import LETTER
 
 
 @cache
 def pooled(topic: str, key: str) -> tuple[str, ...]:
-    """The phrases of one list in every language. A list given as text holds single words."""
-    lists = (lexicon(topic, language).get(key, ()) for language in languages_of(topic))
-    return tuple(
-        phrase
-        for listed in lists
-        for phrase in (listed.split() if isinstance(listed, str) else listed)
-    )
+    """The phrases of one list in every language."""
+    files = (lexicon(topic, language) for language in languages_of(topic))
+    return tuple(phrase for lists in files for phrase in entries_of(lists, key))
 
 
 @cache

@@ -19,6 +19,12 @@ def lexicon(topic: str, language: str = "en") -> dict[str, Any]:
     return tomllib.loads(file.read_text(encoding="utf-8")) if file.is_file() else {}
 
 
+def entries_of(lists: dict[str, Any], name: str) -> list[str]:
+    """One list of a file. Given as text, it holds single words."""
+    entries = lists.get(name, [])
+    return entries.split() if isinstance(entries, str) else list(entries)
+
+
 @cache
 def languages_of(topic: str) -> tuple[str, ...]:
     """The languages in which a topic has word lists."""

@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from grounding_core.text.lexicon import any_of, lexicon
+from grounding_core.text.lexicon import any_of, entries_of, lexicon
 from grounding_core.text.words import WORD, stopwords
 
 _TEMPLATE_PART = re.compile(r"\{(\w+)\}|\.\.\. |.")
@@ -51,7 +51,7 @@ def may_match(words: Sequence[str], topic: str, names: tuple[str, ...], language
 def _by_key_word(topic: str, names: tuple[str, ...], language: str) -> dict[str, list[list[str]]]:
     lists, common = lexicon(topic, language), stopwords(language)
     found: dict[str, list[list[str]]] = {}
-    for template in (template for name in names for template in _entries(lists, name)):
+    for template in (template for name in names for template in entries_of(lists, name)):
         for words in map(WORD.findall, _spelled_out(lists, template)):
             key_word = max(words, key=lambda word: (word not in common, len(word)))
             found.setdefault(key_word, []).append(words)
@@ -61,12 +61,7 @@ def _by_key_word(topic: str, names: tuple[str, ...], language: str) -> dict[str,
 @cache
 def word_set(topic: str, name: str, language: str = "en") -> frozenset[str]:
     """The entries of a list, which its file may write as one string of words."""
-    return frozenset(_entries(lexicon(topic, language), name))
-
-
-def _entries(lists: dict[str, Any], name: str) -> list[str]:
-    entries = lists.get(name, [])
-    return entries.split() if isinstance(entries, str) else list(entries)
+    return frozenset(entries_of(lexicon(topic, language), name))
 
 
 def _spelled_out(lists: dict[str, Any], template: str) -> list[str]:
@@ -74,13 +69,13 @@ def _spelled_out(lists: dict[str, Any], template: str) -> list[str]:
     if choice is None:
         return [template]
     name, either, optional = choice.groups()
-    options = _entries(lists, name) if name else either.split("|") if either else [optional, ""]
+    options = entries_of(lists, name) if name else either.split("|") if either else [optional, ""]
     before, after = template[: choice.start()], template[choice.end() :]
     return [text for option in options for text in _spelled_out(lists, before + option + after)]
 
 
 def _alternatives(lists: dict[str, Any], name: str) -> str:
-    entries = _entries(lists, name)
+    entries = entries_of(lists, name)
     literals = [entry for entry in entries if _TEMPLATE_MARKS.isdisjoint(entry)]
     templates = [_translated(lists, entry) for entry in entries if entry not in literals]
     return f"(?:{'|'.join([*templates, any_of(literals)])})"

@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import chain
 from typing import Any, TypeVar
 
-from grounding_core.text.lexicon import languages_of, lexicon
+from grounding_core.text.cues import pooled
 from grounding_core.text.spans import Span
 from grounding_core.text.words import WORD, only_words, stem, stopwords, terms_of, word_pattern
 
@@ -174,8 +174,4 @@ def _shortened() -> frozenset[str]:
 
 @cache
 def _abbreviations(group: str) -> frozenset[str]:
-    return frozenset(
-        word
-        for language in languages_of("abbreviations")
-        for word in lexicon("abbreviations", language).get(group, "").split()
-    )
+    return frozenset(pooled("abbreviations", group))

@@ -60,16 +60,12 @@ class Statement:
 
     def span(self, mention: KeyMention | ValueMention) -> Span:
         """The offsets of a mention in the answer."""
-        return Span(self.word_spans[mention.first].start, self.word_spans[mention.after - 1].end)
+        spans = self.sentence.word_spans()
+        return Span(spans[mention.first].start, spans[mention.after - 1].end)
 
     def words(self, mention: KeyMention | ValueMention) -> list[str]:
         """The folded words of a mention."""
         return self.sentence.words[mention.first : mention.after]
-
-    @lazy
-    def word_spans(self) -> list[Span]:
-        """The offsets of each word in the answer."""
-        return self.sentence.word_spans()
 
     def assertions(self) -> Iterator[Assertion]:
         """What it says of the keys that are true, false or null in the evidence."""

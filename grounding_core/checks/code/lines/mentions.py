@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -55,11 +54,9 @@ def line_mentions(answer: Answer) -> list[LineMention]:
     for file in files:
         if suffix := _SUFFIX.match(text, file.end):
             mentions += _ranges(text, suffix, file, loose=False)
-    starts = [file.start for file in files]
     for phrase in _IN_WORDS.finditer(text) if files or _LINE_HINT.search(text) else ():
-        position = bisect_right(starts, phrase.start())
-        before = files[position - 1] if position else None
-        after = files[position] if position < len(files) else None
+        before = next(iter(preceding(files, phrase.start() + 1, 1)), None)
+        after = next(iter(within(files, Span(phrase.start() + 1, len(text)), 1)), None)
         if after and _THEN_FILE.fullmatch(text, phrase.end(), after.start):
             mentions += _ranges(text, phrase, after, loose=False)
         else:
