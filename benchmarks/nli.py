@@ -198,14 +198,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for threshold in options.threshold:
         systems[f"rules + NLI, {threshold}"] = held_out(answers, model, threshold)
         systems[f"no model, {threshold}"] = held_out(unread, undecided, threshold)
-    for aside in sorted({case.set_aside for case in cases}):
+    parts = {"open": [False], "set aside": [True], "all": [False, True]}
+    for part in parts if options.part == "all" else ["open"]:
         for name, tasks in _SETS.items():
-            own = [case.set_aside == aside and case.row.get("task") in tasks for case in cases]
-            print_set(
-                f"{name}, {'set aside' if aside else 'open'}",
-                list(compress(cases, own)),
-                {system: np.array(flags)[own] for system, flags in systems.items()},
-            )
+            own = [
+                case.set_aside in parts[part] and case.row.get("task") in tasks for case in cases
+            ]
+            chosen = {system: np.array(flags)[own] for system, flags in systems.items()}
+            print_set(f"{name}, {part}", list(compress(cases, own)), chosen)
     if options.timed:
         prose = [case for case in cases if "task" in case.row]
         print_time(random.Random(0).sample(prose, options.timed), model)
