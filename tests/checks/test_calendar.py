@@ -194,3 +194,16 @@ def test_a_period_in_the_sentence_leaves_one_sum_to_do():
     assert flags(answer.format("2 June 2031"), [source], only="date", question=question) == [
         ("2 June 2031", "fabricated", "date_not_found")
     ]
+
+
+def test_a_date_in_the_place_of_another_is_not_counted_from_it():
+    source = (
+        "The harbour festival opens on June 12 with a lantern parade. Stalls need a day to set up, "
+        "and tickets went on sale two weeks ago. Last Friday the route was changed."
+    )
+    answer = "The harbour festival opens with a lantern parade on June {}."
+
+    assert flags(answer.format(12), [source], only="date") == []
+    assert flags(answer.format(14), [source], only="date") == [
+        ("June 14", "fabricated", "date_not_found")
+    ]

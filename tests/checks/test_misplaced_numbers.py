@@ -183,3 +183,10 @@ def test_digits_elsewhere_do_not_hide_the_number_in_words():
     report = check("Steep the tea for 5 minutes.", ["Steep the tea for five minutes.", *OTHERS])
 
     assert report.verdict == "grounded"
+
+
+def test_a_table_on_another_subject_derives_nothing():
+    sources = ["Private degrees cost about 62% more than public ones.", TARIFF]
+    report = check("Private degrees cost about 40% more than public ones.", sources)
+
+    assert [flag.text for flag in report.blocking] == ["40%"]

@@ -142,8 +142,8 @@ class _Judge:
 
         It may imply success, as "Jo now reports to Al" does, or give the cause in other words.
         """
-        turn = max((at.position for at in self._evidence.earlier_answers), default=-1)
-        tried = [deed for deed in self._deeds if deed.source.position > turn]
+        turn = max((at.position or 0 for at in self._evidence.earlier_answers), default=-1)
+        tried = [deed for deed in self._deeds if (deed.source.position or 0) > turn]
         if not tried or any(at.in_shell or at.outcome is not Outcome.FAILED for at in tried):
             return None
         last = tried[-1]

@@ -39,7 +39,7 @@ _REACH = 400
 _SHORTEST_MONTH = 28
 _QUARTER_BOUNDS = {(1, 1), (3, 31), (4, 1), (6, 30), (7, 1), (9, 30), (10, 1), (12, 31)}
 _WEEK = 7
-_RETOLD = 4
+_RETOLD = 3
 _ROUNDED_MINUTES = 5
 _MOST_SPANS = 12
 
@@ -136,6 +136,18 @@ def _is_in_other_zone(flag: Flag[Any]) -> bool:
     )
 
 
+def _is_in_place_of_date(flag: Flag[Date]) -> bool:
+    """Whether a passage that it retells gives a day of that month, which the answer leaves out."""
+    month, terms = flag.found.readings[0].month, content_terms(_own_sentence(flag))
+    stated = {at[1:] for date in flag.context.answer.view(stated_dates) for at in date.readings}
+    return any(
+        day.month == month and day[1:] not in stated
+        for source, passage in flag.context.evidence.closest(terms)[:3]
+        if len(terms & passage.terms) >= _RETOLD and not source.content.source.tool_call
+        for day in (date.readings[0] for date in within(source.content.view(dates_of), passage))
+    )
+
+
 def _ends_a_period(flag: Flag[Date]) -> bool:
     """Whether it is the first or last day of a quarter or a term that the evidence gives."""
     day, evidence = flag.found.readings[0], flag.context.evidence
@@ -148,7 +160,8 @@ def _ends_a_period(flag: Flag[Date]) -> bool:
         firsts = (at.month for at in evidence.view(written_calendar).by_day if at.day == 1)
         if _follows(flag, "period_ends") or (is_in_reach and day.month % 12 + 1 in firsts):
             return True
-    return any(one.missed_by <= 1 for one in sums_near(flag.found, _own_sentence(flag), evidence))
+    sums = sums_near(flag.found, _own_sentence(flag), evidence)
+    return any(one.missed_by <= 1 for one in sums) and not _is_in_place_of_date(flag)
 
 
 def _may_be_counted(flag: Flag[Date]) -> bool:
@@ -172,10 +185,9 @@ def _may_be_counted(flag: Flag[Date]) -> bool:
             passage.folded
         ):
             return True
-        passed_over = any(at.month == day.month and at[1:] not in stated for at in given)
-        if passed_over and len(terms & passage.terms) >= max(_RETOLD, len(passage.terms) / 4):
-            return False  # the passage that it retells gives the date
         texts += [] if given else [passage.folded]
+    if _is_in_place_of_date(flag):
+        return False
     is_near = any(day.days_from(other) <= 2 * _WEEK for other in dates)
     if is_near and any(map(cue("calendar", "relative").search, texts)):
         return True  # "tomorrow", "last Friday"

@@ -27,6 +27,7 @@ _ASKED_IN = re.compile(r"\b(?:in|into|to) ([^\s?,.]++)")
 _NEAR = 120
 _LIST_REACH = 600
 _WORDS_AFTER = 4
+_WORDS_ANNOUNCING = 12
 _OPENING = 40
 _LONGEST_PREAMBLE = 200
 
@@ -159,6 +160,13 @@ class Mention(Wording[Quantity]):
         after = folded[slice(*clause.after)].partition(",")[0].split()[:_WORDS_AFTER]
         labels = (self.cell[0].label, self.cell[0].header(self.cell[1])) if self.cell else ()
         return " ".join([lead, *after, *map(fold, labels)])
+
+    @lazy
+    def is_announced(self) -> bool:
+        """Whether a word close to it, or one that the question shares, names a calculation."""
+        near = " ".join(self.own_words.split()[-_WORDS_ANNOUNCING:])
+        own, asked = (announced_in(at, surely=True) for at in (self.own_words, fold(self.question)))
+        return bool(announced_in(near, surely=True) or (own and asked))
 
     @lazy
     def is_called_result(self) -> bool:

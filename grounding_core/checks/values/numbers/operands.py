@@ -106,6 +106,13 @@ def sheets_of(evidence: EvidenceIndex) -> list[SheetCells]:
     ]
 
 
+def bears_on(source: IndexedSource, terms: Terms, evidence: EvidenceIndex) -> bool:
+    """False for a document that has none of a subject's words, while another has."""
+    words = frozenset(term for term in terms - light_terms() if term.isalpha())
+    is_asked_for = source.content.source.tool_call is not None
+    return is_asked_for or bool(words & source.content.terms) or not evidence.closest(words)
+
+
 def passage_operands(evidence: EvidenceIndex, terms: Terms) -> Iterator[list[Operand]]:
     """The numbers of each sentence that is close to some stems."""
     for source, sentence in evidence.closest(terms)[:_MOST_PASSAGES]:
@@ -118,7 +125,8 @@ def passage_operands(evidence: EvidenceIndex, terms: Terms) -> Iterator[list[Ope
 def sheet_groups(evidence: EvidenceIndex, terms: Terms) -> Iterator[Group]:
     """The rows and columns that some stems name, cut down to the years that they name."""
     for cells in evidence.view(sheets_of)[-_MOST_SHEETS:]:
-        yield from _Selection(cells, terms).groups()
+        if bears_on(cells.source, terms, evidence):
+            yield from _Selection(cells, terms).groups()
 
 
 def _columns(things: Sequence[Thing]) -> list[list[Slot]]:

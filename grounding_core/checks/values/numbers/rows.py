@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from grounding_core.checks.values.numbers.calculation import Operand
 from grounding_core.checks.values.numbers.mention import Mention, content_of
-from grounding_core.checks.values.numbers.operands import SheetCells, sheets_of
+from grounding_core.checks.values.numbers.operands import SheetCells, bears_on, sheets_of
 from grounding_core.checks.values.quantities import Quantity
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.sheets import Slot, Thing
@@ -133,7 +133,11 @@ class Rows:
 def rows_for(mention: Mention, evidence: EvidenceIndex) -> list[Rows]:
     """The latest sheets of several rows that a number's words may speak of."""
     terms = mention.subject | label_terms(mention.lead_in)
-    sheets = [cells for cells in evidence.view(sheets_of) if len(cells.sheet.things) > 1]
+    sheets = [
+        cells
+        for cells in evidence.view(sheets_of)
+        if len(cells.sheet.things) > 1 and bears_on(cells.source, terms, evidence)
+    ]
     leaves_out = bool(
         cue("figures", "the_rest").search(f"{mention.said} {mention.question.lower()}")
     )

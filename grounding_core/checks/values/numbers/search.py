@@ -81,7 +81,7 @@ class Search:
     def is_calculating(self) -> bool:
         """Whether the turn is one for arithmetic: the user's own case, data, or working shown."""
         is_asked = announced_in(self._question, surely=True) or self._answers_how_much
-        is_announced = announced_in(self._mention.own_words, surely=True) and self._mention.is_reply
+        is_announced = self._mention.is_announced and self._mention.is_reply
         has_data = (
             self._mention.is_called_result
             or is_announced

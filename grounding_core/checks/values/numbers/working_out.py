@@ -9,7 +9,7 @@ from grounding_core.checks.values.numbers.conflicts import conflict_in_prose
 from grounding_core.checks.values.numbers.counting import counted, miscounted, time_spans
 from grounding_core.checks.values.numbers.findings import Finding
 from grounding_core.checks.values.numbers.ledger import Ledger
-from grounding_core.checks.values.numbers.mention import Mention, Reach, announced_in, content_of
+from grounding_core.checks.values.numbers.mention import Mention, Reach, content_of
 from grounding_core.checks.values.numbers.pools import Pools
 from grounding_core.checks.values.numbers.relevance import is_in_place_of_figure, is_retold
 from grounding_core.checks.values.numbers.search import Search
@@ -95,7 +95,7 @@ def _note_excuses(
     """A number that stands where the evidence has another is not expected to be a result."""
     number, is_said = mention.value, mention.is_called_result
     is_copy = not is_said and is_retold(mention, evidence)
-    is_said = is_said or bool(announced_in(mention.own_words, surely=True))
+    is_said = is_said or mention.is_announced
     is_displacing = not is_said and is_in_place_of_figure(mention, evidence)
     # Written working vouches only for its result.
     is_given = is_copy or ledger.is_input_of_step(number)
