@@ -108,7 +108,7 @@ def sheets_of(evidence: EvidenceIndex) -> list[SheetCells]:
 
 def bears_on(source: IndexedSource, terms: Terms, evidence: EvidenceIndex) -> bool:
     """False for a document that has none of a subject's words, while another has."""
-    words = frozenset(term for term in terms - light_terms() if term.isalpha())
+    words = frozenset(filter(str.isalpha, terms - light_terms())) | years_in(terms)
     is_asked_for = source.content.source.tool_call is not None
     return is_asked_for or bool(words & source.content.terms) or not evidence.closest(words)
 
