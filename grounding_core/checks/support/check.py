@@ -68,7 +68,7 @@ class SupportCheck(Check[Sentence | Code]):
         return self._scored(overlaps, context) if overlaps else self._wordless(found, context)
 
     def unread(self, context: Context) -> Iterator[str]:
-        if any(own_remarks(sentence, "opinions") for sentence in context.answer.sentences):
+        if any(sentence.view(own_remarks, "opinions") for sentence in context.answer.sentences):
             yield "the wording of the answer's own advice"
 
     def _scored(self, overlaps: Sequence[Overlap], context: Context) -> Iterator[Claim]:

@@ -170,9 +170,6 @@ class OverlapReader:
         has_citation = self._cited.overlaps(sentence.start, sentence.end)
         has_proof = self._supported.overlaps(sentence.start, sentence.end)
         claimed = self._claimed_words if has_citation or has_proof else frozenset()
-        advice, of_self = (
-            SpanSet(own_remarks(sentence, at)) for at in ("opinions", "self_reports")
-        )
         stated, stems, run = self._vocabulary.stated, sentence.stems, 0
         idle, counted = stopwords(self._answer.language), sentence.terms - _terms("framing")
         for at, word in enumerate(sentence.words):
@@ -192,8 +189,7 @@ class OverlapReader:
             elif (
                 (overlap.flagged and self._flags.overlaps(*span))
                 or self._answer.stance_at(span.start) in _NOT_ASSERTED
-                or of_self.overlaps(*span)
-                or (advice.overlaps(*span) and term in word_set("common_words", "stems"))
+                or _is_own_remark(sentence, span, term)
             ):
                 continue
             elif term in self._vocabulary.asked:
@@ -228,10 +224,19 @@ class OverlapReader:
 def own_remarks(sentence: Sentence, kind: str) -> list[Span]:
     """The ends of clauses that give the writer's "opinions", or are its "self_reports"."""
     opening, folded = phrases("support", kind), sentence.folded
-    if word_set("support", "remarking", "en").isdisjoint(sentence.words):
+    if word_set("support", "remarking", "en").isdisjoint(sentence.words) or not opening.search(
+        folded
+    ):
         return []
     found = ((opening.search(folded, *clause), clause) for clause in clauses(sentence, "en"))
     return [Span(sentence.start + at.start(), sentence.start + end) for at, (_, end) in found if at]
+
+
+def _is_own_remark(sentence: Sentence, word: Span, term: str) -> bool:
+    remarks = sentence.view(own_remarks, "self_reports")
+    if term in word_set("common_words", "stems"):
+        remarks = remarks + sentence.view(own_remarks, "opinions")
+    return any(start <= word.start < end for start, end in remarks)
 
 
 @cache
