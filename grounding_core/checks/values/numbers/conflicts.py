@@ -98,6 +98,7 @@ def conflict_in_prose(
             if (
                 len(periods) > 1
                 or _is_within(wording, figure, content)
+                or _is_its_rate(wording, figure)
                 or _is_other_end(wording, figure, content)
             ):
                 continue
@@ -133,6 +134,12 @@ def _is_within(wording: Wording[Quantity], limit: Quantity, content: Content) ->
     side, stated = hedge_of(content.folded, limit), wording.value
     keeps_to_it = side == ("below" if stated.value < limit.value else "above")
     return keeps_to_it and stated.unit is limit.unit and not hedge_of(wording.answer.folded, stated)
+
+
+def _is_its_rate(wording: Wording[Quantity], figure: Quantity) -> bool:
+    """Whether a number is the figure times another of its sentence."""
+    products = (figure.value * other.value.value for other in wording.neighbours)
+    return any(abs(at - wording.value.value) <= wording.value.round_step / 2 for at in products)
 
 
 def _is_other_end(wording: Wording[Quantity], figure: Quantity, content: Content) -> bool:

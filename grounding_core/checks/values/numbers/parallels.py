@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from grounding_core.checks.values.figures import Figure, amounts, same_value
+from grounding_core.checks.values.figures import Figure, amounts, document_figures, same_value
 from grounding_core.checks.values.numbers.mention import LIST_LINE, Mention, content_of
 from grounding_core.checks.values.numbers.operands import sheets_of
 from grounding_core.checks.values.quantities import Quantity
@@ -27,6 +28,7 @@ _LOOK_BACK = 600
 _MOST_THINGS = 40
 _MOST_SHEETS = 6
 _MOST_FIGURES = 12
+_CROWD = 25
 _FEWEST_SHARED = 2
 
 
@@ -45,11 +47,17 @@ def parallel_meant(
     alike = any(at.value.unit is mention.value.unit for at in mention.neighbours)
     if len(figures) > MOST_PLACES or (alike and not mention.clause.apart):
         return None  # the ends of a range come from several rows
+    if len(list(islice(evidence.view(document_figures).like(mention.value), _CROWD))) == _CROWD:
+        return None  # among so many, a total or a difference equals one by chance
     reader = _Reader(mention)
     meant: list[Figure] = []
     for figure in figures:
         slot = figure.source.content.view(Slots).at(figure.value)
-        pairs = _in_sheets(figure, slot, evidence) if slot else _in_prose(mention, figure, evidence)
+        pairs = (
+            _in_sheets(figure, slot, mention.sentence_terms, evidence)
+            if slot
+            else _in_prose(mention, figure, evidence)
+        )
         rivals = [(reader.pull(own, theirs), theirs.figure) for own, theirs in pairs]
         if not (most := max((pull for pull, _ in rivals), default=0)):
             return None
@@ -95,17 +103,20 @@ class _Reader:
 
 
 def _in_sheets(
-    figure: Figure, slot: Slot, evidence: EvidenceIndex
+    figure: Figure, slot: Slot, said: Terms, evidence: EvidenceIndex
 ) -> Iterator[tuple[_Place, _Place]]:
-    """The other columns of its row, and its column in the other rows of any sheet."""
+    """The other columns of its row, and its column in the other rows of its sheet or any table."""
     for other in slot.thing.slots[:_MOST_FIGURES] if slot.thing.sheet.is_table else ():
-        is_alike = other is not slot and content_of(slot.terms & other.terms)
+        is_alike = other is not slot and (slot.terms & other.terms or other.terms <= said)
         if is_alike and (at := _in(figure, other)):
             yield _Place(figure, [slot.terms]), _Place(at, [other.terms])
     own = _Place(figure, slot.thing.names, _figures_of(figure.source, slot.thing))
     for cells in evidence.view(sheets_of)[-_MOST_SHEETS:]:
-        things = cells.sheet.things
-        for thing in things if len(things) <= _MOST_THINGS else ():
+        things, is_parallel = (
+            cells.sheet.things,
+            cells.sheet.is_table or cells.sheet is slot.thing.sheet,
+        )
+        for thing in things if is_parallel and len(things) <= _MOST_THINGS else ():
             for other in thing.slots if thing is not slot.thing else ():
                 is_same = other.title == slot.title and other.key == slot.key
                 if is_same and (at := _in(figure, other, cells.source)):

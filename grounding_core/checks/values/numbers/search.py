@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import islice, product
 
 from grounding_core.checks.values.figures import same_dimension
 from grounding_core.checks.values.hedges import hedge_of
@@ -137,6 +137,16 @@ class Search:
             yield from (
                 target.from_pairs(pool[:_MOST_PAIRED], _SUM | {Operation.CHANGE}) for pool in near
             )
+        if (
+            self._is_telling
+            and self._has_table
+            and not (self._number.is_share or self._mention.is_introduced)
+        ):
+            rows = sheet_groups(self._evidence, self._mention.subject)
+            short = (
+                group.operands for group in islice(rows, _MOST_PAIRED) if len(group.operands) <= 4
+            )
+            yield from (target.from_pairs(cells, _SUM | {Operation.CHANGE}) for cells in short)
         if not self.is_calculating:
             if self._mention.is_put_as_result or (self._question and self._is_telling):
                 beside = distinct(pools.own, *pools.passages[:1])
@@ -165,6 +175,8 @@ class Search:
         totals = (total for items in lists for total in self._balances(items))
         if any(abs(abs(total.value) - number.value) <= number.step for total in totals):
             return None  # of several options in one list, it is the last one's
+        if mention.is_supposed and Operation.SUM not in wanted:
+            return None  # of another case than the one listed
         items, is_called = lists[0], wanted or mention.is_called_result
         if items[0] in self._pools.own and ("=" in mention.said or not is_called):
             return None  # the inputs of other working, or one more of a series
@@ -300,8 +312,9 @@ class Search:
         ):
             columns: list[list[Operand]] = [*rows.sums, rows.counts()]
             for sums in columns:
+                steps = wanted - {Operation.CHANGE} if sums is columns[-1] else wanted
                 yield from (target.as_is(total) for total in sums if total.source is None)
-                yield target.from_pairs([at for at in sums if ALL_BUT not in at.written], wanted)
+                yield target.from_pairs([at for at in sums if ALL_BUT not in at.written], steps)
             for selection in zip(*columns, strict=False) if wanted - {Operation.CHANGE} else ():
                 yield target.from_pairs(selection, frozenset({Operation.RATIO, Operation.PRODUCT}))
 

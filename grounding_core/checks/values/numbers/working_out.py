@@ -63,30 +63,48 @@ def work_out(
     results, total = [], search.missed_total()
     for result in filter(None, search.results()):
         operands = result.term.operands
-        if total and (not content_of(mention.terms) or any(at.source for at in operands)):
+        is_own = len(operands) < 3 and not any(at.source for at in operands)
+        if total and not (content_of(mention.terms) and is_own):
             continue  # a plain "Total" is of the whole list, whatever else may give the number
-        is_simple = len(operands) < 3 or mention.is_put_as_result or pools.typed or pools.rows
-        bound = _CHANCE_OF_PROOF if is_simple else _CHANCE_OF_BLIND_PROOF
-        if result.chance <= bound and ledger.are_supported(operands):
+        if _proves(result, mention, pools) and ledger.are_supported(operands):
             return findings.derived(written, result.term)
         results.append(result)
     if total and all(result.chance > _CHANCE_OF_PROOF for result in results):
         return findings.miscalculated(written, total, number)
     for result in filter(None, search.lucky_results()):
-        operands = result.term.operands
-        is_plain = (
-            not any(rows.is_filtered for rows in pools.rows)
-            and len(operands) == 2
-            and number.digits > 2
-            and all(at.written for at in operands)
-        )
-        if is_plain and result.chance <= _CHANCE_OF_BLIND_PROOF and ledger.are_supported(operands):
+        if _proves_unasked(result, mention, pools) and ledger.are_supported(result.term.operands):
             return findings.derived(written, result.term)
         results.append(result)
         if result.chance <= _CHANCE_OF_PROOF:
             break
     _note_excuses(mention, search, results, ledger, evidence)
     return None
+
+
+def _proves(result: Result, mention: Mention, pools: Pools) -> bool:
+    """A figure that is put as a plain fact needs an operand close at hand, or many digits."""
+    operands = result.term.operands
+    is_near = any(at.source is None or at in pools.typed for at in operands)
+    if mention.is_put_as_result or (is_near and (len(operands) < 3 or pools.typed or pools.rows)):
+        return result.chance <= _CHANCE_OF_PROOF
+    return result.chance <= (_CHANCE_OF_PROOF if _is_long(mention) else -1)
+
+
+def _proves_unasked(result: Result, mention: Mention, pools: Pools) -> bool:
+    """Where no word calls for a calculation, only one step to a long number will do."""
+    operands = result.term.operands
+    return (
+        result.chance <= _CHANCE_OF_BLIND_PROOF
+        and _is_long(mention)
+        and len(operands) == 2
+        and all(at.written for at in operands)
+        and not any(rows.is_filtered for rows in pools.rows)
+    )
+
+
+def _is_long(mention: Mention) -> bool:
+    number = mention.value
+    return len(f"{number.value:.12g}".replace(".", "").strip("0")) > 2
 
 
 def _note_excuses(
