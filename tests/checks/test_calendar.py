@@ -207,3 +207,34 @@ def test_a_date_in_the_place_of_another_is_not_counted_from_it():
     assert flags(answer.format(14), [source], only="date") == [
         ("June 14", "fabricated", "date_not_found")
     ]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "It opens at 5 PM and closes at 9, except on Fridays and Saturdays, when it is later.",
+        "Open daily except Monday from 5 PM.",
+        "It is open every day but Monday.",
+        "No opening hours are given for Monday.",
+        "Open Tue–Sun evenings (Monday hours not provided).",
+        "Open nearly every day.",
+        "Open 5–9 PM on weekdays and 5–10 PM on weekends.",
+        "One customer found it closed on Sunday.",
+    ],
+)
+def test_days_that_are_set_apart_or_unlisted_are_not_said_to_be_open_or_closed(answer):
+    assert check(answer, [HOURS]).passed
+
+
+@pytest.mark.parametrize(
+    ("answer", "passes"),
+    [
+        ("It leaves on May 19 and lands at 12:45 AM on May 20.", True),
+        ("It leaves on May 19. The next one goes a week later, on May 26.", True),
+        ("It leaves on May 19 and lands at 12:45 AM on May 23.", False),
+    ],
+)
+def test_a_date_may_follow_on_from_another(answer, passes):
+    flight = {"date": "2031-05-19", "departure": "21:10", "arrival": "00:45"}
+
+    assert check(answer, [flight]).passed is passes

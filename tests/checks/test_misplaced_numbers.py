@@ -190,3 +190,34 @@ def test_a_table_on_another_subject_derives_nothing():
     report = check("Private degrees cost about 40% more than public ones.", sources)
 
     assert [flag.text for flag in report.blocking] == ["40%"]
+
+
+STAY = {
+    "guests": 2,
+    "breakfast_per_day": 16,
+    "insurance": {"per_guest": 35},
+    "fares_gbp": {"adult": 58.4, "child": 29.2},
+}
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ("Breakfast for two is {} a day.", "€32", "€37"),
+        ("That is done. The {} you paid for insurance is not refunded.", "€70", "€85"),
+    ],
+)
+def test_a_price_may_be_given_for_several(answer, right, wrong):
+    assert check(answer.format(right), [STAY], "Change my stay").passed
+    assert not check(answer.format(wrong), [STAY], "Change my stay").passed
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The strings come to $60 (5 × $12), plus $140 for tuning, for a total of $200.",
+        "- Tuning: $140\n- Strings: $60\n\nWithout the old ones, the same would cost $195.",
+    ],
+)
+def test_not_every_amount_before_a_result_is_part_of_it(answer):
+    assert check(answer, [BILL], "Cost with 5 strings?").passed

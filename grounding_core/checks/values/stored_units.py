@@ -86,7 +86,9 @@ def unit_in(title: str) -> Unit | None:
     *others, last = title.lower().strip("() ").replace("(", "").split(" ")
     # Elsewhere in a key only a plural names the unit, as in "minutes before" but not "day rate".
     plurals = (word for word in others if len(word) > 3 and word.endswith("s"))
-    return next(filter(None, map(unit_named, (*plurals, _IN_KEYS.get(last, last)))), None)
+    own = () if others[-1:] == ["per"] else (_IN_KEYS.get(last, last),)
+    codes = (unit for unit in map(unit_named, others) if unit and unit.is_money)
+    return next(filter(None, map(unit_named, (*plurals, *own))), None) or next(codes, None)
 
 
 def _readings(number: Quantity, own: Unit) -> Iterator[tuple[float, float, Unit | None]]:

@@ -32,7 +32,11 @@ _CLOSED_REACH = 20
 _FRIDAY = 4
 _CLOSED_AFTER = re.compile(r"[ :|-]{0,8}(?:is |are )?clos(?:ed|ures?)\b(?! (?:at|for|from))")
 _PART_OF_DAY = re.compile(r" (?:after|morning|evening|night|at |from |for |between )")
-_DENIAL = re.compile(r"\bnot |n't ")
+_DENIAL = re.compile(r"(?:\bnot?|n't|nearly|almost) [^,;()\d]*$")
+_DENIAL_REACH = 40
+_OPEN = re.compile(r"\bop(?:en|erat)")
+_PAST = re.compile(r"\b(?:was|found \w+) closed")
+_EXCEPTING = re.compile(r"\b(?:except|excluding|but|than|(?:apart|aside) from)(?: on| for)?[ :]*$")
 _ADJOINS = re.compile(r"[ :|-]{0,8}(?:(?:on|from|open) )? {0,3}")
 
 
@@ -43,6 +47,7 @@ class _Statement(NamedTuple):
         days: The mentioned days, less those that the answer treats apart.
         minutes: Every time that may be meant as their opening or closing time.
         named: For a group such as "daily", the days that the answer names one by one.
+        leeway: On how many days a group such as "weekdays" may fairly differ.
         exact: False for an outline, as with "generally", and for a passing mention.
     """
 
@@ -51,7 +56,7 @@ class _Statement(NamedTuple):
     days: frozenset[int]
     minutes: frozenset[int]
     named: frozenset[int]
-    by_name: bool
+    leeway: int
     closed: bool
     exact: bool
 
@@ -135,7 +140,8 @@ def _statements(
     said = blank_out(folded[slice(*stretch)], taken)
     is_of_opening = opening.search(said) or not content_terms(said) - {"close"}
     is_outline = cue("calendar", "varying").search(folded, *stretch) is not None
-    open_days = [days for days in found if not _is_closed(folded, days, bool(ranges), stretch)]
+    found = [days for days in found if not _is_excepted(folded, days)]
+    open_days = [days for days in found if not _is_closed(folded, days)]
     # Only a plain list shows which hours go with which days.
     is_list = len(open_days) == len(ranges) == len(times) / 2 and all(
         map(_adjoin, [folded] * len(ranges), open_days, ranges)
@@ -150,12 +156,14 @@ def _statements(
         near = max(days.start - _CLOSED_REACH, stretch.start), days.end + _CLOSED_REACH // 2
         # Much else is done "daily", but little "seven days a week".
         reach = stretch if "week" in folded[days.start : days.end] else near
-        is_said_open = is_whole and opening.search(folded, *reach)
+        is_said_open = is_whole and _OPEN.search(folded, *reach)
         apart = [_loosely(other) for other in mentions if _overrides(other, days)]
         own_parts: list[Located] = [days, *own]
-        is_denied = _DENIAL.search(folded, max(days.start - _CLOSED_REACH, 0), days.start)
+        is_denied = _DENIAL.search(
+            folded, max(days.start - _DENIAL_REACH, stretch.start), days.start
+        )
         is_partial = _PART_OF_DAY.match(folded, days.end) or days.days == WEEK
-        is_past = "was closed" in folded[slice(*near)]
+        is_past = _PAST.search(folded, *near)
         if (is_partial or is_past) if closed else is_denied:
             continue
         if (closed or adjoining or is_said_open) and (left := days.days.difference(*apart)):
@@ -165,7 +173,7 @@ def _statements(
                 left,
                 frozenset().union(*(time.minutes for time in meant if adjoining)),
                 frozenset() if days.by_name else named,
-                days.by_name,
+                0 if days.by_name else len(days.days) // 2,
                 closed,
                 exact=bool(is_of_opening)
                 and (not (is_outline and adjoining) or bool(own and days.by_name)),
@@ -191,14 +199,15 @@ def _adjoin(folded: str, days: Days, hours: Hours) -> bool:
     )
 
 
-def _is_closed(folded: str, days: Days, has_hours: bool, stretch: Span) -> bool:
+def _is_excepted(folded: str, days: Days) -> bool:
+    """Days that are only set apart may be closed, or have other hours."""
+    return bool(_EXCEPTING.search(folded, max(days.start - _CLOSED_REACH, 0), days.start))
+
+
+def _is_closed(folded: str, days: Days) -> bool:
     before = folded[max(days.start - _CLOSED_REACH, 0) : days.start].rstrip(" :")
     lead = before.removesuffix(" on").removesuffix(" for").removesuffix(" every")
-    if lead.endswith(("closed", "not open")) or _CLOSED_AFTER.match(folded, days.end):
-        return True
-    # "Except on Sundays, when it opens from 10 to 4" only sets the day apart.
-    gives_more = has_hours and any(map(str.isdigit, folded[days.end : stretch.end]))
-    return lead.endswith(("except", "excluding")) and not gives_more
+    return lead.endswith(("closed", "not open")) or bool(_CLOSED_AFTER.match(folded, days.end))
 
 
 def _misfit(said: _Statement, table: Timetable) -> tuple[int, int]:
@@ -215,11 +224,12 @@ def _fault(said: _Statement, table: Timetable) -> tuple[int | None, bool]:
         days &= open_days  # "Tuesday to Saturday, daily from 9 to 5"
     shut = [day for day in sorted(days) if not table.hours.get(day)]
     if shut := [day for day in shut if day in table.hours or table.is_complete]:
-        return shut[0], said.exact
+        # "Daily" is wrong for one closed day.
+        return shut[0], said.exact and (len(shut) > said.leeway or said.leeway == len(WEEK) // 2)
     timed = [day for day in sorted(days) if said.minutes and table.hours.get(day)]
     if other := [day for day in timed if not _agree(said.minutes, table.hours[day])]:
-        # "Weekdays" and "daily" fairly give the hours that most of those days have.
-        return other[0], said.exact and (said.by_name or 2 * len(other) > len(timed))
+        sure = [day for day in other if day in open_days]
+        return (sure or other)[0], said.exact and len(sure) > said.leeway
     # The same time twice may mean closed or open all day.
     unknown = days - (table.hours.keys() if said.minutes or not open_days else open_days)
     return min(unknown, default=None), False

@@ -34,6 +34,9 @@ from grounding_core.text.words import content_terms
 
 _ZONED_TIME = re.compile(r":\d\d(?:\.\d+)?(?:z\b|[+-]\d\d:?\d\d| ?(?:utc|gmt))")
 _NO_CLOCK_TIME = re.compile(r" ?(?:/|per )(?:km|mi)|:\d")
+_AT_NIGHT = re.compile(r"\d ?a\.?m\b|\b0[0-9]:[0-9]|midnight|overnight|next day")
+_APART = re.compile(r"\b(?:day|week|month)s? (?:earlier|later|sooner)\b")
+_LONGEST_MONTH = 31
 _LOOK_BACK = 28
 _REACH = 400
 _SHORTEST_MONTH = 28
@@ -164,6 +167,17 @@ def _ends_a_period(flag: Flag[Date]) -> bool:
     return any(one.missed_by <= 1 for one in sums) and not _is_in_place_of_date(flag)
 
 
+def _follows_on(flag: Flag[Date], sentence: str) -> bool:
+    """Whether it is a time past a known day's midnight, or is told from the answer's last date."""
+    day, answer = flag.found.readings[0], flag.context.answer
+    known = flag.context.evidence.view(written_calendar).by_day
+    if _AT_NIGHT.search(sentence) and any(day.days_from(at) == 1 for at in known):
+        return True
+    others = (date.readings[0] for date in answer.view(stated_dates) if date is not flag.found)
+    is_told = _APART.search(sentence) is not None
+    return is_told and any(0 < day.days_from(at) <= _LONGEST_MONTH for at in others)
+
+
 def _may_be_counted(flag: Flag[Date]) -> bool:
     """Whether it is counted from another date in a way that no one sum shows."""
     day, sentence, evidence = flag.found.readings[0], _own_sentence(flag), flag.context.evidence
@@ -186,6 +200,8 @@ def _may_be_counted(flag: Flag[Date]) -> bool:
         ):
             return True
         texts += [] if given else [passage.folded]
+    if _follows_on(flag, sentence):
+        return True
     if _is_in_place_of_date(flag):
         return False
     is_near = any(day.days_from(other) <= 2 * _WEEK for other in dates)

@@ -75,8 +75,8 @@ class Ledger:
 
     @property
     def has_results(self) -> bool:
-        """Whether the answer shows working, or any number so far is calculated."""
-        return bool(self._results or self._working.steps)
+        """Whether the answer shows working, or numbers so far are calculated or may be."""
+        return bool(self._results or self._working.steps or len(self.tentative) > 2)
 
     def results_within(self, passage: Span, but: Quantity) -> int:
         """How many other numbers of a passage are calculated, or may be."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from grounding_core.checks.values.figures import (
     Figure,
+    Fit,
     amounts,
     document_figures,
     in_digits,
@@ -14,7 +15,14 @@ from grounding_core.checks.values.figures import (
     same_value,
     typed_figures,
 )
-from grounding_core.checks.values.numbers.mention import LIST_LINE, Mention, content_of, noun_after
+from grounding_core.checks.values.numbers.mention import (
+    LARGEST_COUNT,
+    LIST_LINE,
+    Mention,
+    content_of,
+    noun_after,
+)
+from grounding_core.checks.values.quantities import Quantity
 from grounding_core.checks.values.stated import stated_quantities
 from grounding_core.checks.values.units import unit_named
 from grounding_core.checks.values.wrong_subject import MOST_PLACES, Held
@@ -33,6 +41,7 @@ _CLOSEST = 3
 _MOST_IN_SENTENCE = 8
 _NEXT_WORDS = re.compile(r"(?: [a-z]++){1,3}")
 _RATE = re.compile(r"(?: [a-z]{1,12})?(?: ?/| per | an? | each\b)")
+_CENT = 0.01
 _FEWEST_RETOLD = 3
 _FAR = 12_000
 _HEADING = re.compile(r"[^\n]{0,120}+(?=\n)")
@@ -208,6 +217,18 @@ def is_in_place_of_figure(mention: Mention, evidence: EvidenceIndex) -> bool:
             ):
                 return True
     return False
+
+
+def fractions_of(mention: Mention, evidence: EvidenceIndex) -> Iterator[tuple[int, Figure]]:
+    """The prices on an amount's subject that it is a small multiple of, with the factor."""
+    number, named = mention.value, content_of(mention.subject)
+    is_amount = number.unit and number.unit.is_money  # twice a dose is no dose
+    for times in range(2, LARGEST_COUNT + 1) if is_amount else ():
+        part = Quantity(0, 0, number.value / times, _CENT, unit=number.unit)
+        for fit, figure in evidence.view(document_figures).matches(part)[:MOST_PLACES]:
+            is_held = fit is Fit.EXACT and not figure.value.in_words and could_be(mention, figure)
+            if is_held and named & _own_words(figure):
+                yield times, figure
 
 
 def asked_for(mention: Mention, place: Figure) -> Figure | None:

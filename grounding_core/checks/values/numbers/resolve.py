@@ -42,7 +42,7 @@ from grounding_core.checks.values.numbers.relevance import (
 )
 from grounding_core.checks.values.numbers.working_out import pools_for, work_out
 from grounding_core.checks.values.quantities import Quantity
-from grounding_core.checks.values.stored_units import is_in_other_unit, stored_as
+from grounding_core.checks.values.stored_units import is_in_other_unit, stored_as, unit_in
 from grounding_core.checks.values.units import DURATION, unit_named
 from grounding_core.checks.values.wrong_subject import MOST_PLACES, Rivals
 from grounding_core.evidence.authorship import Author
@@ -170,7 +170,12 @@ class NumberResolver:
         counts = number.step == 1 and noun_after(self._answer.folded, number)
         is_no_count = counts and held.step < 1 and content.view(Slots).at(held)
         is_no_amount = not number.is_year and is_in_name(content, held)
-        return bool(is_no_amount or is_no_count or stored_as(number, self._evidence, figure))
+        slot = None if held.unit or not number.unit else content.view(Slots).at(held)
+        named = unit_in(slot.title) if slot else None
+        is_unlike = named and number.unit and named.dimension != number.unit.dimension
+        return bool(
+            is_no_amount or is_no_count or is_unlike or stored_as(number, self._evidence, figure)
+        )
 
     def _typed(self, mention: Mention) -> Finding | None:
         """The finding for a number in the instructions or the user's messages."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import combinations, islice, product
 
 from grounding_core.checks.values.figures import same_dimension
 from grounding_core.checks.values.hedges import hedge_of
@@ -20,8 +20,9 @@ from grounding_core.checks.values.numbers.mention import (
     announced_in,
     content_of,
 )
-from grounding_core.checks.values.numbers.operands import sheet_groups
+from grounding_core.checks.values.numbers.operands import operand_of, sheet_groups, sheets_of
 from grounding_core.checks.values.numbers.pools import Pools, distinct
+from grounding_core.checks.values.numbers.relevance import fractions_of
 from grounding_core.checks.values.numbers.rows import ALL_BUT
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.subjects import label_terms
@@ -34,8 +35,10 @@ _STEPS = frozenset(Operation) - {Operation.MEAN}
 _TOTALLING = _SUM | {Operation.PRODUCT}
 _BALANCING = _TOTALLING | {Operation.CHANGE}
 _RANGE = re.compile(r"\d-\W?\d")
+_TUPLES = re.compile(r"\d\), \(")
 _MOST_PAIRED = 14
 _MOST_IN_TWO_STEPS = 9
+_MOST_UNSAID = 4
 _NEAR_MISS = 0.15
 _SLIP = 0.05  # where several sums are tried
 
@@ -106,6 +109,7 @@ class Search:
         yield from (
             target.from_pairs(pair, frozenset({Operation.PRODUCT})) for pair in pools.conversions
         )
+        yield from self._multiples(of_stated_count=True)
         if wanted:
             yield from self._in_rows()
             yield from self._in_groups()
@@ -128,6 +132,8 @@ class Search:
         yield from (
             target.from_pairs(pair, frozenset({Operation.PRODUCT})) for pair in pools.examples
         )
+        if self._question and self._has_records:
+            yield from self._multiples(of_stated_count=False)
         if not self._number.unit:
             near: list[Sequence[Operand]] = [
                 pools.own,
@@ -172,9 +178,13 @@ class Search:
         wanted = announced_in(mention.said, surely=True)
         if not lists or not mention.is_put_as_result or self._is_rough or wanted - _BALANCING:
             return None
-        totals = (total for items in lists for total in self._balances(items))
-        if any(abs(abs(total.value) - number.value) <= number.step for total in totals):
-            return None  # of several options in one list, it is the last one's
+        totals = [abs(total.value) for items in lists for total in self._balances(items)]
+        values = [at.value for at in lists[0][-_MOST_IN_TWO_STEPS:] if at in self._pools.own]
+        totals += (
+            sum(some) for size in range(2, len(values)) for some in combinations(values, size)
+        )
+        if any(abs(total - number.value) <= number.step for total in totals):
+            return None  # a sentence also has rates, and a list subtotals or other options
         if mention.is_supposed and Operation.SUM not in wanted:
             return None  # of another case than the one listed
         items, is_called = lists[0], wanted or mention.is_called_result
@@ -261,10 +271,16 @@ class Search:
             if documents[1:]
             else documents
         )
-        return any(
+        # SQL tools print their rows as tuples, which have no headings to make a sheet of.
+        closest = self._evidence.closest(words)[:1]
+        return any(_TUPLES.search(at.source.content.text) for at in closest) or any(
             rows.source in at_hand or words & rows.vocabulary or rows.sheet.named_by(words)
             for rows in self._pools.rows
         )
+
+    @lazy
+    def _has_records(self) -> bool:
+        return any(not cells.sheet.is_table for cells in self._evidence.view(sheets_of))
 
     @lazy
     def _is_telling(self) -> bool:
@@ -280,6 +296,19 @@ class Search:
             return wanted or (_TOTALLING if self._mention.is_called_result else wanted)
         is_total = not wanted.isdisjoint((Operation.MEAN, Operation.SUM))
         return wanted | {Operation.RATIO, *([] if is_total else [Operation.CHANGE])}
+
+    def _multiples(self, *, of_stated_count: bool) -> Iterator[Result]:
+        """A figure on the subject times a count that is given, or else a low one."""
+        counts = {
+            at.value for at in (*self._pools.counts, *self._pools.typed) if not at.quantity.unit
+        }
+        for times, figure in (
+            fractions_of(self._mention, self._evidence) if counts or not of_stated_count else ()
+        ):
+            if times in counts if of_stated_count else times <= _MOST_UNSAID:
+                pair = operand_of(figure.source, figure.value), Operand.plain(times)
+                if found := self._target.from_pairs(pair, frozenset({Operation.PRODUCT})):
+                    yield found._replace(chance=0)
 
     def _in_groups(self) -> Iterator[Result | None]:
         """Within the row, the column or the passage that the words name."""

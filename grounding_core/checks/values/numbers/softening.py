@@ -13,6 +13,7 @@ from grounding_core.checks.values.calendar.index import (
     times_of,
     years_in_sources,
 )
+from grounding_core.checks.values.calendar.timetables import timetables_of
 from grounding_core.checks.values.durations import stated_durations
 from grounding_core.checks.values.figures import in_digits, same_value
 from grounding_core.checks.values.hedges import hedge_of, is_proposed
@@ -109,6 +110,8 @@ def _is_off_the_calendar(flag: _Flag) -> bool:
     number, years = mention.value, years_in_sources(sources)
     if number.value in _CALENDAR_LENGTHS and _OF_A_PERIOD.match(folded, number.start):
         return True
+    if number.value == 24 and any(source.content.view(timetables_of) for source in sources):
+        return True  # from 0:00 to 0:00
     if era := (not number.unit and _ERA.match(folded, number.end)):
         if era["century"]:
             return any(year // 100 + 1 == number.value for year in years)

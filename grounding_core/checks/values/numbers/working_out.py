@@ -66,7 +66,7 @@ def work_out(
         is_own = len(operands) < 3 and not any(at.source for at in operands)
         if total and not (content_of(mention.terms) and is_own):
             continue  # a plain "Total" is of the whole list, whatever else may give the number
-        if _proves(result, mention, pools) and ledger.are_supported(operands):
+        if _proves(result, mention, pools, evidence) and ledger.are_supported(operands):
             return findings.derived(written, result.term)
         results.append(result)
     if total and all(result.chance > _CHANCE_OF_PROOF for result in results):
@@ -81,13 +81,16 @@ def work_out(
     return None
 
 
-def _proves(result: Result, mention: Mention, pools: Pools) -> bool:
-    """A figure that is put as a plain fact needs an operand close at hand, or many digits."""
+def _proves(result: Result, mention: Mention, pools: Pools, evidence: EvidenceIndex) -> bool:
+    """A plain figure that stands where the evidence has another needs an operand close at hand."""
     operands = result.term.operands
+    is_simple = len(operands) < 3 or pools.typed or pools.rows
     is_near = any(at.source is None or at in pools.typed for at in operands)
-    if mention.is_put_as_result or (is_near and (len(operands) < 3 or pools.typed or pools.rows)):
-        return result.chance <= _CHANCE_OF_PROOF
-    return result.chance <= (_CHANCE_OF_PROOF if _is_long(mention) else -1)
+    return result.chance <= _CHANCE_OF_PROOF and bool(
+        mention.is_put_as_result
+        or _is_long(mention)
+        or (is_simple and (is_near or not is_in_place_of_figure(mention, evidence)))
+    )
 
 
 def _proves_unasked(result: Result, mention: Mention, pools: Pools) -> bool:
