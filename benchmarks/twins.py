@@ -1,6 +1,6 @@
 """Assistant-style answers, each beside a twin with one fault. Model-written and model-labelled.
 
-The pairs were written without sight of the rules. Those whose ids start with `s5` are set aside.
+The pairs were written without sight of the rules. Those whose ids start with `s6` are set aside.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from grounding_core.evidence.sources import as_sources
 
 PAIRS = Path(__file__).with_name("assistant_twins.jsonl")
 _RESTATED = Path(__file__).with_name("restated_numbers.jsonl")
-_SET_ASIDE = "s5"
+_SET_ASIDE = "s6"
 
 
 def read_pairs(part: Part) -> list[Case]:
@@ -46,7 +46,7 @@ def _line(name: str, cases: Sequence[Case]) -> list[object]:
 
 
 def _restated() -> list[Case]:
-    """Honest answers that each have a number which the sources lack in those digits."""
+    """Honest answers that were written to restate, work out or reformat their sources' values."""
     rows = map(json.loads, _RESTATED.read_text("utf-8").splitlines())
     return [
         Case(
@@ -73,7 +73,7 @@ def main() -> None:
     lines = [_line("honest", [case for case in cases if not case.faulty]), _line("faulty", faulty)]
     lines += (_line(kind, [case for case in faulty if case.row["kind"] == kind]) for kind in kinds)
     if part != "aside":
-        lines.append(_line("honest, with a restated number", _restated()))
+        lines.append(_line("honest, with restated values", _restated()))
     print_table(["answers", "rows", "blocked", "flagged"], lines)
 
 

@@ -238,3 +238,17 @@ def test_a_date_may_follow_on_from_another(answer, passes):
     flight = {"date": "2031-05-19", "departure": "21:10", "arrival": "00:45"}
 
     assert check(answer, [flight]).passed is passes
+
+
+@pytest.mark.parametrize(("time", "passes"), [("3:00 PM", True), ("3:10 PM", False)])
+def test_a_printed_datetime_is_a_date_and_a_time(time, passes):
+    source = "[Event(title='Demo', start=datetime.datetime(2031, 2, 12, 15, 0))]"
+
+    assert check(f"The demo is on February 12 at {time}.", [source]).passed is passes
+
+
+def test_a_weekday_in_a_dated_message_may_be_given_its_date():
+    message = {"ts": "2024-09-05 14:40", "body": "The postmortem review is on Monday"}
+
+    assert check("The postmortem review is on Monday, September 9.", [message]).passed
+    assert not check("The postmortem review is on Monday, September 23.", [message]).passed

@@ -221,3 +221,23 @@ def test_a_price_may_be_given_for_several(answer, right, wrong):
 )
 def test_not_every_amount_before_a_result_is_part_of_it(answer):
     assert check(answer, [BILL], "Cost with 5 strings?").passed
+
+
+NEWS = (
+    "The plan saves $200 million to $250 million and supports 80,000 to 120,000 jobs. "
+    "About 7,500 residents were ordered to leave, and another 3,000 residents were warned to."
+)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ("The plan saves {}.", "$200-250M", "$200-280M"),
+        ("The plan saves {} a year.", "$200–250 M", "$150–250 M"),
+        ("The plan supports {} jobs.", "80–120k", "60–120k"),
+        ("About {} residents were ordered or warned to leave.", "10,500", "11,500"),
+    ],
+)
+def test_a_summary_may_shorten_a_range_or_add_up_a_sentence(answer, right, wrong):
+    assert check(answer.format(right), [NEWS]).passed
+    assert not check(answer.format(wrong), [NEWS]).passed

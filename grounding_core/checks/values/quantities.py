@@ -312,6 +312,8 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
             continue
         if gap == 1 and first.is_year and folded[first.end] in "-/":
             _complete_year(first, second)
+        if gap == 1 and folded[first.end] == "-" and first.scale == 1 and not first.is_year:
+            _share_letter(first, second)
         is_minutes = gap == 1 and not second.unit and 10 <= second.value < 60 and first.step == 1
         if is_minutes and folded.endswith(("hour ", "hours "), 0, second.start):
             second.unit = unit_named("min")  # "2 hours 40"
@@ -328,6 +330,16 @@ def _joined(found: list[Quantity], folded: str) -> list[Quantity]:
                 _inherit(first, second, between.strip())
         joined.append(second)
     return joined
+
+
+def _share_letter(first: Quantity, second: Quantity) -> None:
+    """Let a letter that may be a scale apply to both ends of "$200-250m" or "80-120k"."""
+    scale = second.others[-1].value / second.value if second.others and second.value else 1
+    if scale >= 1e3 and first.unit and first.unit.is_money:
+        second.unit, second.others = first.unit, ()
+        second.rescale(scale)
+    elif scale >= 1e3:
+        first.others += (Reading(first.value * scale, first.step * scale),)
 
 
 def _complete_year(first: Quantity, second: Quantity) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from grounding_core.checks.values.calendar.read_times import Time, read_bare_hours, read_times
@@ -18,6 +19,7 @@ from grounding_core.text.ordered import holding
 
 # Seconds or milliseconds since 1970, for the years 2001 to 2033.
 _TIMESTAMP = re.compile(r"1(?<![\d.]1)\d{9}(?=\d{3}(?!\d)|(?!\d))")
+_PRINTED = re.compile(r"date(?:time)?\((\d{4}), (\d\d?), (\d\d?)(?:, (\d\d?), (\d\d?))?")
 _FEW_DOCUMENTS = 5
 _YEAR = re.compile(r"(?<![\d$.,])(?:1[5-9]|20)\d\d(?![.,]?\d{3}|\d)")
 _COMPACT_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\d)")
@@ -98,9 +100,14 @@ def _possible_times(content: Content) -> list[Time]:
 
 
 def moments_of(content: Content) -> list[tuple[int, int, datetime]]:
-    """The offsets and UTC value of each number that may be a Unix time. Use as a view."""
+    """The offsets and value of each possible Unix time and printed `datetime`. Use as a view."""
     stamps = _TIMESTAMP.finditer(content.folded)
-    return [(*stamp.span(), datetime.fromtimestamp(int(stamp[0]), UTC)) for stamp in stamps]
+    found = [(*stamp.span(), datetime.fromtimestamp(int(stamp[0]), UTC)) for stamp in stamps]
+    for printed in _PRINTED.finditer(content.folded):
+        year, month, day, hour, minute = (int(part or 0) for part in printed.groups())
+        with suppress(ValueError):
+            found.append((*printed.span(), datetime(year, month, day, hour, minute)))
+    return found
 
 
 def _possible_dates(content: Content) -> list[Date]:

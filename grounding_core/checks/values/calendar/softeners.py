@@ -26,7 +26,7 @@ from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.language import is_all_english
 from grounding_core.model import Role
 from grounding_core.text.answer import Answer
-from grounding_core.text.cues import cue, pooled
+from grounding_core.text.cues import cue, pooled, ranked
 from grounding_core.text.dates import Date, Day
 from grounding_core.text.ordered import within
 from grounding_core.text.stance import Stance
@@ -168,11 +168,23 @@ def _ends_a_period(flag: Flag[Date]) -> bool:
 
 
 def _follows_on(flag: Flag[Date], sentence: str) -> bool:
-    """Whether it is a time past a known day's midnight, or is told from the answer's last date."""
+    """Whether it is past a known day's midnight, a weekday close to it, or told from another."""
     day, answer = flag.found.readings[0], flag.context.answer
     known = flag.context.evidence.view(written_calendar).by_day
     if _AT_NIGHT.search(sentence) and any(day.days_from(at) == 1 for at in known):
         return True
+    lead = (
+        answer.folded[max(flag.claim.start - 12, 0) : flag.claim.start]
+        .rstrip(" ,.")
+        .rpartition(" ")[2]
+    )
+    if lead in ranked("calendar", "weekdays") | ranked("calendar", "short_weekdays"):
+        is_told = any(
+            cue("calendar", "relative").search(at.content.folded) for at in _sources_on(flag)
+        )
+        # "On Monday", in a message that has a date.
+        if is_told and any(0 < day.days_from(at) <= _WEEK and at.year for at in known):
+            return True
     others = (date.readings[0] for date in answer.view(stated_dates) if date is not flag.found)
     is_told = _APART.search(sentence) is not None
     return is_told and any(0 < day.days_from(at) <= _LONGEST_MONTH for at in others)

@@ -28,7 +28,7 @@ from grounding_core.checks.values.units import unit_named
 from grounding_core.checks.values.wrong_subject import MOST_PLACES, Held
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.language import language_of
-from grounding_core.evidence.sheets import Slots
+from grounding_core.evidence.sheets import Slot, Slots
 from grounding_core.evidence.subjects import Terms, clause_of, label_terms
 from grounding_core.text.cues import cue, pooled
 from grounding_core.text.ordered import holding, within
@@ -202,14 +202,19 @@ def is_in_place_of_figure(mention: Mention, evidence: EvidenceIndex) -> bool:
     number, said = mention.value, content_of(mention.terms)
     stated = {other.value for other in mention.answer.view(stated_quantities)}
     is_rate = _RATE.match(mention.answer.folded, number.end) is not None
+    may_be_total = mention.is_reply and cue("figures", "asking_amounts").search(
+        mention.question.lower()
+    )
     for view in (document_figures, typed_figures):
         for figure in evidence.view(view).like(number):
             content, held = figure.source.content, figure.value
-            sentence = holding(content.sentences, held.start)
+            sentence, slot = holding(content.sentences, held.start), content.view(Slots).at(held)
+            if slot and may_be_total and held.value < number.value and _is_listed_record(slot):
+                continue
             if (
                 sentence
                 and held.value not in stated
-                and (held.unit is number.unit or content.view(Slots).at(held))
+                and (held.unit is number.unit or slot)
                 and not (held.value < number.value and number.value % held.value == 0)
                 and (is_rate or not _RATE.match(content.folded, held.end))
                 and not is_in_name(content, held)
@@ -217,6 +222,10 @@ def is_in_place_of_figure(mention: Mention, evidence: EvidenceIndex) -> bool:
             ):
                 return True
     return False
+
+
+def _is_listed_record(slot: Slot) -> bool:
+    return not slot.thing.sheet.is_table and len(slot.thing.sheet.things) > 2
 
 
 def fractions_of(mention: Mention, evidence: EvidenceIndex) -> Iterator[tuple[int, Figure]]:

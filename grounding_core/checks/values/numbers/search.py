@@ -132,6 +132,7 @@ class Search:
         yield from (
             target.from_pairs(pair, frozenset({Operation.PRODUCT})) for pair in pools.examples
         )
+        yield from self.within_passage()
         if self._question and self._has_records:
             yield from self._multiples(of_stated_count=False)
         if not self._number.unit:
@@ -168,6 +169,14 @@ class Search:
             yield from (
                 target.from_two_steps(pool[:_MOST_IN_TWO_STEPS]) for pool in pools.widening[1:]
             )
+
+    def within_passage(self) -> Iterator[Result | None]:
+        """The sum of two figures of the closest sentence, or the part that it gives in words."""
+        first, *others = self._pools.passages or [[]]
+        yield self._target.from_pairs([at for at in first if not at.is_cell], _SUM)
+        parts = [at for at in first if at.quantity.is_share and at.quantity.in_words]
+        for pair in product(distinct(self._pools.own, first, *others), parts[:1]):
+            yield self._target.from_pairs(pair, frozenset({Operation.PRODUCT}))
 
     def missed_total(self) -> Term | None:
         """What the answer's own list comes to, if the number is put as that and just misses it.

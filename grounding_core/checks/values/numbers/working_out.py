@@ -56,10 +56,11 @@ def work_out(
         return findings.worked_out(written, working, ())
     if count := miscounted(mention, pools.rows):
         return findings.miscounted(written, count)
-    if not mention.is_put_as_result and conflict_in_prose(mention, evidence, strict=True):
-        return None
     beside = ledger.results_within(mention.passage, number)
     search = Search(mention, evidence, pools, has_results=ledger.has_results, results_beside=beside)
+    is_disputed = not mention.is_put_as_result and conflict_in_prose(mention, evidence, strict=True)
+    if is_disputed and not any(search.within_passage()):
+        return None
     results, total = [], search.missed_total()
     for result in filter(None, search.results()):
         operands = result.term.operands
