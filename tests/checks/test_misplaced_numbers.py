@@ -1,8 +1,10 @@
 """Real figures in the wrong place, and missing ones where the sources have another."""
 
+import json
+
 import pytest
 
-from grounding_core import check
+from grounding_core import Source, check
 
 RENTALS = """| Boat | Hourly rate | Deposit | Weight limit |
 |---|---|---|---|
@@ -241,3 +243,11 @@ NEWS = (
 def test_a_summary_may_shorten_a_range_or_add_up_a_sentence(answer, right, wrong):
     assert check(answer.format(right), [NEWS]).passed
     assert not check(answer.format(wrong), [NEWS]).passed
+
+
+def test_a_result_over_a_tools_records_retells_none_of_them():
+    fares = [{"route": "Oslo Bergen", "cabin": "economy", "fare": f"${n}"} for n in (96, 131, 118)]
+    found = Source(text=json.dumps(fares), role="tool_result", tool_call={"name": "search_fares"})
+    answer = "The Oslo Bergen economy cabin fare for your party of 2 and bags: $240."
+
+    assert check(answer, [found], "How much for 2?").verdict == "contested"
