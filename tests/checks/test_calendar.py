@@ -174,11 +174,11 @@ def test_the_time_between_two_others():
     ("said", "status"),
     [
         ("weekdays from 9 am to 5 pm", "unverified"),
-        ("weekdays from 9 am to 8 pm", "contradicted"),
+        ("weekdays from 9 am to 8 pm", "unverified"),
         ("Monday to Friday from 9 am to 5 pm", "contradicted"),
     ],
 )
-def test_a_group_of_days_may_be_given_the_hours_that_most_of_them_have(said, status):
+def test_hours_block_only_for_days_that_are_named(said, status):
     source = "Monday to Thursday: 9:00-17:00\nFriday: 9:00-20:00\nSaturday: 10:00-14:00"
 
     ((_, found, _),) = flags(f"It is open {said}.", [source], only="schedule")

@@ -47,7 +47,7 @@ class _Statement(NamedTuple):
         days: The mentioned days, less those that the answer treats apart.
         minutes: Every time that may be meant as their opening or closing time.
         named: For a group such as "daily", the days that the answer names one by one.
-        leeway: On how many days a group such as "weekdays" may fairly differ.
+        leeway: On how many days a group such as "weekdays" may be closed.
         exact: False for an outline, as with "generally", and for a passing mention.
     """
 
@@ -229,7 +229,8 @@ def _fault(said: _Statement, table: Timetable) -> tuple[int | None, bool]:
     timed = [day for day in sorted(days) if said.minutes and table.hours.get(day)]
     if other := [day for day in timed if not _agree(said.minutes, table.hours[day])]:
         sure = [day for day in other if day in open_days]
-        return (sure or other)[0], said.exact and len(sure) > said.leeway
+        # The hours of a group are an outline. If they are in no source, the time check blocks.
+        return (sure or other)[0], said.exact and bool(sure) and not said.leeway
     # The same time twice may mean closed or open all day.
     unknown = days - (table.hours.keys() if said.minutes or not open_days else open_days)
     return min(unknown, default=None), False
