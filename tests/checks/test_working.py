@@ -134,6 +134,20 @@ def test_a_softener_is_named_and_can_be_switched_off(softener, source, honest, f
     assert not check(fault, [source]).passed
 
 
+@pytest.mark.parametrize(
+    ("source", "question", "passes"),
+    [
+        ("Rooms are $40.", None, True),
+        ("Rooms are 40 a night.", None, True),
+        ("Rooms are let by the night.", "I pay 9 a night. What is my bill?", True),
+        ("Rooms are 90% booked, and check-in takes 20 minutes.", None, False),
+        ("There are 3 rooms.", None, False),
+    ],
+)
+def test_a_sum_of_money_is_excused_only_by_figures_that_may_be_money(source, question, passes):
+    assert check("Your stay costs $917 in all.", [source], question).passed is passes
+
+
 ROWS = "region,units,price\nEast,120,2.5\nWest,85,4\nEast,1700,2\nWest,95,3"
 
 

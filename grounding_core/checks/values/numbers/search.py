@@ -14,6 +14,7 @@ from grounding_core.checks.values.figures import same_dimension
 from grounding_core.checks.values.hedges import hedge_of
 from grounding_core.checks.values.numbers.calculation import Operand, Result, Target, Term
 from grounding_core.checks.values.numbers.mention import (
+    LARGEST_COUNT,
     Mention,
     Operation,
     Operations,
@@ -233,10 +234,17 @@ class Search:
             at.is_cell or number.is_share or same_dimension(at.quantity, number) for at in figures
         )
         if mention.is_called_result:
-            return bool(figures or pools.everything)
+            return any(map(self._may_be_operand, (*figures, *pools.everything)))
         return self._has_table or (
             has_alike and len(figures) > 1 + (self._wanted == {Operation.MEAN})
         )
+
+    def _may_be_operand(self, figure: Operand) -> bool:
+        """Money comes only from money, or from a bare figure that may stand for some."""
+        wanted, unit = self._number.unit, figure.quantity.unit
+        if not (wanted and wanted.is_money) or figure.is_cell or figure in self._pools.typed:
+            return True
+        return unit.is_money if unit else figure.value > LARGEST_COUNT or figure.quantity.step < 1
 
     def _is_implied(self) -> bool:
         """Whether it answers "how much", or stands among results, with no plain figure for it."""
