@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -97,14 +98,17 @@ def test_with_no_file_the_labelled_sample_is_reviewed(command, gateway):
 
 
 def test_just_so_many_answers_are_with_the_reviewer_at_once(audit):
-    together, threads = threading.Barrier(3, timeout=30), set()
+    together, in_flight, counts = threading.Barrier(3, timeout=30), [], []
 
     def ask(prompt):
-        threads.add(threading.get_ident())
+        in_flight.append(prompt)
+        counts.append(len(in_flight))
         together.wait()
+        time.sleep(0.2)  # room for a fourth call to arrive, if one were let in
+        in_flight.pop()
         return FINE.text
 
     rows = [ROWS[1] | {"question": f"Returns {'?' * n}"} for n in range(1, 7)]
     summary = audit(jsonl(rows), reviewer=Reviewer(ask, family="gpt"), concurrency=3)
 
-    assert (len(threads), summary.failed.count) == (3, 0)
+    assert (max(counts), summary.failed.count) == (3, 0)
