@@ -251,3 +251,34 @@ def test_a_result_over_a_tools_records_retells_none_of_them():
     answer = "The Oslo Bergen economy cabin fare for your party of 2 and bags: $240."
 
     assert check(answer, [found], "How much for 2?").verdict == "contested"
+
+
+def test_bare_digits_on_another_subject_support_no_amount():
+    answer = "The lentil soup recipe calls for 45 grams of butter."
+
+    assert check(answer, ["Lentil soup is cheap.", "Butter for the soup, in grams: 45."]).passed
+    assert not check(answer, ["Lentil soup is cheap.", "The goalkeeper retired at 45."]).passed
+
+
+def test_a_range_beside_written_working_is_no_subtraction():
+    answer = "Delivery takes {} days. The fee is $20 + $5 = $25."
+    sources = ["Delivery takes 10-14 days. The fee is $20 plus $5."]
+
+    assert check(answer.format("10-14"), sources).passed
+    assert not check(answer.format("5-7"), sources).passed
+
+
+def test_among_many_documents_a_year_is_counted_only_from_those_on_its_subject():
+    answer = "The harbour bridge opened in 1963."
+    others = [
+        "Otters sleep in kelp beds.",
+        "Basil needs warm soil.",
+        "Violins have spruce tops.",
+        "Glaciers carve deep valleys.",
+        "A comet was seen in 1964.",
+    ]
+
+    assert check(
+        answer, ["The harbour bridge opened a year before the 1964 flood.", *others]
+    ).passed
+    assert not check(answer, ["The harbour bridge opened to great applause.", *others]).passed
