@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from grounding_core.evidence.index import EvidenceIndex
 from grounding_core.evidence.workspace.workspace import Workspace
@@ -153,3 +153,27 @@ class Check(ABC, Generic[Found]):
             derivation=derivation,
             score=score,
         )
+
+
+class Ruling(NamedTuple):
+    """What a check finds of a span."""
+
+    span: Located
+    status: Status
+    code: str
+    message: str
+    evidence: Evidence | None = None
+    suggestions: tuple[str, ...] = ()
+
+    def as_claim(self, check: Check[Any], context: Context) -> Claim:
+        """The claim that a check makes of it."""
+        span, status, code, message, shown, nearest = self
+        evidence = [shown] if shown else []
+        return check.claim(
+            context, span, status, code, message, evidence=evidence, suggestions=nearest
+        )
+
+
+def hard_if(proved: object) -> Status:
+    """The status of something missing, by whether all the places where it could be were seen."""
+    return Status.FABRICATED if proved else Status.UNVERIFIED

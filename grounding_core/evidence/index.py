@@ -161,6 +161,11 @@ class EvidenceIndex(Viewable):
         return [source for source in self.supporting if source.author in authors]
 
     @lazy
+    def has_tool_results(self) -> bool:
+        """Whether any of the documents came from a tool call."""
+        return any(source.content.source.tool_call for source in self.documents)
+
+    @lazy
     def terms(self) -> frozenset[str]:
         """The content stems of all supporting sources."""
         return frozenset().union(*[source.content.terms for source in with_text(self.supporting)])

@@ -10,7 +10,7 @@ from grounding_core.checks.code.paths.resolve import resolve_path
 from grounding_core.checks.code.symbols.resolve import resolve_symbol
 from grounding_core.checks.prose.quotes import quote_finder
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.tools.path_arguments import fixed_part
+from grounding_core.evidence.tools.path_arguments import fixed_part, is_in_workspace
 from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Claim, Status
 from grounding_core.text.messages import excerpt, nearest, not_in_sources
@@ -71,7 +71,7 @@ class Resolver(NamedTuple):
     def _path(self, path: str) -> Resolution:
         # Code will open this path, so a workspace must have it as it is spelled.
         if self.workspace is not None:
-            if any(self.workspace.exists(at, rooted=True) for at in (path, fixed_part(path))):
+            if is_in_workspace(path, self.workspace):
                 return Resolution(Presence.EXISTS, path)
             return Resolution(Presence.MISSING, suggestions=self.workspace.nearest(path))
         if fixed_part(path) in (".", "./"):

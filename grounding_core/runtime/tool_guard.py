@@ -10,12 +10,17 @@ from grounding_core.checker import Checker
 from grounding_core.checks.agent.arguments.check import KIND, documentation, rule_on_argument
 from grounding_core.checks.agent.arguments.read import Argument, Holds, read_arguments
 from grounding_core.evidence.index import EvidenceIndex
-from grounding_core.evidence.tools.path_arguments import Use, fixed_part, path_arguments
+from grounding_core.evidence.tools.path_arguments import (
+    Use,
+    fixed_part,
+    is_in_workspace,
+    path_arguments,
+)
 from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.model import Claim, Status, ToolCall
 from grounding_core.report import FabricationError, Report, UncheckedError
 from grounding_core.runtime.conversation import NOT_RUN, Conversation
-from grounding_core.text.messages import excerpt
+from grounding_core.text.messages import excerpt, with_nearest
 from grounding_core.text.words import fold
 from grounding_core.turn import Turn
 
@@ -131,7 +136,7 @@ class ToolGuard:
         return [
             _not_in_workspace(path, workspace)
             for _, path, use in path_arguments(tool_name, arguments, self.paths, self.creates)
-            if use is not Use.CREATES and not _exists(path, workspace)
+            if use is not Use.CREATES and not is_in_workspace(path, workspace)
         ]
 
 
@@ -183,7 +188,7 @@ def _settled(
         ruling = Status.SUPPORTED, "allowed", f"{excerpt(value)} is on the allow list."
     elif workspace is None or argument.holds is not Holds.PATH:
         return claim
-    elif _exists(value, workspace):
+    elif is_in_workspace(value, workspace):
         ruling = Status.SUPPORTED, "argument_given", f"{excerpt(value)} is in the workspace."
     else:
         ruling = Status.FABRICATED, "argument_not_given", _not_in_workspace(value, workspace)
@@ -191,11 +196,6 @@ def _settled(
     return claim.model_copy(update={**update, "softened_by": None})
 
 
-def _exists(path: str, workspace: Workspace) -> bool:
-    return any(workspace.exists(at, rooted=True) for at in (path, fixed_part(path)))
-
-
 def _not_in_workspace(path: str, workspace: Workspace) -> str:
     suggestions = workspace.nearest(fixed_part(path))
-    hint = f"; nearest: {', '.join(map(excerpt, suggestions))}" if suggestions else ""
-    return f"{excerpt(path)} does not exist in the workspace{hint}."
+    return with_nearest(f"{excerpt(path)} does not exist in the workspace", suggestions)

@@ -10,13 +10,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from grounding_core.checks.base import Context, Flag, Softener
+from grounding_core.checks.base import Context, Flag, Ruling, Softener
 from grounding_core.checks.code.excerpts import excerpts_of
 from grounding_core.checks.code.lookup import (
     Presence,
     ReferenceCheck,
     Resolution,
-    Ruling,
     per_answer,
     ruling_for,
     within_budget,

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import wraps
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from grounding_core.checks.base import Check, Context, Found, Phase
+from grounding_core.checks.base import Check, Context, Found, Phase, Ruling
 from grounding_core.checks.code.usage import Usage, usage_of
 from grounding_core.evidence.tools.activity import is_exploring
 from grounding_core.model import Claim, Evidence, Status
@@ -49,25 +49,6 @@ class Resolution:
     suggestions: tuple[str, ...] = ()
 
 
-class Ruling(NamedTuple):
-    """What a check finds of a span."""
-
-    span: Located
-    status: Status
-    code: str
-    message: str
-    evidence: Evidence | None = None
-    suggestions: tuple[str, ...] = ()
-
-    def as_claim(self, check: Check[Any], context: Context) -> Claim:
-        """The claim that a check makes of it."""
-        span, status, code, message, shown, nearest = self
-        evidence = [shown] if shown else []
-        return check.claim(
-            context, span, status, code, message, evidence=evidence, suggestions=nearest
-        )
-
-
 def ruling_for(kind: str, span: Located, name: str, found: Resolution) -> Ruling:
     """The usual ruling on a look-up, with a code such as `path_not_found` for the kind "path"."""
     status, code, message = {
@@ -78,11 +59,6 @@ def ruling_for(kind: str, span: Located, name: str, found: Resolution) -> Ruling
     }[found.presence]
     said = f"{excerpt(name)} {message}." if message else not_in_sources(name, found.suggestions)
     return Ruling(span, status, f"{kind}_{code}", said, found.evidence, found.suggestions)
-
-
-def hard_if(proved: object) -> Status:
-    """The status of something missing, by whether all the places where it could be were seen."""
-    return Status.FABRICATED if proved else Status.UNVERIFIED
 
 
 class ReferenceCheck(Check[Found]):

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
-from grounding_core.checks.base import Context, Flag, Softener
+from grounding_core.checks.base import Context, Flag, Ruling, Softener, hard_if
 from grounding_core.checks.code.cues import cue, surroundings
-from grounding_core.checks.code.lookup import ReferenceCheck, Ruling, hard_if, within_budget
+from grounding_core.checks.code.lookup import ReferenceCheck, within_budget
 from grounding_core.checks.code.name_table import dashed_names, may_hold
 from grounding_core.checks.code.own_code import shell_blocks
 from grounding_core.checks.code.paths.resolve import PathIndex

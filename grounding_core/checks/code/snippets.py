@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import ClassVar, NamedTuple
 
-from grounding_core.checks.base import Context
+from grounding_core.checks.base import Context, Ruling
 from grounding_core.checks.code.config import find_key, keys_in, sections
 from grounding_core.checks.code.cues import cue
 from grounding_core.checks.code.lines.resolve import Shown, view_file
-from grounding_core.checks.code.lookup import Presence, ReferenceCheck, Ruling, within_budget
+from grounding_core.checks.code.lookup import Presence, ReferenceCheck, within_budget
 from grounding_core.checks.code.name_table import quote_line
 from grounding_core.checks.code.own_code import lead_in
 from grounding_core.checks.code.paths.mentions import file_mentions

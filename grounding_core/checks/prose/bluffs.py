@@ -50,7 +50,7 @@ class BluffCheck(Check[Sentence]):
     def judge(self, found: Sequence[Sentence], context: Context) -> Iterator[Claim]:
         question, evidence = (context.question or "").strip(), context.evidence
         # A tool's result answers its call, and need not repeat the question's words.
-        is_lookup = not any(one.content.source.tool_call for one in evidence.documents)
+        is_lookup = not evidence.has_tool_results
         if len(question) > _LONGEST_QUESTION_CHARS or not is_lookup or not evidence.readable:
             return
         if not question or found_nothing(evidence):

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import ClassVar, NamedTuple
 
-from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.code.lookup import Ruling, hard_if
+from grounding_core.checks.base import Check, Context, Phase, Ruling, hard_if
 from grounding_core.checks.prose.cited_documents import Naming, pages_of
 from grounding_core.evidence.index import EvidenceIndex, IndexedSource
 from grounding_core.evidence.language import may_translate

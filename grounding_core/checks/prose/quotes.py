@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
-from grounding_core.checks.base import Check, Context, Flag, Softener
-from grounding_core.checks.code.lookup import Ruling
+from grounding_core.checks.base import Check, Context, Flag, Ruling, Softener
 from grounding_core.checks.code.paths.mentions import path_mentions
 from grounding_core.evidence.content import Content
 from grounding_core.evidence.index import EvidenceIndex, with_text

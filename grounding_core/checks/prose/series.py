@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import ClassVar, NamedTuple
 
-from grounding_core.checks.base import Check, Context, Phase
-from grounding_core.checks.code.lookup import Ruling
+from grounding_core.checks.base import Check, Context, Phase, Ruling
 from grounding_core.evidence.index import Passage
 from grounding_core.model import Claim, Evidence, Status
 from grounding_core.text.answer import Answer

@@ -114,7 +114,7 @@ class SupportCheck(Check[Sentence | Code]):
                 isinstance(part, Sentence) or SpanSet(looked_up).overlaps(part.start, part.end)
             ):
                 continue
-            if isinstance(part, Sentence) and own_remarks(part, "self_reports"):
+            if isinstance(part, Sentence) and part.view(own_remarks, "self_reports"):
                 continue
             span = Span(part.start, part.start + len(part.text.rstrip()))
             copied = _copy_of(part, context.evidence) if number < _COPIES_SEARCHED else []

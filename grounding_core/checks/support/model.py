@@ -100,7 +100,7 @@ def features(samples: Sequence[Sample], paraphrases: Mapping[str, int]) -> Itera
 def samples_of(overlaps: Sequence[Overlap], context: Context) -> list[Sample]:
     """The model's input for the sentences of one answer."""
     answer, pairs = context.answer, [overlap.pairs() for overlap in overlaps]
-    of_tools = any(source.content.source.tool_call for source in context.evidence.documents)
+    of_tools = context.evidence.has_tool_results
     of_answer = (
         len(overlaps),
         _share(sum(len(one.unseen) for one in overlaps), sum(one.size for one in overlaps)),

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from grounding_core.evidence.tools.names import name_words
+from grounding_core.evidence.workspace.workspace import Workspace
 from grounding_core.text.lexicon import lexicon
 
 # Brackets alone are more often a route, as in app/[id]/page.tsx.
@@ -37,6 +38,11 @@ def fixed_part(path: str) -> str:
     if wildcard is None:
         return path
     return path[: wildcard.start()].replace("\\", "/").rpartition("/")[0] or "."
+
+
+def is_in_workspace(path: str, workspace: Workspace) -> bool:
+    """Whether a tool would find a path there or, for a pattern, the folder that it searches."""
+    return any(workspace.exists(at, rooted=True) for at in (path, fixed_part(path)))
 
 
 def path_arguments(

@@ -53,7 +53,8 @@ class Occasion:
         self._terms = frozenset().union(*(sentence.terms for sentence in sentences))
         hindered = self._telling("failure", "obstacle", "caveat")
         self._hindered = SpanSet(hindered)
-        self._obstacles = SpanSet(self._telling("failure", "obstacle"))
+        obstacles = self._telling("failure", "obstacle")
+        self._obstacles, self._tells_of_obstacle = SpanSet(obstacles), bool(obstacles)
         self.admits_failure = bool(self._telling("failure"))
         self._consults = any(map(consults, self._own))
         self._is_plain = not (hindered or self._consults)
@@ -112,7 +113,7 @@ class Occasion:
 
     def shows(self, failed: Deed) -> bool:
         """Whether the answer tells of a failure or an obstacle, or passes on a call's error."""
-        return bool(self._telling("failure", "obstacle")) or self.relays(failed)
+        return self._tells_of_obstacle or self.relays(failed)
 
     def _belies(self, said: Statement, failed: Deed) -> bool:
         """Whether a statement passes a failed call off as done."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from grounding_core.checks.base import Context
+from grounding_core.checks.base import Context, Ruling, hard_if
 from grounding_core.checks.code.imports.read import (
     Import,
     ImportMention,
@@ -15,7 +15,7 @@ from grounding_core.checks.code.imports.read import (
     import_mentions,
 )
 from grounding_core.checks.code.lines.resolve import FileView, view_file
-from grounding_core.checks.code.lookup import ReferenceCheck, Ruling, hard_if, within_budget
+from grounding_core.checks.code.lookup import ReferenceCheck, within_budget
 from grounding_core.checks.code.name_table import dashed_names, quote_line
 from grounding_core.checks.code.own_code import own_names
 from grounding_core.checks.code.softening import for_missing_names

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from grounding_core.checks.base import Context, Flag, Softener
+from grounding_core.checks.base import Context, Flag, Ruling, Softener
 from grounding_core.checks.code.excerpts import FileIndex
 from grounding_core.checks.code.lines.mentions import LineMention, code_said_at, line_mentions
 from grounding_core.checks.code.lines.resolve import FileView, view_file
-from grounding_core.checks.code.lookup import Presence, ReferenceCheck, Ruling, within_budget
+from grounding_core.checks.code.lookup import Presence, ReferenceCheck, within_budget
 from grounding_core.checks.code.paths.mentions import file_mentions
 from grounding_core.checks.code.paths.resolve import find_path
 from grounding_core.checks.code.symbols.signatures import definitions

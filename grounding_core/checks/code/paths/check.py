@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from grounding_core.checks.base import Context
-from grounding_core.checks.code.lookup import Presence, ReferenceCheck, Ruling, ruling_for
+from grounding_core.checks.base import Context, Ruling
+from grounding_core.checks.code.lookup import Presence, ReferenceCheck, ruling_for
 from grounding_core.checks.code.own_code import file_changes, shell_blocks
 from grounding_core.checks.code.paths.mentions import PathMention, Shape, path_mentions
 from grounding_core.checks.code.paths.resolve import PathIndex, find_path, has_path, tails_of

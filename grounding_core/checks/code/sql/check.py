@@ -7,14 +7,8 @@ from collections.abc import Iterator, Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, ClassVar
 
-from grounding_core.checks.base import Context
-from grounding_core.checks.code.lookup import (
-    ReferenceCheck,
-    Ruling,
-    hard_if,
-    per_answer,
-    within_budget,
-)
+from grounding_core.checks.base import Context, Ruling, hard_if
+from grounding_core.checks.code.lookup import ReferenceCheck, per_answer, within_budget
 from grounding_core.checks.code.softening import for_missing_names
 from grounding_core.checks.code.sql.schema import (
     declarations,

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from grounding_core.checks.base import Context, Phase
+from grounding_core.checks.base import Context, Phase, Ruling, hard_if
 from grounding_core.checks.code.cues import has_noun, is_linked
 from grounding_core.checks.code.lines.resolve import view_file
 from grounding_core.checks.code.lookup import (
     Presence,
     ReferenceCheck,
     Resolution,
-    Ruling,
-    hard_if,
     ruling_for,
     sees_whole_project,
 )

@@ -55,7 +55,11 @@ def sources_on(terms: frozenset[str], evidence: EvidenceIndex) -> list[IndexedSo
 
 def years_in_sources(sources: Iterable[IndexedSource]) -> frozenset[int]:
     """The years that some sources name."""
-    return frozenset(int(year) for at in sources for year in _YEAR.findall(at.content.text))
+    return frozenset().union(*(source.content.view(_years_named) for source in sources))
+
+
+def _years_named(content: Content) -> frozenset[int]:
+    return frozenset(map(int, _YEAR.findall(content.text)))
 
 
 def bare_months(evidence: EvidenceIndex) -> frozenset[int]:

@@ -117,10 +117,8 @@ def _note_excuses(
     """A number that stands where the evidence has another is not expected to be a result."""
     number, is_said = mention.value, mention.is_called_result
     # The records of a tool share their keys, so any of them seems to be retold.
-    is_of_tools = any(at.content.source.tool_call for at in evidence.documents)
-    is_copy = not (is_said or (is_of_tools and search.is_calculating)) and is_retold(
-        mention, evidence
-    )
+    is_among_records = evidence.has_tool_results and search.is_calculating
+    is_copy = not (is_said or is_among_records) and is_retold(mention, evidence)
     is_said = is_said or mention.is_announced
     is_displacing = not is_said and is_in_place_of_figure(mention, evidence)
     # Written working vouches only for its result.
